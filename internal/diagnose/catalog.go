@@ -1,0 +1,89 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// catalog is how a run came by its catalog.
+type catalog struct {
+	// source is empty where the input stops too early to tell.
+	source CatalogSource
+	// cachedOnFailure holds even if applying the cached catalog then failed.
+	cachedOnFailure bool
+}
+
+func (l *runLog) catalog(r *run.Run) catalog {
+	aborted := l.first(puppetmsg.NoCatalog).seen()
+	applied := r.ResourceCounts["total"] > 0 || l.first(puppetmsg.Applied).seen() || l.first(puppetmsg.Applying).seen()
+	cache := r.CachedCatalogStatus
+	if cache == "" && !aborted {
+		cache = l.cacheStatus(applied)
+	}
+
+	c := catalog{cachedOnFailure: cache == run.CacheOnFailure}
+	switch {
+	case aborted, !applied && r.Status == run.Failed:
+		c.source = NoCatalog
+	case cache == run.CacheOnFailure, cache == run.CacheRequested:
+		c.source = FromCache
+	case l.appliedLocally(r):
+		c.source = FromLocal
+	case applied:
+		c.source = FromServer
+	}
+	return c
+}
+
+// cacheStatus stands in for the report's own field, which came with Puppet 4.4.
+func (l *runLog) cacheStatus(applied bool) string {
+	if using := l.first(puppetmsg.UsingCachedCatalog); using.seen() {
+		afterFailure := slices.ContainsFunc(l.events, func(e Event) bool { return e.Cause != "" && int(e.LogLine) < using.line })
+		if afterFailure {
+			return run.CacheOnFailure
+		}
+		return run.CacheRequested
+	}
+	// "Using cached catalog" is an info message, which a daemon does not log.
+	if applied && (l.first(puppetmsg.CatalogFailed).seen() || l.first(puppetmsg.NoServer).seen()) {
+		return run.CacheOnFailure
+	}
+	return run.CacheNotUsed
+}
+
+// appliedLocally tells puppet apply by its message or, from 5.5, by its timing
+// the transaction and none of an agent's phases.
+func (l *runLog) appliedLocally(r *run.Run) bool {
+	timed := func(phase string) bool {
+		_, ok := r.Timings[phase]
+		return ok
+	}
+	return l.first(puppetmsg.CompiledLocally).seen() ||
+		timed("transaction_evaluation") && !slices.ContainsFunc(agentPhases, timed)
+}
+
+var (
+	agentPhases = []string{"node_retrieval", "plugin_sync", "fact_generation", "convert_catalog"}
+	// otherBuiltInTimings are there even if the code declares nothing.
+	otherBuiltInTimings = []string{
+		"total", "startup_time", "config_retrieval", "transaction_evaluation", "catalog_application",
+		"schedule", "filebucket",
+	}
+)
+
+// declaresNothing reports whether the catalog held only what the agent adds: a
+// filebucket and, unless default_schedules is off, six schedules. With it off,
+// seven resources may be real ones, which their types' timings give away.
+func declaresNothing(r *run.Run) bool {
+	if total := r.ResourceCounts["total"]; total != 1 && total != 7 {
+		return false
+	}
+	for name := range r.Timings {
+		if !slices.Contains(agentPhases, name) && !slices.Contains(otherBuiltInTimings, name) {
+			return false
+		}
+	}
+	return len(r.ResourceEvents) == 0
+}

@@ -1,0 +1,208 @@
+// Package diagnose works out what one run shows: its events, its findings and
+// what to do about them. What takes several runs to see is SQL, in migrations/.
+package diagnose
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// Diagnosis is everything that is derived from one run.
+type Diagnosis struct {
+	Summary
+	Events []Event
+	// Drift is what the run's syncs left different, for finding churn across runs.
+	Drift []Drift
+	// Churn is the stretch from the first undone removal to the last download that
+	// undid one. Sync is that from the first plugin line to the last.
+	Churn, Sync Span
+}
+
+// Span is a stretch of a run. Its ends are zero where the log has no times.
+type Span struct{ From, To time.Time }
+
+// Run diagnoses one run.
+func Run(r *run.Run) Diagnosis {
+	log := readLog(r)
+	catalog := log.catalog(r)
+	fallbacks := log.fallbacks(r, catalog)
+	events := slices.Concat(log.events, fallbacks)
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.LogLine, b.LogLine) })
+
+	d := Diagnosis{
+		Summary: statedSummary(r),
+		Events:  append(events, resourceEvents(r)...),
+		Drift:   log.plugins.drift(),
+		Churn:   log.plugins.churn,
+		Sync:    log.plugins.sync,
+	}
+	d.CatalogSource = catalog.source
+	d.Compiler = compiler(r, log, catalog)
+	d.Environments = log.environments(r)
+	d.SyncedEnvironments = log.syncedEnvironments(r, catalog)
+	d.PluginsRemoved = log.plugins.removedLines
+	d.PluginsAdded = log.plugins.addedLines
+	d.PluginsOverwritten = log.plugins.overwrittenLines
+	d.PluginsRestored = uint32(len(log.plugins.restored))
+	d.ChurnSeconds = log.plugins.churnSeconds()
+	d.Cause, d.CauseMessage = firstCause(r, d.Events)
+	d.Fallbacks = []Fallback{}
+	for _, event := range d.Events {
+		if event.Type == EventFallback {
+			d.Fallbacks = append(d.Fallbacks, event.Subject)
+		}
+	}
+	d.FallbackImpact = impact(&d.Summary)
+	d.Findings = findings(r, &d.Summary)
+	return d
+}
+
+// statedSummary copies what the input says in so many words.
+func statedSummary(r *run.Run) Summary {
+	s := Summary{
+		Certname:             r.Certname,
+		StartedAt:            run.KnownTime(r.StartedAt),
+		DurationSeconds:      duration(r),
+		TransactionUUID:      r.TransactionUUID,
+		PuppetVersion:        r.PuppetVersion,
+		ConfigurationVersion: r.ConfigurationVersion,
+		CodeID:               r.CodeID,
+		JobID:                r.JobID,
+		Status:               cmp.Or(r.Status, run.Unknown),
+		Noop:                 r.Noop,
+		Environment:          r.Environment,
+	}
+	if r.Validate() == nil {
+		s.RunID = r.ID().String()
+	}
+	if seconds, ok := r.Timings["plugin_sync"]; ok {
+		s.PluginSyncSeconds = &seconds
+	}
+	if total, ok := r.ResourceCounts["total"]; ok {
+		s.ResourcesTotal = &total
+	}
+	if len(r.ResourceCounts) > 0 { // Old reports leave out a count of zero.
+		s.ResourcesChanged = new(r.ResourceCounts["changed"])
+		s.ResourcesFailed = new(r.ResourceCounts["failed"])
+		s.ResourcesSkipped = new(r.ResourceCounts["skipped"])
+	}
+	return s
+}
+
+// duration goes by the log where the total is not wall-clock time: before 5.5.1
+// it is a sum that leaves out pluginsync.
+func duration(r *run.Run) *float64 {
+	total, stated := r.Timings["total"]
+	if stated && parseVersion(r.PuppetVersion).since(version{5, 5, 1}) {
+		return &total
+	}
+	if len(r.Logs) > 0 && !r.StartedAt.IsZero() {
+		total = max(total, r.Logs[len(r.Logs)-1].Time.Sub(r.StartedAt).Seconds())
+	}
+	if total <= 0 {
+		return nil
+	}
+	return &total
+}
+
+func compiler(r *run.Run, log *runLog, catalog catalog) string {
+	if catalog.source == FromCache {
+		return ""
+	}
+	host, _, err := net.SplitHostPort(r.ServerUsed)
+	if err != nil {
+		host = r.ServerUsed
+	}
+	return cmp.Or(log.last(puppetmsg.CompiledBy).Detail, host)
+}
+
+var resourceEventTypes = map[string]EventType{
+	"success": EventResourceChanged,
+	"failure": EventResourceFailed,
+	"noop":    EventResourceNoop,
+	"audit":   EventResourceAudited,
+}
+
+func resourceEvents(r *run.Run) []Event {
+	events := make([]Event, 0, len(r.ResourceEvents))
+	for _, e := range r.ResourceEvents {
+		event := Event{
+			Type: cmp.Or(resourceEventTypes[e.Status], EventResourceChanged), Time: run.KnownTime(e.Time),
+			Subject: e.Resource, Property: e.Property, Old: e.Previous, New: e.Desired,
+			Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest,
+		}
+		if event.Type == EventResourceFailed {
+			event.Cause = puppetmsg.CauseResource
+		}
+		events = append(events, event)
+	}
+	return events
+}
+
+// firstCause names the first thing that went wrong. A failed fact does not stop
+// a run, so it is the cause only where nothing else went wrong.
+func firstCause(r *run.Run, events []Event) (cause puppetmsg.Cause, message string) {
+	cause = puppetmsg.CauseNone
+	for _, event := range events {
+		switch {
+		case event.Cause == "":
+		case event.Cause != puppetmsg.CauseFact:
+			return event.Cause, event.Message
+		case cause == puppetmsg.CauseNone:
+			cause, message = event.Cause, event.Subject+": "+event.Message
+		}
+	}
+	if cause != puppetmsg.CauseNone {
+		return cause, message
+	}
+	if i := slices.IndexFunc(r.Logs, run.Log.IsError); i >= 0 {
+		message = r.Logs[i].Message
+	}
+	switch {
+	case r.ResourceCounts["failed"]+r.ResourceCounts["failed_to_restart"] > 0:
+		return puppetmsg.CauseResource, message
+	case r.Status == run.Failed:
+		return puppetmsg.CauseOf(message), message
+	}
+	return puppetmsg.CauseNone, ""
+}
+
+func impact(s *Summary) Impact {
+	restarted := len(s.SyncedEnvironments) > 1
+	switch {
+	case len(s.Fallbacks) == 0:
+		return ImpactNone
+	case s.CatalogSource == FromCache || s.CatalogSource == NoCatalog:
+		return ImpactNoFreshCatalog
+	case slices.Contains(s.Fallbacks, EnvironmentMissing) && len(s.Environments) > 1:
+		return ImpactWrongEnvironment
+	case restarted && parseVersion(s.PuppetVersion).before(version{3, 7, 4}):
+		// These agents restart without syncing again, so their plugins stay wrong.
+		return ImpactWrongEnvironment
+	case s.PluginsRestored > 0:
+		return ImpactChurn
+	}
+	return ImpactNone
+}
+
+func findings(r *run.Run, s *Summary) []Kind {
+	kinds := []Kind{}
+	if len(s.Fallbacks) > 0 {
+		kinds = append(kinds, KindFallback)
+	}
+	if s.PluginsRestored > 0 {
+		kinds = append(kinds, KindPluginChurn)
+	}
+	if revisits(s.SyncedEnvironments) {
+		kinds = append(kinds, KindFlapping)
+	}
+	if s.CatalogSource != NoCatalog && declaresNothing(r) {
+		kinds = append(kinds, KindEmptyCatalog)
+	}
+	return kinds
+}

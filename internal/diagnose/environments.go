@@ -1,0 +1,56 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// environments lists, in order, those that the run says it was in.
+func (l *runLog) environments(r *run.Run) []string {
+	var names []string
+	for _, m := range l.messages {
+		if m.Kind != puppetmsg.CacheRefused {
+			names = append(names, m.From, m.To)
+		}
+	}
+	return withoutRepeats(append(names, r.Environment))
+}
+
+// syncedEnvironments lists, in order, those whose plugins the agent fetched. It
+// leaves out one that the agent only passed through, as a pinned node does on
+// every run, and one that it could not reach.
+func (l *runLog) syncedEnvironments(r *run.Run, catalog catalog) []string {
+	var names []string
+	missing := l.first(puppetmsg.EnvironmentMissing)
+	for _, m := range l.messages {
+		if m.Kind == puppetmsg.Restart {
+			names = append(names, m.From, m.To)
+		}
+	}
+	if len(names) > 0 {
+		if names[0] == missing.From {
+			names = names[1:]
+		}
+		return withoutRepeats(names)
+	}
+
+	_, timed := r.Timings["plugin_sync"]
+	_, failed := l.firstEvent(EventPluginError)
+	if !missing.seen() && (catalog.source == FromServer || l.plugins.changed() || timed && !failed) {
+		names = append(names, r.Environment)
+	}
+	return withoutRepeats(names)
+}
+
+// withoutRepeats drops empty names, and a name that follows itself.
+func withoutRepeats(names []string) []string {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+	return append([]string{}, slices.Compact(names)...)
+}
+
+// revisits reports whether a path of environments comes back to one that it left.
+func revisits(path []string) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(path)))) < len(path)
+}

@@ -1,0 +1,62 @@
+package diagnose
+
+import (
+	"cmp"
+
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// fallbacks returns one event for each kind of fallback in the run, with its reason.
+func (l *runLog) fallbacks(r *run.Run, catalog catalog) []Event {
+	var events []Event
+	add := func(kind Fallback, line int, reason string) {
+		events = append(events, l.at(line, Event{
+			Type: EventFallback, Subject: kind, Message: reason, Cause: puppetmsg.CauseOf(reason),
+		}))
+	}
+
+	// An agent that reached no server at all did not fail over to one.
+	if down := l.first(puppetmsg.ServerUnavailable); down.seen() && !l.first(puppetmsg.NoServer).seen() {
+		add(ServerFailover, down.line, down.Detail)
+	}
+
+	nodeRequest := l.first(puppetmsg.NodeRequestFailed)
+	nodeReason := l.nodeRequestReason(nodeRequest)
+	if nodeRequest.seen() {
+		add(NodeDefinition, nodeRequest.line, nodeReason)
+	}
+
+	if missing := l.first(puppetmsg.EnvironmentMissing); missing.seen() {
+		add(EnvironmentMissing, missing.line, l.lines[missing.line-1].Message)
+	} else if puppetmsg.CauseOf(nodeReason) == puppetmsg.CauseEnvironment && !parseVersion(r.PuppetVersion).checksEnvironment() {
+		add(EnvironmentMissing, nodeRequest.line, nodeReason)
+	}
+
+	if catalog.cachedOnFailure {
+		failure, _ := l.firstEvent(EventCatalogError, EventPluginError, EventConnectionError)
+		line := cmp.Or(int(failure.LogLine), l.first(puppetmsg.UsingCachedCatalog).line)
+		add(CachedCatalog, line, l.withRouteFailure(failure.Message))
+	}
+	return events
+}
+
+// nodeRequestReason returns the warning that follows the fallback's own.
+func (l *runLog) nodeRequestReason(warning message) string {
+	if !warning.seen() || warning.line == len(l.lines) {
+		return ""
+	}
+	next := l.lines[warning.line]
+	if next.Source != "Puppet" || next.Level != "warning" {
+		return ""
+	}
+	return l.withRouteFailure(next.Message)
+}
+
+// withRouteFailure adds the real error to "No more routes", which says nothing itself.
+func (l *runLog) withRouteFailure(reason string) string {
+	if route := l.first(puppetmsg.RouteFailed); route.seen() && puppetmsg.Match(reason).Kind == puppetmsg.NoMoreRoutes {
+		return reason + ": " + route.Detail
+	}
+	return reason
+}

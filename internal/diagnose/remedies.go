@@ -1,0 +1,78 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+)
+
+const classifierRemedy = "Make the classifier give this node one answer. Look for compilers or classifier replicas that disagree, " +
+	"and for rules that depend on a fact which only some environments supply."
+
+var causeWords = map[puppetmsg.Cause]string{
+	puppetmsg.CauseForbidden:   "the server refused the request (403)",
+	puppetmsg.CauseCertificate: "the TLS handshake or a certificate failed",
+	puppetmsg.CauseDNS:         "the server's name did not resolve",
+	puppetmsg.CauseConnection:  "the server could not be reached",
+	puppetmsg.CauseTimeout:     "the request timed out",
+	puppetmsg.CauseENC:         "the node classifier failed",
+	puppetmsg.CauseEnvironment: "the server lacks or refused the environment",
+	puppetmsg.CauseCompile:     "the code did not compile",
+	puppetmsg.CauseHieraKey:    "a Hiera key has no value",
+	puppetmsg.CauseTemplate:    "a template is missing or broken",
+}
+
+func causeInWords(cause puppetmsg.Cause) string {
+	return cmp.Or(causeWords[cause], "a request to the server failed")
+}
+
+// repair says where to look for a cause.
+func repair(cause puppetmsg.Cause, s *Summary) string {
+	switch cause {
+	case puppetmsg.CauseForbidden:
+		if parseVersion(s.PuppetVersion).before(version{4, 0, 0}) {
+			return "In the server's auth.conf, let each node read its own /node/<certname> and /catalog/<certname>."
+		}
+		return "In Puppet Server's auth.conf, let this node make the refused request; " +
+			`the stock rule for /puppet/v3/node/<certname> is "puppetlabs node".`
+	case puppetmsg.CauseCertificate:
+		return "Check that the node's certificate is signed and neither revoked nor expired, " +
+			"that the clocks agree, and that the server's certificate has the name that the agent uses."
+	case puppetmsg.CauseDNS:
+		return "Check the server setting in puppet.conf, and the node's resolver."
+	case puppetmsg.CauseConnection:
+		return "Check that Puppet Server is up, and the load balancer and firewall on the way to it."
+	case puppetmsg.CauseTimeout:
+		return "Look for a slow classifier or an overloaded server."
+	case puppetmsg.CauseENC:
+		return "Repair the classifier: run it on the server with this node's name to see its error."
+	case puppetmsg.CauseEnvironment:
+		return "Deploy that environment, or stop naming it in puppet.conf and in the classifier."
+	case puppetmsg.CauseCompile, puppetmsg.CauseTemplate:
+		return "Fix the code that the error names."
+	case puppetmsg.CauseHieraKey:
+		return "Add the key, or check the facts that choose this node's Hiera files: puppet lookup --explain shows them."
+	}
+	return "The server's log has the details of the failed request."
+}
+
+// environmentRemedy says how to make this agent start in the right environment.
+func environmentRemedy(s *Summary) string {
+	if len(s.Environments) == 1 && s.CatalogSource == FromServer {
+		return "The agent already starts in the right environment, so the warning is all that it costs."
+	}
+	right := "<its environment>"
+	if s.CatalogSource == FromServer && s.Environment != "" {
+		right = s.Environment
+	}
+	remedy := fmt.Sprintf("Set environment = %s under [agent] in puppet.conf, so that the first sync is against the right one.", right)
+
+	switch agent := parseVersion(s.PuppetVersion); {
+	case agent.remembersEnvironment():
+		return remedy + " Or leave use_last_environment at its default, true: the agent then starts where its last run ended."
+	case agent.known():
+		return remedy + " Or upgrade agent and server to 6.26, 7.14 or later, which start where the last run ended."
+	}
+	return remedy + " Agents from 6.26 and 7.14 start where the last run ended, unless use_last_environment is false."
+}

@@ -1,0 +1,92 @@
+// Package puppet reads the files that Puppet and OpenVox write.
+package puppet
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// MaxSize is the most that one input may hold after decompression.
+const MaxSize = 64 << 20
+
+var (
+	// ErrTooLarge marks an input over [MaxSize].
+	ErrTooLarge = errors.New("it is over the limit of 64 MiB after decompression")
+	// ErrNotReport marks an input that is something other than a report.
+	ErrNotReport = errors.New("it is not a Puppet report: expected last_run_report.yaml or a report that Puppet Server stored")
+
+	errEmpty = errors.New("it is empty")
+)
+
+// ReadReportFile reads the report at path. The file is closed before parsing
+// starts, because on Windows an open handle blocks the agent's rename.
+func ReadReportFile(path string) (*run.Run, error) {
+	text, err := ReadFileText(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReport(text)
+}
+
+// ReadFileText is [ReadText] on the file at path.
+func ReadFileText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadText(file)
+}
+
+// ReadText returns an input as UTF-8, whether it was gzipped or not and whatever
+// its byte-order mark.
+func ReadText(input io.Reader) ([]byte, error) {
+	buffered := bufio.NewReader(input)
+	input = buffered
+	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, describeReadError(err)
+		}
+		input = unzipped
+	}
+	raw, err := io.ReadAll(io.LimitReader(input, MaxSize+1))
+	if err != nil {
+		return nil, describeReadError(err)
+	}
+	if len(raw) > MaxSize {
+		return nil, ErrTooLarge
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	if err != nil {
+		return nil, fmt.Errorf("decode text: %w", err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, errEmpty
+	}
+	return text, nil
+}
+
+func describeReadError(err error) error {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return cutOff("the data ends early")
+	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, gzip.ErrHeader):
+		return fmt.Errorf("it is damaged (%w): copy it again", err)
+	}
+	return err
+}
+
+func cutOff(sign string) error {
+	return fmt.Errorf("it is cut off (%s): copy the whole file again", sign)
+}

@@ -1,0 +1,205 @@
+package puppet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+const slowestKept = 10
+
+// report is Puppet::Transaction::Report, with the keys of all its formats.
+type report struct {
+	Host                 text                    `yaml:"host" json:"host"`
+	Time                 timestamp               `yaml:"time" json:"time"`
+	TransactionUUID      text                    `yaml:"transaction_uuid" json:"transaction_uuid"`
+	PuppetVersion        text                    `yaml:"puppet_version" json:"puppet_version"`
+	ConfigurationVersion text                    `yaml:"configuration_version" json:"configuration_version"`
+	CatalogUUID          text                    `yaml:"catalog_uuid" json:"catalog_uuid"`
+	CodeID               text                    `yaml:"code_id" json:"code_id"`
+	JobID                text                    `yaml:"job_id" json:"job_id"`
+	Environment          text                    `yaml:"environment" json:"environment"`
+	Status               symbol                  `yaml:"status" json:"status"`
+	Noop                 *bool                   `yaml:"noop" json:"noop"`
+	NoopPending          *bool                   `yaml:"noop_pending" json:"noop_pending"`
+	CorrectiveChange     *bool                   `yaml:"corrective_change" json:"corrective_change"`
+	CachedCatalogStatus  symbol                  `yaml:"cached_catalog_status" json:"cached_catalog_status"`
+	ServerUsed           text                    `yaml:"server_used" json:"server_used"`
+	MasterUsed           text                    `yaml:"master_used" json:"master_used"`
+	Logs                 []logEntry              `yaml:"logs" json:"logs"`
+	Metrics              map[string]metric       `yaml:"metrics" json:"metrics"`
+	ResourceStatuses     map[text]resourceStatus `yaml:"resource_statuses" json:"resource_statuses"`
+}
+
+type logEntry struct {
+	Time    timestamp `yaml:"time" json:"time"`
+	Level   symbol    `yaml:"level" json:"level"`
+	Source  text      `yaml:"source" json:"source"`
+	Message text      `yaml:"message" json:"message"`
+	Tags    tagSet    `yaml:"tags" json:"tags"`
+	File    text      `yaml:"file" json:"file"`
+	Line    text      `yaml:"line" json:"line"`
+}
+
+type metric struct {
+	// Values holds triples of name, label and number.
+	Values [][]symbol `yaml:"values" json:"values"`
+}
+
+type resourceStatus struct {
+	File           text            `yaml:"file" json:"file"`
+	Line           text            `yaml:"line" json:"line"`
+	EvaluationTime text            `yaml:"evaluation_time" json:"evaluation_time"`
+	Events         []resourceEvent `yaml:"events" json:"events"`
+}
+
+type resourceEvent struct {
+	Time             timestamp `yaml:"time" json:"time"`
+	Property         symbol    `yaml:"property" json:"property"`
+	Status           symbol    `yaml:"status" json:"status"`
+	PreviousValue    text      `yaml:"previous_value" json:"previous_value"`
+	DesiredValue     text      `yaml:"desired_value" json:"desired_value"`
+	Message          text      `yaml:"message" json:"message"`
+	CorrectiveChange bool      `yaml:"corrective_change" json:"corrective_change"`
+}
+
+var reportHeader = regexp.MustCompile(`(?m)^(--- +)?!ruby/object:Puppet::Transaction::Report\b`)
+
+// ParseReport reads a YAML report. Whatever stands above its first line, such as
+// a shell prompt, is passed over.
+func ParseReport(input []byte) (*run.Run, error) {
+	header := reportHeader.FindIndex(input)
+	if header == nil {
+		return nil, ErrNotReport
+	}
+	var parsed report
+	if err := yaml.Load(input[header[0]:], &parsed, yaml.WithUniqueKeys(false)); err != nil {
+		return nil, fmt.Errorf("it is cut off or damaged (%w): copy the whole file again", err)
+	}
+	if err := parsed.checkWhole(); err != nil {
+		return nil, err
+	}
+	r := parsed.run()
+	return r, r.Validate()
+}
+
+// checkWhole catches a file cut between two lines, which is still valid YAML.
+func (p *report) checkWhole() error {
+	switch {
+	case p.Logs == nil:
+		return cutOff("it has no logs")
+	case p.Metrics == nil:
+		return cutOff("it has no metrics")
+	case p.NoopPending != nil && p.CorrectiveChange == nil:
+		// The two keys came with the same format, and the second follows the resources.
+		return cutOff("it ends before the last of its resources")
+	}
+	switch p.CachedCatalogStatus {
+	case "", run.CacheNotUsed, run.CacheRequested, run.CacheOnFailure:
+		return nil
+	}
+	return cutOff(fmt.Sprintf("cached_catalog_status is %q", p.CachedCatalogStatus))
+}
+
+func (p *report) run() *run.Run {
+	r := &run.Run{
+		Certname:             string(p.Host),
+		StartedAt:            p.Time.Time,
+		TransactionUUID:      string(p.TransactionUUID),
+		PuppetVersion:        string(p.PuppetVersion),
+		ConfigurationVersion: string(p.ConfigurationVersion),
+		CatalogUUID:          string(p.CatalogUUID),
+		CodeID:               string(p.CodeID),
+		JobID:                string(p.JobID),
+		Environment:          string(p.Environment),
+		Status:               string(p.Status),
+		Noop:                 p.Noop,
+		CachedCatalogStatus:  string(p.CachedCatalogStatus),
+		ServerUsed:           string(cmp.Or(p.ServerUsed, p.MasterUsed)),
+	}
+	for _, entry := range p.Logs {
+		r.Logs = append(r.Logs, entry.log(r.Certname))
+	}
+	for category, metric := range p.Metrics {
+		for _, triple := range metric.Values {
+			if len(triple) == 3 {
+				addMetric(r, category, string(triple[0]), number(text(triple[2])))
+			}
+		}
+	}
+	for _, resource := range slices.Sorted(maps.Keys(p.ResourceStatuses)) {
+		status := p.ResourceStatuses[resource]
+		if seconds := number(status.EvaluationTime); seconds > 0 {
+			r.Slowest = append(r.Slowest, run.ResourceTime{Resource: string(resource), Seconds: seconds})
+		}
+		for _, event := range status.Events {
+			r.ResourceEvents = append(r.ResourceEvents, run.ResourceEvent{
+				Time:       event.Time.Time,
+				Resource:   string(resource),
+				Property:   string(event.Property),
+				Status:     string(event.Status),
+				Previous:   string(event.PreviousValue),
+				Desired:    string(event.DesiredValue),
+				Message:    string(event.Message),
+				Corrective: event.CorrectiveChange,
+				Manifest:   manifest(status.File, status.Line),
+			})
+		}
+	}
+	slices.SortStableFunc(r.ResourceEvents, func(a, b run.ResourceEvent) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(r.Slowest, func(a, b run.ResourceTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	r.Slowest = slices.Clone(r.Slowest[:min(len(r.Slowest), slowestKept)])
+	return r
+}
+
+func (e logEntry) log(certname string) run.Log {
+	return run.Log{
+		Time:  e.Time.Time,
+		Level: string(e.Level),
+		// Puppet's "log" report processor puts the host before every source.
+		Source:   strings.TrimPrefix(string(e.Source), "//"+certname+"/"),
+		Message:  string(e.Message),
+		Tags:     e.Tags,
+		Manifest: manifest(e.File, e.Line),
+	}
+}
+
+func manifest(file, line text) string {
+	if file == "" || line == "" {
+		return string(file)
+	}
+	return string(file + ":" + line)
+}
+
+func addMetric(r *run.Run, category, name string, value float64) {
+	switch category {
+	case "time":
+		if r.Timings == nil {
+			r.Timings = map[string]float64{}
+		}
+		r.Timings[name] = value
+	case "resources":
+		if r.ResourceCounts == nil {
+			r.ResourceCounts = map[string]uint32{}
+		}
+		r.ResourceCounts[name] = uint32(value)
+	}
+}
+
+// number reads a count or a duration. Anything else, null included, counts as 0.
+func number(t text) float64 {
+	value, err := strconv.ParseFloat(string(t), 64)
+	if err != nil || math.IsNaN(value) || value < 0 || value > math.MaxUint32 {
+		return 0
+	}
+	return value
+}
