@@ -1,0 +1,68 @@
+//go:build linux || darwin
+
+package chdb
+
+import (
+	"fmt"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"syscall"
+
+	"github.com/ebitengine/purego"
+	"github.com/gofrs/flock"
+)
+
+// ownProcessGroup keeps Ctrl-C from the engine, which must outlast the last insert.
+func ownProcessGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setpgid: true}
+}
+
+// runEngine runs "clickhouse local" with an HTTP listener until standard input ends.
+// The native listener stays shut, because a failed login there aborts the process.
+func runEngine(library, dir, port string) error {
+	// A service manager signals every process at once; the parent decides when this one ends.
+	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
+
+	// The engine of a parent that was killed may still be shutting down.
+	predecessor := flock.New(filepath.Join(dir, "lock"))
+	if err := predecessor.Lock(); err != nil {
+		return err
+	}
+	defer predecessor.Close()
+
+	// The engine's threads inherit their confinement from this one.
+	runtime.LockOSThread()
+	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	if err != nil {
+		return fmt.Errorf("load %s: %w", library, err)
+	}
+	if err := confineThread(dir); err != nil {
+		return fmt.Errorf("confine the engine to %s: %w", dir, err)
+	}
+
+	var (
+		setSignalHandlers func(enabled int32)
+		commandLine       func(argc int32, argv []*byte) uintptr
+		resultError       func(result uintptr) string
+	)
+	purego.RegisterLibFunc(&setSignalHandlers, handle, "chdb_set_signal_handlers_enabled")
+	purego.RegisterLibFunc(&commandLine, handle, "chdb_query_cmdline")
+	purego.RegisterLibFunc(&resultError, handle, "chdb_result_error")
+
+	argv, err := syscall.SlicePtrFromStrings([]string{
+		"clickhouse", "--config-file=" + filepath.Join(dir, "config.xml"), "--path=" + dir,
+		"--listen_host=127.0.0.1", "--http_port=" + port,
+		"--query=SYSTEM START LISTEN HTTP; SELECT count() FROM file('/dev/stdin', LineAsString)",
+	})
+	if err != nil {
+		return err
+	}
+	setSignalHandlers(0)
+	result := commandLine(int32(len(argv)-1), argv)
+	runtime.KeepAlive(argv)
+	if message := resultError(result); message != "" {
+		return fmt.Errorf("engine: %s", message)
+	}
+	return nil
+}

@@ -1,0 +1,14 @@
+<clickhouse>
+    <users_config>users.xml</users_config>
+    <timezone>UTC</timezone>
+    <logger>
+        <level>fatal</level>
+        <console>1</console>
+    </logger>
+    <!-- Longer than the client keeps an idle connection, so that it never reuses a closed one. -->
+    <keep_alive_timeout>120</keep_alive_timeout>
+    <max_server_memory_usage_to_ram_ratio>0.5</max_server_memory_usage_to_ram_ratio>
+    <mark_cache_size>134217728</mark_cache_size>
+    <!-- Retention drops whole days, however large. -->
+    <max_partition_size_to_drop>0</max_partition_size_to_drop>
+</clickhouse>

@@ -1,0 +1,64 @@
+package queue
+
+import "context"
+
+// Packer lets many senders share one disk sync: what arrives during one publish
+// goes out together in the next.
+type Packer struct {
+	queue   *Queue
+	waiting chan parcel
+}
+
+type parcel struct {
+	batch Batch
+	sent  chan error
+}
+
+// NewPacker returns a packer that works while [Packer.Run] does.
+func NewPacker(queue *Queue) *Packer {
+	return &Packer{queue: queue, waiting: make(chan parcel)}
+}
+
+// Send returns once JetStream has the batch on disk.
+func (p *Packer) Send(ctx context.Context, batch Batch) error {
+	if len(batch) > PackSize/2 { // Alone, so that it cannot make another's message too large.
+		return p.queue.Send(ctx, RelaySubject, batch)
+	}
+	sent := make(chan error, 1)
+	select {
+	case p.waiting <- parcel{batch, sent}:
+		return <-sent
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Run publishes until ctx ends.
+func (p *Packer) Run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case first := <-p.waiting:
+			message, parcels := p.pack(first)
+			err := p.queue.Send(ctx, RelaySubject, message)
+			for _, parcel := range parcels {
+				parcel.sent <- err
+			}
+		}
+	}
+}
+
+func (p *Packer) pack(next parcel) (message Batch, parcels []parcel) {
+	for {
+		message, parcels = append(message, next.batch...), append(parcels, next)
+		if len(message) >= PackSize {
+			return message, parcels
+		}
+		select {
+		case next = <-p.waiting:
+		default:
+			return message, parcels
+		}
+	}
+}

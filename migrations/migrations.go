@@ -1,0 +1,67 @@
+// Package migrations holds Runtrail's ClickHouse schema as numbered SQL files.
+//
+// A released file is never edited. Every statement must be safe to repeat,
+// because a file that was interrupted is run again from its top.
+package migrations
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/pressly/goose/v3"
+
+	"github.com/runtrail/runtrail/internal/store"
+)
+
+//go:embed *.sql
+var files embed.FS
+
+// Apply creates the database that the ClickHouse URL names, if need be, and
+// brings it up to date. It refuses one that a newer Runtrail has migrated.
+func Apply(ctx context.Context, url string) error {
+	options, err := store.ParseURL(url)
+	if err != nil {
+		return err
+	}
+	if err := createDatabase(ctx, *options); err != nil {
+		return fmt.Errorf("prepare database %s in ClickHouse at %s: %w", options.Auth.Database, options.Addr[0], err)
+	}
+	db := clickhouse.OpenDB(options)
+	defer db.Close()
+	provider, err := goose.NewProvider(goose.DialectClickHouse, db, files, goose.WithTableName("schema_versions"))
+	if err != nil {
+		return err
+	}
+	current, latest, err := provider.GetVersions(ctx)
+	if err != nil {
+		return fmt.Errorf("read the schema's version: %w", err)
+	}
+	if current > latest {
+		return fmt.Errorf("the data has schema version %d and this Runtrail knows only %d: run the newer Runtrail that wrote it", current, latest)
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the schema: %w", err)
+	}
+	return nil
+}
+
+// createDatabase looks first, so that a user without the right to create one can
+// use one made for it.
+func createDatabase(ctx context.Context, options clickhouse.Options) error {
+	name := options.Auth.Database
+	options.Auth.Database = ""
+	conn, err := clickhouse.Open(&options)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	var found uint64
+	if err := conn.QueryRow(ctx, "SELECT count() FROM system.databases WHERE name = ?", name).Scan(&found); err != nil || found > 0 {
+		return err
+	}
+	quoted := strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(name)
+	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+quoted+"`")
+}
