@@ -1,0 +1,154 @@
+// Package shipper sends a node's reports, or all that a server has stored, to NATS.
+//
+// A report is spooled to disk as soon as it is seen, because the agent overwrites
+// it on the next run, and leaves the spool once JetStream has it. The shipper
+// reads and ships but does not judge, so better rules need no new shipper.
+package shipper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/queue"
+)
+
+const (
+	pollInterval = 500 * time.Millisecond
+	// restRatio stretches the interval so that looking at a large tree takes at
+	// most this share of a core: one part in fifty.
+	restRatio   = 50
+	maxInterval = 10 * time.Second
+)
+
+// Config is described by the flags of runtrail-shipper.
+type Config struct {
+	NATSURL  string
+	SpoolDir string
+	// Report and ReportsDir exclude each other. With neither, the agent's report is looked for.
+	Report     string
+	ReportsDir string
+	// Once sends what is there and returns, instead of following.
+	Once bool
+	Log  *slog.Logger
+}
+
+// source is where reports appear.
+type source interface {
+	// poll hands whatever is new to the collector. An error means that the source
+	// itself is missing or shut, not one of its files.
+	poll(ctx context.Context, c *collector) error
+}
+
+// Run ships until ctx ends or, with [Config.Once], until everything is sent.
+func Run(ctx context.Context, config Config) error {
+	lock, err := durable.Own(config.SpoolDir)
+	if errors.Is(err, durable.ErrInUse) {
+		return fmt.Errorf("the spool %w by another shipper: stop that one, or choose another folder with --spool", err)
+	} else if err != nil {
+		return fmt.Errorf("open the spool: %w; choose a folder that this user can write with --spool", err)
+	}
+	defer lock.Close()
+	spool, err := openSpool(config.SpoolDir)
+	if err != nil {
+		return fmt.Errorf("open the spool: %w", err)
+	}
+	reports, err := newSource(config)
+	if err != nil {
+		return err
+	}
+	collector := newCollector(spool, config.Log)
+	sender := &sender{spool: spool, relay: config.ReportsDir != "", log: config.Log}
+	if config.Once {
+		return once(ctx, config, reports, collector, sender)
+	}
+
+	if sender.queue, err = queue.Connect(config.NATSURL, "runtrail-shipper", config.Log, nats.RetryOnFailedConnect(true)); err != nil {
+		return err
+	}
+	defer sender.queue.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return follow(ctx, reports, collector) })
+	group.Go(func() error { return sender.follow(ctx) })
+	if err := group.Wait(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func newSource(config Config) (source, error) {
+	switch {
+	case config.ReportsDir != "":
+		root, err := filepath.Abs(config.ReportsDir)
+		return &folder{path: root}, err
+	case config.Report != "":
+		path, err := filepath.Abs(config.Report)
+		return &lastReport{candidates: []string{path}}, err
+	}
+	return &lastReport{candidates: usualReportPaths()}, nil
+}
+
+func once(ctx context.Context, config Config, reports source, collector *collector, sender *sender) (err error) {
+	problem := collector.collectFrom(ctx, reports)
+	if problem == nil && len(collector.problems) > 0 {
+		problem = fmt.Errorf("%s could not be read", human.Count(len(collector.problems), "path"))
+	}
+	if waiting, err := sender.spool.waiting(); len(waiting) == 0 {
+		return errors.Join(problem, err)
+	}
+	if sender.queue, err = queue.Connect(config.NATSURL, "runtrail-shipper", config.Log); err == nil {
+		defer sender.queue.Close()
+		err = sender.drain(ctx)
+	}
+	if err != nil {
+		err = fmt.Errorf("%w; the runs stay in the spool for the next attempt", err)
+	}
+	return errors.Join(problem, err)
+}
+
+func follow(ctx context.Context, reports source, collector *collector) error {
+	complaints := complainer{log: collector.log}
+	for {
+		began, readBefore := time.Now(), collector.filesRead
+		err := collector.collectFrom(ctx, reports)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		complaints.about("waiting for reports", err)
+
+		rest := min(max(pollInterval, restRatio*(time.Since(began)-collector.takeBusy())), maxInterval)
+		if collector.filesRead > readBefore {
+			debug.FreeOSMemory() // An idle process would keep a large report's memory for minutes.
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(rest):
+		}
+	}
+}
+
+// complainer logs a lasting problem once, not at every attempt.
+type complainer struct {
+	log  *slog.Logger
+	last string
+}
+
+func (c *complainer) about(message string, err error) {
+	switch {
+	case err == nil:
+		c.last = ""
+	case err.Error() != c.last:
+		c.last = err.Error()
+		c.log.Warn(message, "problem", err)
+	}
+}

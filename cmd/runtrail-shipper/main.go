@@ -1,0 +1,37 @@
+// Command runtrail-shipper sends Puppet's reports to Runtrail, from a node or a server.
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	shipper "github.com/runtrail/runtrail/agent-shipper"
+	"github.com/runtrail/runtrail/internal/config"
+)
+
+type flags struct {
+	config.Flag
+	NATS       string `name:"nats" default:"nats://127.0.0.1:4222" placeholder:"URL" help:"Where runtrail serve, or your own NATS, listens (${default})."`
+	Spool      string `default:"${spool}" type:"path" placeholder:"DIR" help:"Where runs wait until NATS has them (${default})."`
+	Report     string `xor:"source" type:"path" placeholder:"FILE" help:"The agent's last_run_report.yaml. By default it is looked for in the usual places."`
+	ReportsDir string `xor:"source" type:"path" placeholder:"DIR" help:"On a server, its reportdir: send every stored report, then follow the tree."`
+	Once       bool   `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
+}
+
+func main() {
+	var f flags
+	cli := config.Parse(&f, "runtrail-shipper", "Sends Puppet's reports to Runtrail, from a node or a server.",
+		kong.Vars{"spool": config.StateDir("runtrail-shipper")})
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := shipper.Run(ctx, shipper.Config{
+		NATSURL: f.NATS, SpoolDir: f.Spool, Report: f.Report, ReportsDir: f.ReportsDir, Once: f.Once, Log: slog.Default(),
+	})
+	stop()
+	cli.FatalIfErrorf(err)
+}
