@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/server"
+)
+
+type demoCommand struct {
+	serveCommand
+	Nodes int `default:"300" help:"How many nodes to simulate."`
+	Days  int `default:"3" help:"How many days of history to simulate."`
+}
+
+func (c *demoCommand) Help() string {
+	return "The demo keeps its data in a new temporary folder, inside --data if that is given, and removes it when it ends."
+}
+
+func (c *demoCommand) Validate() error {
+	if c.NATS != "" || c.ClickHouse != "" {
+		return errors.New("the demo keeps its made-up runs away from real ones, so it takes neither --nats nor --clickhouse")
+	}
+	if c.Nodes < 1 || c.Days < 1 {
+		return errors.New("--nodes and --days must be at least 1")
+	}
+	return nil
+}
+
+func (c *demoCommand) Run() (err error) {
+	ctx := untilSignal()
+	config := c.config()
+	config.Simulated = true
+	if config.DataDir, err = scratchFolder(c.Data); err != nil {
+		return fmt.Errorf("make the demo's folder: %w", err)
+	}
+	defer os.RemoveAll(config.DataDir)
+
+	s, err := server.Start(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	client, err := api.NewClient(s.URL)
+	if err != nil {
+		return err
+	}
+
+	config.Log.Info("simulating a fleet", "nodes", c.Nodes, "days", c.Days)
+	fleet := fleetsim.New(c.Nodes, c.Days)
+	if err = fleet.SendHistory(ctx, client); err == nil {
+		fmt.Println("Dashboard:", s.URL)
+		err = fleet.KeepRunning(ctx, client, config.Log)
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func scratchFolder(parent string) (string, error) {
+	if parent != "" {
+		if err := os.MkdirAll(parent, 0o700); err != nil {
+			return "", err
+		}
+	}
+	return os.MkdirTemp(parent, "runtrail-demo-")
+}

@@ -1,0 +1,55 @@
+// Command runtrail shows the Puppet runs that look fine and are not.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/runtrail/runtrail/internal/config"
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
+)
+
+type commands struct {
+	config.Flag
+	Demo   demoCommand   `cmd:"" set:"nats_listen=127.0.0.1:0" help:"Show the dashboard with a simulated fleet."`
+	Serve  serveCommand  `cmd:"" set:"nats_listen=127.0.0.1:4222" help:"Receive, store and show runs, all in one process."`
+	Import importCommand `cmd:"" help:"Store reports in a running server."`
+	Check  checkCommand  `cmd:"" help:"Diagnose reports, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
+	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
+}
+
+// exitCode ends the program quietly, from a command that has said all there is to say.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// serverFlag is for the commands that are clients of "runtrail serve".
+type serverFlag struct {
+	Server string `default:"http://127.0.0.1:8470" placeholder:"URL" help:"Where runtrail serve listens (${default})."`
+}
+
+func main() {
+	chdb.MainIfChild()
+	cli := config.Parse(&commands{}, "runtrail", "Shows the Puppet and OpenVox runs that look fine and are not.",
+		kong.Vars{"data": config.StateDir("runtrail")})
+
+	err := cli.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	cli.FatalIfErrorf(err)
+}
+
+// untilSignal returns a context that ends at the first SIGINT or SIGTERM. A
+// second signal ends the process at once.
+func untilSignal() context.Context {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/config"
+	"github.com/runtrail/runtrail/internal/server"
+)
+
+type serveCommand struct {
+	Data      string          `type:"path" placeholder:"DIR" help:"Where the embedded NATS and ClickHouse keep their data (${data})."`
+	Listen    string          `default:"127.0.0.1:8470" placeholder:"ADDRESS" help:"Address of the dashboard, the API and POST /reports (${default})."`
+	Retention config.Duration `default:"90d" placeholder:"DURATION" help:"How long to keep runs (${default}); 0 keeps them all."`
+
+	NATSListen string `name:"nats-listen" default:"${nats_listen}" placeholder:"ADDRESS" help:"Address of the embedded NATS, for shippers (${nats_listen})."`
+	NATS       string `name:"nats" placeholder:"URL" help:"Use this NATS, with JetStream on, instead of the embedded one."`
+
+	ClickHouse         string `name:"clickhouse" placeholder:"URL" help:"Use this ClickHouse instead of the embedded one: http://USER:PASSWORD@HOST:8123/DATABASE, or clickhouse:// for the native protocol."`
+	ClickHouseReader   string `name:"clickhouse-reader" placeholder:"URL" help:"The same database as --clickhouse, as a read-only user, for ad-hoc SQL."`
+	ClickHouseLibrary  string `name:"clickhouse-library" type:"path" placeholder:"FILE" help:"A copy of libchdb.so for the embedded ClickHouse, instead of fetching one with npm."`
+	AllowUnconfinedSQL bool   `name:"allow-unconfined-sql" help:"Allow ad-hoc SQL on the embedded ClickHouse even without Landlock, where a query can read any file that this user can."`
+}
+
+func (c *serveCommand) config() server.Config {
+	return server.Config{
+		DataDir: cmp.Or(c.Data, config.StateDir("runtrail")), Listen: c.Listen, Retention: time.Duration(c.Retention),
+		NATSURL: c.NATS, NATSListen: c.NATSListen,
+		ClickHouseURL: c.ClickHouse, ClickHouseReaderURL: c.ClickHouseReader,
+		ClickHouseLibrary: c.ClickHouseLibrary, AllowUnconfinedSQL: c.AllowUnconfinedSQL,
+		Log: slog.Default(),
+	}
+}
+
+func (c *serveCommand) Run() error {
+	ctx := untilSignal()
+	s, err := server.Start(ctx, c.config())
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if s.NATSURL != "" {
+		fmt.Println("Shippers: ", s.NATSURL)
+	}
+	fmt.Println("Dashboard:", s.URL)
+	return s.Wait(ctx)
+}

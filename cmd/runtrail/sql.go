@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/inputs"
+	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/table"
+)
+
+type sqlCommand struct {
+	serverFlag
+	Query  string `arg:"" help:"ClickHouse SQL, or - to read it from standard input. Try: SHOW TABLES"`
+	Format string `enum:"table,csv,jsonl" default:"table" help:"One of ${enum}."`
+}
+
+var formats = map[string]func(io.Writer, api.SQLResult) error{"table": table.Text, "csv": table.CSV, "jsonl": table.JSONLines}
+
+func (c *sqlCommand) Run() error {
+	client, err := api.NewClient(c.Server)
+	if err != nil {
+		return err
+	}
+	if c.Query == inputs.Stdin {
+		text, err := puppet.ReadText(os.Stdin)
+		if err != nil {
+			return fmt.Errorf("standard input: %w", err)
+		}
+		c.Query = string(text)
+	}
+	result, err := client.SQL(context.Background(), c.Query)
+	if err != nil {
+		return err
+	}
+	if err := formats[c.Format](os.Stdout, result); err != nil {
+		return err
+	}
+	if result.Truncated {
+		fmt.Fprintf(os.Stderr, "The result was cut at %s.\n", human.Count(len(result.Rows), "row"))
+	}
+	return nil
+}

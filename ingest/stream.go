@@ -1,0 +1,64 @@
+// Package ingest takes runs in: over HTTP into JetStream, and from JetStream
+// into ClickHouse. Every hop acknowledges last, and the store collapses repeats.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/runtrail/runtrail/internal/queue"
+)
+
+const (
+	runsStream      = "RUNTRAIL"
+	rejectedStream  = "RUNTRAIL_REJECTED"
+	rejectedSubject = "runtrail.rejected"
+	consumerName    = "ingest"
+
+	// ackWait is how long a message waits for a worker that has died.
+	ackWait = 15 * time.Second
+)
+
+var streams = []jetstream.StreamConfig{
+	{
+		Name:        runsStream,
+		Description: "Puppet runs on their way to ClickHouse",
+		Subjects:    []string{queue.Subjects},
+		// A work queue shrinks to nothing once drained. Full, it refuses new runs,
+		// which their senders keep, instead of dropping old ones.
+		Retention: jetstream.WorkQueuePolicy,
+		Discard:   jetstream.DiscardNew,
+		MaxBytes:  1 << 30,
+	},
+	{
+		Name:        rejectedStream,
+		Description: "Messages that Runtrail could not read, with the reason in a header",
+		Subjects:    []string{rejectedSubject},
+		MaxBytes:    128 << 20,
+	},
+}
+
+// openConsumer creates what is missing. A stream that exists is left as it is,
+// so that an operator can resize or replicate it.
+func openConsumer(ctx context.Context, q *queue.Queue) (jetstream.Consumer, error) {
+	for _, config := range streams {
+		_, err := q.CreateStream(ctx, config)
+		if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+			return nil, fmt.Errorf("create the stream %s: %w; NATS must have JetStream on, with 1.2 GiB of file storage to spare", config.Name, err)
+		}
+	}
+	consumer, err := q.CreateOrUpdateConsumer(ctx, runsStream, jetstream.ConsumerConfig{
+		Durable:       consumerName,
+		AckPolicy:     jetstream.AckExplicitPolicy,
+		AckWait:       ackWait,
+		MaxAckPending: 10_000,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create the consumer of %s: %w", runsStream, err)
+	}
+	return consumer, nil
+}

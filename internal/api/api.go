@@ -1,0 +1,48 @@
+// Package api holds the JSON bodies of the HTTP API, and a client for it.
+package api
+
+import "encoding/json"
+
+// Routes that the commands use.
+const (
+	ImportPath = "/api/v1/import"
+	SQLPath    = "/api/v1/sql"
+)
+
+// MaxImportRecords keeps the query that looks for known runs within ClickHouse's max_query_size.
+const MaxImportRecords = 500
+
+// Receipt answers a report that JetStream has taken.
+type Receipt struct {
+	RunID string `json:"run_id"`
+}
+
+// ImportCounts says what became of an import's runs.
+type ImportCounts struct {
+	Stored int `json:"stored"`
+	Known  int `json:"already_known"`
+	TooOld int `json:"too_old"`
+}
+
+// SQLResult is the result of an ad-hoc query.
+type SQLResult struct {
+	Columns []Column            `json:"columns"`
+	Rows    [][]json.RawMessage `json:"rows"`
+	// Truncated means that the query had more rows than are given.
+	Truncated bool `json:"truncated"`
+}
+
+// Column names a column and its ClickHouse type.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+}
+
+// Error is the body of every refusal.
+type Error struct {
+	Message string `json:"error"`
+	// Status is the HTTP status that it came with.
+	Status int `json:"-"`
+}
+
+func (e *Error) Error() string { return e.Message }

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+)
+
+// Client talks to "runtrail serve".
+type Client struct{ server *url.URL }
+
+// NewClient takes the server's address, such as http://127.0.0.1:8470.
+func NewClient(server string) (*Client, error) {
+	parsed, err := url.Parse(server)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return nil, fmt.Errorf("--server must be a URL such as http://127.0.0.1:8470, not %q", server)
+	}
+	return &Client{parsed}, nil
+}
+
+// SQL runs a read-only query.
+func (c *Client) SQL(ctx context.Context, query string) (result SQLResult, err error) {
+	err = c.post(ctx, SQLPath, "text/plain; charset=utf-8", []byte(query), &result)
+	return result, err
+}
+
+// Import sends a batch of records, and returns once they can be queried.
+func (c *Client) Import(ctx context.Context, batch []byte) (counts ImportCounts, err error) {
+	err = c.post(ctx, ImportPath, "application/gzip", batch, &counts)
+	return counts, err
+}
+
+// Report sends a report as Puppet Server's http processor does.
+func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, err error) {
+	err = c.post(ctx, "/reports", "application/x-yaml", report, &receipt)
+	return receipt, err
+}
+
+func (c *Client) post(ctx context.Context, path, contentType string, body []byte, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.JoinPath(path).String(), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", contentType)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return fmt.Errorf("%w; check that runtrail serve is running there, or set --server", err)
+	}
+	defer response.Body.Close()
+
+	decoder := json.NewDecoder(response.Body)
+	if response.StatusCode < http.StatusMultipleChoices {
+		if decoder.Decode(answer) == nil {
+			return nil
+		}
+	} else if refusal := (&Error{Status: response.StatusCode}); decoder.Decode(refusal) == nil && refusal.Message != "" {
+		return refusal
+	}
+	return fmt.Errorf("%s answered %s, and not as Runtrail does: check --server", c.server.Redacted(), response.Status)
+}

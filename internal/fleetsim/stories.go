@@ -1,0 +1,129 @@
+package fleetsim
+
+import (
+	"fmt"
+	"time"
+)
+
+// This file is the demo's script: what happens to which nodes, and when.
+
+const (
+	hour = time.Hour
+	day  = 24 * hour
+)
+
+var (
+	stdlib = Module{"stdlib", 60, 1}
+	concat = Module{"concat", 4, 1}
+
+	production = NewEnvironment("production", stdlib, concat)
+	upgraded   = NewEnvironment("production", stdlib, Module{"concat", 6, 2})
+	payments   = NewEnvironment("payments", stdlib, concat, Module{"postgresql", 45, 1}, Module{"vault", 30, 1}, Module{"firewall", 25, 1})
+	analytics  = NewEnvironment("analytics", stdlib, concat, Module{"kafka", 20, 1}, Module{"java", 12, 1})
+	blue       = NewEnvironment("blue", stdlib, concat, Module{"nginx", 18, 1})
+	green      = NewEnvironment("green", stdlib, concat, Module{"haproxy", 14, 1})
+	feature    = NewEnvironment("try_new_sshd", stdlib, concat, Module{"ssh", 9, 1})
+)
+
+// moment is one run of one node, as the script sees it.
+type moment struct {
+	*Conditions
+	certname string
+	// number counts the nodes of a group from 1, and run the node's runs from 0.
+	number, run int
+	// age is how long before the demo's start the run begins. It is negative for new runs.
+	age time.Duration
+}
+
+func (m moment) between(oldest, newest time.Duration) bool { return m.age <= oldest && m.age > newest }
+
+// group is nodes of one role. Of every hundred nodes, so many are in it.
+type group struct {
+	role, version string
+	perHundred    int
+	story         func(moment)
+}
+
+var groups = []group{
+	{"pay", "7.9.0", 6, paymentsStory},
+	{"edge", "8.10.0", 5, edgeStory},
+	{"kafka", "7.34.0", 9, kafkaStory},
+	{"db", "8.10.0", 10, databaseStory},
+	{"mail", "6.28.0", 3, mailStory},
+	{"ci", "8.10.0", 12, ciStory},
+	{"web", "8.10.0", 55, webStory},
+}
+
+// everyNode is ordinary life, and the trouble that the whole fleet shares.
+func everyNode(m moment) {
+	m.Configured, m.Resources, m.PerDownload = production, 120+m.number%7*30, 90*time.Millisecond
+	commit := "3f9a1c07be2"
+	if m.age < 20*hour { // A module upgrade, which is healthy.
+		m.Configured, commit = upgraded, "b81d44e90ac"
+	}
+	m.Version = "compiler01-production-" + commit
+	if (m.run+m.number*5)%23 == 0 {
+		m.Changes = []string{"File[/etc/ssh/ssh_known_hosts]"}
+	}
+	if m.between(9*hour+20*time.Minute, 9*hour) { // The classifier is down.
+		crash := fmt.Sprintf("Failed to find %s via exec: Execution of '/etc/puppetlabs/puppet/node.rb %[1]s' returned 1: ", m.certname)
+		m.NodeError = "Error 500 on SERVER: Server Error: " + crash
+		m.CatalogError = fmt.Sprintf("Error 500 on SERVER: Server Error: Failed when searching for node %s: %s", m.certname, crash)
+	}
+}
+
+func (m moment) pin(environment *Environment) {
+	m.Assigned, m.Version = environment, fmt.Sprintf("compiler01-%s-5c2e8f1d7a3", environment.Name)
+}
+
+func (m moment) forbidNodeRequest() {
+	m.NodeError = fmt.Sprintf("Error 403 on SERVER: Forbidden request: /puppet/v3/node/%s (method :get). Please see the server logs for details.", m.certname)
+}
+
+// paymentsStory is the classic: after a change to auth.conf, pinned nodes behind
+// a slow link delete their plugins and fetch them again on every run.
+func paymentsStory(m moment) {
+	m.pin(payments)
+	m.PerDownload = 900 * time.Millisecond
+	if m.age < 5*hour && m.number%3 != 0 {
+		m.forbidNodeRequest()
+	}
+}
+
+// edgeStory has a blue/green move, and two nodes that the classifier cannot make up its mind about.
+func edgeStory(m moment) {
+	m.pin(blue)
+	undecided := m.number == 1 && m.age < 7*hour || m.number == 2 && m.between(19*hour, 13*hour)
+	if undecided && m.run%2 == 0 || !undecided && m.age < 30*hour {
+		m.pin(green)
+	}
+}
+
+func kafkaStory(m moment) {
+	m.pin(analytics)
+	m.FirstServerDown = m.between(15*hour, 13*hour)
+}
+
+// databaseStory has code that stopped compiling behind a cached catalog.
+func databaseStory(m moment) {
+	if m.number%10 == 3 && m.age < 3*hour {
+		m.CatalogError = "Error 500 on SERVER: Server Error: Evaluation Error: Error while evaluating a Function Call, Could not find class ::profile::pgbouncer for " +
+			m.certname + " (file: /etc/puppetlabs/code/environments/production/site/role/manifests/db.pp, line: 4, column: 3) on node " + m.certname
+	}
+}
+
+// mailStory has the warning on every run, harmlessly: production is the right environment.
+func mailStory(m moment) { m.forbidNodeRequest() }
+
+// ciStory has one-off test runs, which are healthy.
+func ciStory(m moment) {
+	if m.number%4 == 0 && m.run%70 == 20+m.number%30 {
+		m.Configured, m.Version = feature, "compiler01-try_new_sshd-e07b3a9c415"
+	}
+}
+
+func webStory(m moment) {
+	if m.number%40 == 7 && m.between(2*day, 2*day-4*hour) {
+		m.Failures = []string{"Package[libssl3]"}
+	}
+}

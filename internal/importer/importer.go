@@ -1,0 +1,117 @@
+// Package importer sends what it reads to a Runtrail server, and counts the outcome.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/queue"
+)
+
+// Counts says what became of the input.
+type Counts struct {
+	api.ImportCounts
+	Unreadable int
+}
+
+func (c Counts) String() string {
+	return fmt.Sprintf("%s stored, %s already known, %s too old, %s unreadable",
+		human.Number(c.Stored), human.Number(c.Known), human.Number(c.TooOld), human.Number(c.Unreadable))
+}
+
+// Importer gathers records into batches. One batch is on its way while the next
+// fills, and only one, so that a run which comes twice is counted once.
+type Importer struct {
+	client *api.Client
+	// reject is told of each input that cannot be stored.
+	reject func(origin string, reason error)
+
+	filling batch
+	sending chan outcome
+	counts  Counts
+}
+
+type batch struct {
+	body    queue.Batch
+	origins []string
+}
+
+type outcome struct {
+	origins []string
+	counts  api.ImportCounts
+	err     error
+}
+
+// New returns an importer that tells reject of each input that cannot be stored.
+func New(client *api.Client, reject func(origin string, reason error)) *Importer {
+	return &Importer{client: client, reject: reject}
+}
+
+// Reject counts an input as unreadable.
+func (i *Importer) Reject(origin string, reason error) {
+	i.counts.Unreadable++
+	i.reject(origin, reason)
+}
+
+// Add sends a record, now or later. Its error is one that ends the import.
+func (i *Importer) Add(ctx context.Context, origin string, record queue.Record) error {
+	encoded, err := queue.Encode(record)
+	if err != nil {
+		i.Reject(origin, err)
+		return nil
+	}
+	// A large record goes alone, so that a refusal for size is about it alone.
+	if len(i.filling.body)+len(encoded) > queue.PackSize || len(i.filling.origins) == api.MaxImportRecords {
+		if err := i.send(ctx); err != nil {
+			return err
+		}
+	}
+	i.filling = batch{append(i.filling.body, encoded...), append(i.filling.origins, origin)}
+	return nil
+}
+
+// Flush returns once everything added can be queried.
+func (i *Importer) Flush(ctx context.Context) error {
+	if err := i.send(ctx); err != nil {
+		return err
+	}
+	return i.wait()
+}
+
+// Counts returns the counts of what has been settled so far.
+func (i *Importer) Counts() Counts { return i.counts }
+
+func (i *Importer) send(ctx context.Context) error {
+	if err := i.wait(); err != nil || len(i.filling.origins) == 0 {
+		return err
+	}
+	full, done := i.filling, make(chan outcome, 1)
+	i.filling, i.sending = batch{}, done
+	go func() {
+		counts, err := i.client.Import(ctx, full.body)
+		done <- outcome{full.origins, counts, err}
+	}()
+	return nil
+}
+
+func (i *Importer) wait() error {
+	if i.sending == nil {
+		return nil
+	}
+	sent := <-i.sending
+	i.sending = nil
+	if refusal, ok := errors.AsType[*api.Error](sent.err); ok && refusal.Status == http.StatusRequestEntityTooLarge {
+		for _, origin := range sent.origins {
+			i.Reject(origin, refusal)
+		}
+		return nil
+	}
+	i.counts.Stored += sent.counts.Stored
+	i.counts.Known += sent.counts.Known
+	i.counts.TooOld += sent.counts.TooOld
+	return sent.err
+}

@@ -1,0 +1,82 @@
+// Package table writes a query's result for a terminal, a spreadsheet or a program.
+package table
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/human"
+)
+
+// Text writes aligned columns, a line to a row.
+func Text(out io.Writer, result api.SQLResult) error {
+	columns := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, cells := range grid(result, "NULL", human.OneLine) {
+		if _, err := io.WriteString(columns, strings.Join(cells, "\t")+"\n"); err != nil {
+			return err
+		}
+	}
+	return columns.Flush()
+}
+
+// CSV writes text that a spreadsheet would take for a formula with an apostrophe
+// before it. [JSONLines] is the exact form.
+func CSV(out io.Writer, result api.SQLResult) error {
+	return csv.NewWriter(out).WriteAll(grid(result, "", func(text string) string {
+		if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
+			return "'" + text
+		}
+		return text
+	}))
+}
+
+// grid returns the header and the rows, with all text passed through escape.
+func grid(result api.SQLResult, null string, escape func(string) string) [][]string {
+	header := make([]string, len(result.Columns))
+	for i, column := range result.Columns {
+		header[i] = escape(column.Name)
+	}
+	lines := [][]string{header}
+	for _, row := range result.Rows {
+		cells := make([]string, len(row))
+		for i, value := range row {
+			switch {
+			case string(value) == "null":
+				cells[i] = null
+			case json.Unmarshal(value, &cells[i]) == nil:
+				cells[i] = escape(cells[i])
+			default:
+				cells[i] = human.OneLine(string(value))
+			}
+		}
+		lines = append(lines, cells)
+	}
+	return lines
+}
+
+// JSONLines writes an object to a line, with its keys in the columns' order.
+func JSONLines(out io.Writer, result api.SQLResult) error {
+	buffered := bufio.NewWriter(out)
+	for _, row := range result.Rows {
+		line := []byte{'{'}
+		for i, value := range row {
+			if i > 0 {
+				line = append(line, ',')
+			}
+			name, err := json.Marshal(result.Columns[i].Name)
+			if err != nil {
+				return err
+			}
+			line = append(append(append(line, name...), ':'), value...)
+		}
+		if _, err := buffered.Write(append(line, "}\n"...)); err != nil {
+			return err
+		}
+	}
+	return buffered.Flush()
+}

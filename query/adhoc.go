@@ -1,0 +1,112 @@
+package query
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/api"
+)
+
+// maxRows is where an ad-hoc result is cut.
+const maxRows = 100_000
+
+// AdHoc runs a person's query as it is. What it may do is up to ClickHouse, so
+// reader must be a connection of a user who can only read.
+func AdHoc(ctx context.Context, reader clickhouse.Conn, query string) (api.SQLResult, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	result := api.SQLResult{Columns: []api.Column{}, Rows: [][]json.RawMessage{}}
+	rows, err := reader.Query(ctx, query)
+	if err != nil {
+		return result, err
+	}
+	defer rows.Close()
+	types := rows.ColumnTypes()
+	for _, column := range types {
+		result.Columns = append(result.Columns, api.Column{Name: column.Name(), Type: column.DatabaseTypeName()})
+	}
+
+	for rows.Next() {
+		if len(result.Rows) == maxRows {
+			result.Truncated = true
+			cancel() // Or closing would read all the rest.
+			return result, nil
+		}
+		values := make([]any, len(types))
+		for i, column := range types {
+			values[i] = reflect.New(column.ScanType()).Interface()
+		}
+		if err := rows.Scan(values...); err != nil {
+			return result, err
+		}
+		row := make([]json.RawMessage, len(values))
+		for i, value := range values {
+			if row[i], err = encode(plain(reflect.ValueOf(value), isDate(result.Columns[i].Type))); err != nil {
+				return result, fmt.Errorf("column %s: %w", result.Columns[i].Name, err)
+			}
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	return result, rows.Err()
+}
+
+func isDate(columnType string) bool {
+	return strings.Contains(columnType, "Date") && !strings.Contains(columnType, "DateTime")
+}
+
+// plain turns a scanned value into one that JSON can hold: it has no NaN, only
+// text for keys, and would write an Array(UInt8) in base64.
+func plain(value reflect.Value, date bool) any {
+	if !value.IsValid() || value.Kind() == reflect.Pointer && value.IsNil() {
+		return nil
+	}
+	switch v := value.Interface().(type) {
+	case time.Time:
+		if date {
+			return v.Format(time.DateOnly)
+		}
+		return v
+	case *time.Time:
+		return plain(value.Elem(), date)
+	case json.Marshaler, fmt.Stringer:
+		return v
+	}
+	switch value.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		return plain(value.Elem(), date)
+	case reflect.Float32, reflect.Float64:
+		if f := value.Float(); math.IsNaN(f) || math.IsInf(f, 0) {
+			return nil
+		}
+	case reflect.Slice:
+		items := make([]any, value.Len())
+		for i := range items {
+			items[i] = plain(value.Index(i), date)
+		}
+		return items
+	case reflect.Map:
+		entries := make(map[string]any, value.Len())
+		for key, entry := range value.Seq2() {
+			entries[fmt.Sprint(key)] = plain(entry, date)
+		}
+		return entries
+	default:
+	}
+	return value.Interface()
+}
+
+func encode(value any) (json.RawMessage, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
+}

@@ -1,0 +1,138 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/query"
+)
+
+// listedNodes is how many nodes each of the overview's lists shows.
+const listedNodes = 8
+
+type overviewPage struct {
+	Period  period
+	LastRun time.Time
+
+	Runs, FallbackRuns, HarmfulRuns uint64
+	ChurnRuns                       uint64
+	ChurnSeconds                    float64
+
+	FallbackChart, ChurnChart chart
+	// Flapping, Churning and FallingBack have a kind each. Others has the rest.
+	Flapping, Churning, FallingBack, Others findingList
+}
+
+func (p overviewPage) FallbackRate() float64 { return share(p.FallbackRuns, p.Runs) }
+
+// findingList is the first few findings of some kinds, and how many there are.
+type findingList struct {
+	Listed                  []query.Finding
+	Active, Cleared, Hidden int
+}
+
+func (l *findingList) add(finding query.Finding, limit int) {
+	if finding.Active {
+		l.Active++
+	} else {
+		l.Cleared++
+	}
+	if len(l.Listed) < limit {
+		l.Listed = append(l.Listed, finding)
+	} else {
+		l.Hidden++
+	}
+}
+
+func (s *site) overview(c echo.Context) error {
+	stored, err := s.Store.Extent(c.Request().Context())
+	if errors.Is(err, query.ErrNotFound) {
+		return s.render(c, http.StatusOK, "welcome", "No runs yet", c.Scheme()+"://"+c.Request().Host)
+	} else if err != nil {
+		return err
+	}
+	page := overviewPage{LastRun: stored.Last}
+	if page.Period, err = choosePeriod(c, stored); err != nil {
+		return err
+	}
+
+	var (
+		fallbacks []query.FallbackStep
+		churn     []query.ChurnStep
+		findings  []query.Finding
+	)
+	span, step := page.Period.Range, page.Period.Step
+	reads, ctx := errgroup.WithContext(c.Request().Context())
+	reads.Go(func() (err error) { fallbacks, err = s.Store.FallbackRate(ctx, span, step); return err })
+	reads.Go(func() (err error) { churn, err = s.Store.ChurnTime(ctx, span, step); return err })
+	reads.Go(func() (err error) { findings, err = s.Store.Findings(ctx, span, ""); return err })
+	if err := reads.Wait(); err != nil {
+		return err
+	}
+
+	page.addFallbacks(fallbacks)
+	page.addChurn(churn)
+	limit := listedNodes
+	if c.QueryParam("nodes") == "all" {
+		limit = len(findings)
+	}
+	page.addFindings(findings, limit)
+	return s.render(c, http.StatusOK, "overview", "Overview", page)
+}
+
+func (p *overviewPage) addFallbacks(steps []query.FallbackStep) {
+	var columns []column
+	for _, step := range steps {
+		p.Runs += step.Runs
+		p.FallbackRuns += step.FallbackRuns
+		p.HarmfulRuns += step.HarmfulRuns
+		columns = append(columns, column{
+			time:   step.Time,
+			values: []float64{share(step.HarmfulRuns, step.Runs), share(step.FallbackRuns-step.HarmfulRuns, step.Runs)},
+			tooltip: fmt.Sprintf("%s, or %s of %s, fell back; %s with an impact", percent(share(step.FallbackRuns, step.Runs)),
+				human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns)),
+		})
+	}
+	y := axis{[]float64{0.01, 0.02, 0.05, 0.1, 0.25}, percent}
+	p.FallbackChart = newChart("The share of runs that fell back, over time", p.Period, y, []string{"harmful", "harmless"}, columns)
+}
+
+func (p *overviewPage) addChurn(steps []query.ChurnStep) {
+	var columns []column
+	for _, step := range steps {
+		p.ChurnRuns += step.Runs
+		p.ChurnSeconds += step.Seconds
+		columns = append(columns, column{
+			time: step.Time, values: []float64{step.Seconds},
+			tooltip: human.Seconds(step.Seconds) + " in " + human.Count(step.Runs, "run"),
+		})
+	}
+	y := axis{[]float64{1, 2, 5, 15, 60, 120, 300, 600, 1200, 3600}, human.Seconds}
+	p.ChurnChart = newChart("The time that runs lost to plugin churn, over time", p.Period, y, []string{"churn"}, columns)
+}
+
+func (p *overviewPage) addFindings(findings []query.Finding, limit int) {
+	for _, finding := range findings {
+		switch finding.Kind {
+		case diagnose.KindFlapping:
+			p.Flapping.add(finding, limit)
+		case diagnose.KindPluginChurn:
+			p.Churning.add(finding, limit)
+		case diagnose.KindFallback:
+			p.FallingBack.add(finding, limit)
+		default:
+			p.Others.add(finding, limit)
+		}
+	}
+}
+
+func share(part, whole uint64) float64 {
+	return float64(part) / float64(max(whole, 1))
+}
