@@ -73,7 +73,7 @@ func (s *sender) send(ctx context.Context, name string) error {
 		return err
 	}
 	records, err := queue.Batch(batch).Decode()
-	if err != nil || len(records) == 0 {
+	if err != nil {
 		return s.setAside(name, fmt.Errorf("it is damaged: %w", err))
 	}
 	subject := queue.RelaySubject

@@ -55,7 +55,25 @@ func AdHoc(ctx context.Context, reader clickhouse.Conn, query string) (api.SQLRe
 		}
 		result.Rows = append(result.Rows, row)
 	}
+	if len(types) == 0 && rows.Err() == nil {
+		result.Columns = describe(ctx, reader, query)
+	}
 	return result, rows.Err()
+}
+
+// describe returns a query's columns, which an empty result over HTTP leaves out.
+// Statements such as SHOW cannot be described, and get none.
+func describe(ctx context.Context, reader clickhouse.Conn, query string) []api.Column {
+	columns := []api.Column{}
+	rows, err := reader.Query(ctx, "DESCRIBE ("+strings.TrimRight(query, "; \t\r\n")+"\n) SETTINGS describe_compact_output = 1")
+	if err != nil {
+		return columns
+	}
+	defer rows.Close()
+	for column := (api.Column{}); rows.Next() && rows.Scan(&column.Name, &column.Type) == nil; {
+		columns = append(columns, column)
+	}
+	return columns
 }
 
 func isDate(columnType string) bool {

@@ -67,7 +67,7 @@ func stepFor(length time.Duration) time.Duration {
 			return step
 		}
 	}
-	return (length/maxSteps/day + 1) * day
+	return (length / maxSteps).Truncate(day) + day
 }
 
 // floor counts steps from 1970, as the views do.

@@ -16,7 +16,7 @@ import (
 
 var templateFuncs = template.FuncMap{
 	"number":   human.Number[uint64],
-	"count":    func(n int, noun string) string { return human.Count(n, noun) },
+	"count":    human.Count[int],
 	"seconds":  human.Seconds,
 	"percent":  percent,
 	"join":     strings.Join,

@@ -3,6 +3,7 @@ package web
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -28,10 +29,15 @@ func (s *site) sql(c echo.Context) error {
 	}
 
 	result, err := query.AdHoc(c.Request().Context(), s.SQLReader, string(text))
+	if err == nil {
+		return c.JSON(http.StatusOK, result)
+	}
 	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		return echo.NewHTTPError(http.StatusBadRequest, refusal.Message)
-	} else if err != nil {
+	}
+	if s.Ready(c.Request().Context()) != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, result)
+	return echo.NewHTTPError(http.StatusBadRequest,
+		fmt.Sprintf("cannot read the query's result (%v): leave out any FORMAT clause, and wrap a column of an unusual type in toString()", err))
 }

@@ -10,10 +10,13 @@ import (
 // environments lists, in order, those that the run says it was in.
 func (l *runLog) environments(r *run.Run) []string {
 	var names []string
+	switchedToCache := l.first(puppetmsg.CacheSwitch).seen()
 	for _, m := range l.messages {
-		if m.Kind != puppetmsg.CacheRefused {
-			names = append(names, m.From, m.To)
+		// These name the cached catalog's environment while the agent is in another.
+		if m.Kind == puppetmsg.CacheRefused || m.Kind == puppetmsg.UsingCachedCatalog && switchedToCache {
+			continue
 		}
+		names = append(names, m.From, m.To)
 	}
 	return withoutRepeats(append(names, r.Environment))
 }

@@ -67,6 +67,8 @@ func (b Batch) Decode() ([]Record, error) {
 		switch {
 		case limited.N == 0:
 			return nil, fmt.Errorf("the batch unpacks to over %d MiB", maxDecodedSize>>20)
+		case errors.Is(err, io.EOF) && len(records) == 0:
+			return nil, errors.New("the batch holds no records")
 		case errors.Is(err, io.EOF):
 			return records, nil
 		case record.Version > Version:

@@ -9,6 +9,6 @@ import (
 
 func ownProcessGroup() *syscall.SysProcAttr { return nil }
 
-func runEngine(_, _, _ string) error {
+func runEngine(_, _, _, _ string) error {
 	return errors.New("the embedded ClickHouse runs only on Linux and macOS: use a server with --clickhouse")
 }

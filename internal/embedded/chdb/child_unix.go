@@ -19,8 +19,7 @@ func ownProcessGroup() *syscall.SysProcAttr {
 }
 
 // runEngine runs "clickhouse local" with an HTTP listener until standard input ends.
-// The native listener stays shut, because a failed login there aborts the process.
-func runEngine(library, dir, port string) error {
+func runEngine(library, dir, port, nativePort string) error {
 	// A service manager signals every process at once; the parent decides when this one ends.
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
 
@@ -50,11 +49,15 @@ func runEngine(library, dir, port string) error {
 	purego.RegisterLibFunc(&commandLine, handle, "chdb_query_cmdline")
 	purego.RegisterLibFunc(&resultError, handle, "chdb_result_error")
 
-	argv, err := syscall.SlicePtrFromStrings([]string{
+	args := []string{
 		"clickhouse", "--config-file=" + filepath.Join(dir, "config.xml"), "--path=" + dir,
 		"--listen_host=127.0.0.1", "--http_port=" + port,
-		"--query=SYSTEM START LISTEN HTTP; SELECT count() FROM file('/dev/stdin', LineAsString)",
-	})
+	}
+	script := "SYSTEM START LISTEN HTTP; SELECT count() FROM file('/dev/stdin', LineAsString)"
+	if nativePort != "" {
+		args, script = append(args, "--tcp_port="+nativePort), "SYSTEM START LISTEN TCP; "+script
+	}
+	argv, err := syscall.SlicePtrFromStrings(append(args, "--query="+script))
 	if err != nil {
 		return err
 	}

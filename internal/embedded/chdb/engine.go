@@ -35,7 +35,9 @@ type Options struct {
 	Dir string
 	// Library is the path of libchdb.so. If empty, a cached copy is used, or fetched.
 	Library string
-	Log     *slog.Logger
+	// NativePort opens the native protocol too, for tests: a failed login there aborts the engine.
+	NativePort string
+	Log        *slog.Logger
 }
 
 // Engine is a running ClickHouse. It is restarted if it dies, until it is closed.

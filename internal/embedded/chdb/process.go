@@ -22,10 +22,10 @@ const (
 
 // MainIfChild becomes the engine, and never returns, in a process that [Start] started.
 func MainIfChild() {
-	if len(os.Args) != 5 || os.Args[1] != childCommand {
+	if len(os.Args) != 6 || os.Args[1] != childCommand {
 		return
 	}
-	if err := runEngine(os.Args[2], os.Args[3], os.Args[4]); err != nil {
+	if err := runEngine(os.Args[2], os.Args[3], os.Args[4], os.Args[5]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -48,7 +48,7 @@ func (e *Engine) spawn(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	_, port, _ := net.SplitHostPort(e.address)
-	c := &child{cmd: exec.Command(self, childCommand, e.Library, e.Dir, port), exited: make(chan struct{})}
+	c := &child{cmd: exec.Command(self, childCommand, e.Library, e.Dir, port, e.NativePort), exited: make(chan struct{})}
 	c.cmd.Dir = e.Dir
 	c.cmd.Env = []string{} // SQL can read the engine's environment.
 	c.cmd.Stderr = &c.output

@@ -88,7 +88,8 @@ func (l *logger) Fatalf(format string, v ...any) {
 }
 
 func (l *logger) Errorf(format string, v ...any) { l.log.Error("NATS: " + fmt.Sprintf(format, v...)) }
-func (l *logger) Warnf(format string, v ...any)  { l.log.Warn("NATS: " + fmt.Sprintf(format, v...)) }
-func (*logger) Noticef(string, ...any)           {}
-func (*logger) Debugf(string, ...any)            {}
-func (*logger) Tracef(string, ...any)            {}
+
+func (l *logger) Warnf(format string, v ...any) { l.log.Warn("NATS: " + fmt.Sprintf(format, v...)) }
+func (*logger) Noticef(string, ...any)          {}
+func (*logger) Debugf(string, ...any)           {}
+func (*logger) Tracef(string, ...any)           {}
