@@ -1,0 +1,30 @@
+package e2e_test
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestTheDemoDetectsWhatItsStoriesHold(t *testing.T) {
+	data := t.TempDir()
+	demo := start(t, "runtrail", "demo", "--nodes=100", "--days=2", "--listen=127.0.0.1:0", "--data", data)
+	s := testenv.Connect(t, demo.printed(t, "Dashboard"))
+
+	s.Expect(t, `
+		SELECT kind, arraySort(groupUniqArray(extract(certname, '^[a-z]+')))
+		FROM findings(since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00')
+		WHERE active GROUP BY kind ORDER BY kind`,
+		`fallback ["db","mail","pay"]`,
+		`flapping ["edge","pay"]`,
+		`plugin_churn ["edge","pay"]`)
+
+	if err := demo.stop(syscall.SIGINT); err != nil {
+		t.Errorf("Ctrl-C: %v", err)
+	}
+	if left, _ := os.ReadDir(data); len(left) > 0 {
+		t.Errorf("the demo left %v behind", left)
+	}
+}

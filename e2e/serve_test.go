@@ -1,0 +1,86 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestImportQueryAndRestart(t *testing.T) {
+	data := t.TempDir()
+	s := serve(t, data)
+	cut := writeFile(t, "cut.yaml", string(samples.Text(t, "reports/changed.yaml")[:2000]))
+	expect(t, command("runtrail", "import", "--server", s.URL, cut, "reports/churn.yaml.gz", "missing.yaml", "reports/changed.yaml"), 2,
+		"2 stored, 0 already known, 0 too old, 2 unreadable", "cut.yaml: it is cut off", "missing.yaml: no such file")
+	expect(t, command("runtrail", "import", "--server", s.URL, "reports/churn.yaml.gz"), 0, "0 stored, 1 already known")
+
+	const query = "SELECT certname, plugins_restored AS n FROM runs ORDER BY certname"
+	expect(t, command("runtrail", "sql", "--server", s.URL, query), 0, "certname            n\napp02.example.test  263\n")
+	expect(t, command("runtrail", "sql", "--server", s.URL, "--format=csv", query), 0, "certname,n\napp02.example.test,263\n")
+	expect(t, command("runtrail", "sql", "--server", s.URL, "--format=jsonl", query), 0, `{"certname":"app02.example.test","n":263}`)
+	expect(t, command("runtrail", "sql", "--server", s.URL, "SELECT nothing"), 1, "UNKNOWN_IDENTIFIER")
+	expect(t, command("runtrail", "serve", "--data", data), 1, "in use by another runtrail serve")
+
+	if err := s.stop(syscall.SIGTERM); err != nil {
+		t.Errorf("SIGTERM: %v", err)
+	}
+	expect(t, command("runtrail", "sql", "--server", s.URL, query), 1, "check that runtrail serve is running")
+	serve(t, data).Expect(t, query, "app02.example.test 263", "web01.example.test 0")
+}
+
+func TestAnAcknowledgedRunSurvivesAKill(t *testing.T) {
+	data := t.TempDir()
+	s := serve(t, data)
+	expect(t, command("runtrail-shipper", "--once", "--nats", s.Config.NATSURL, "--spool", t.TempDir(), "--report", "reports/churn.yaml.gz"), 0, "sent")
+	if _, err := s.Report(t.Context(), samples.Text(t, "reports/changed.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	_ = s.stop(syscall.SIGKILL)
+
+	serve(t, data).WaitFor(t, "SELECT certname FROM runs ORDER BY certname", "app02.example.test", "web01.example.test")
+}
+
+func TestTheEmbeddedClickHouseIsRestarted(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the engine's process is found with Linux's ps")
+	}
+	s := serve(t, t.TempDir())
+	s.Store(t, samples.Report(t, "churn.yaml.gz"))
+	child, err := exec.Command("ps", "-o", "pid=", "--ppid", fmt.Sprint(s.Process.Pid)).Output()
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(child)))
+	if err != nil || pid <= 0 {
+		t.Fatalf("the children are %q, %v", child, err)
+	}
+	if engine, err := os.FindProcess(pid); err != nil || engine.Kill() != nil {
+		t.Fatal("cannot kill the engine")
+	}
+
+	if _, err := s.Report(t.Context(), samples.Text(t, "reports/changed.yaml")); err != nil {
+		t.Fatal(err)
+	}
+	s.output.WaitFor(t, "starting it again")
+	s.WaitUntilDrained(t)
+	testenv.Eventually(t, "SQL works again", func() bool {
+		_, err := s.SQL(t.Context(), "SELECT 1")
+		return err == nil
+	})
+	s.Expect(t, "SELECT count() FROM runs", "2")
+}
+
+func TestTheShipperHoldsNoServerCode(t *testing.T) {
+	list := exec.Command("go", "list", "-deps", "../cmd/runtrail-shipper")
+	packages := expect(t, list, 0, "nats.go/jetstream")
+	for _, unwanted := range []string{"nats-server", "clickhouse", "labstack", "internal/diagnose"} {
+		if strings.Contains(packages, unwanted) {
+			t.Errorf("the shipper links %s", unwanted)
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package ingest_test
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// post sends a body as Puppet Server's http processor does, and returns the status and the answer.
+func post(t *testing.T, url string, body []byte) string {
+	t.Helper()
+	response, err := http.Post(url, "application/x-yaml; charset=UTF-8", bytes.NewReader(body))
+	if err != nil {
+		t.Error(err)
+		return ""
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(response.Body)
+	return fmt.Sprint(response.StatusCode, " ", string(answer))
+}
+
+func aged(age time.Duration) *run.Run {
+	return &run.Run{Certname: age.String(), StartedAt: time.Now().Add(-age)}
+}
+
+func TestAPostedReportIsStoredWhole(t *testing.T) {
+	s, report := testenv.Start(t), samples.Report(t, "churn.yaml.gz")
+	zipped, err := os.ReadFile(samples.Path("reports/churn.yaml.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path, body := range map[string][]byte{"/reports": samples.Text(t, "reports/churn.yaml.gz"), "/reports/upload": zipped} {
+		if got, want := post(t, s.URL+path, body), fmt.Sprintf("202 {\"run_id\":%q}\n", report.ID()); got != want {
+			t.Errorf("%s answered %s, want %s", path, got, want)
+		}
+	}
+	s.WaitUntilDrained(t)
+
+	s.Expect(t, "SELECT run_id, status, environments, fallbacks, cause, plugins_restored, churn_seconds > 8 FROM runs",
+		report.ID().String()+` unchanged ["production","r1"] ["node_definition"] forbidden 263 1`)
+	s.Expect(t, "SELECT count(), argMax(message, line) FROM run_logs", fmt.Sprint(len(report.Logs), " ", report.Logs[len(report.Logs)-1].Message))
+	s.Expect(t, "SELECT type, count() FROM run_events GROUP BY type ORDER BY min(position)",
+		"fallback 1", "plugin_removed 4", "environment_switch 1", "plugin_added 295")
+}
+
+func TestReportsThatArriveTogetherAreAllStored(t *testing.T) {
+	s, template := testenv.Start(t), samples.Text(t, "reports/changed.yaml")
+	var senders sync.WaitGroup
+	for i := range 64 {
+		senders.Go(func() {
+			if answer := post(t, s.URL+"/reports", bytes.ReplaceAll(template, []byte("web01"), fmt.Append(nil, "web", i))); !strings.HasPrefix(answer, "202") {
+				t.Error(answer)
+			}
+		})
+	}
+	senders.Wait()
+	s.WaitFor(t, "SELECT count() FROM runs", "64")
+}
+
+func TestABadBodyIsRefusedWithItsCause(t *testing.T) {
+	s := testenv.Start(t)
+	refused := func(body []byte, status, cause string) {
+		t.Helper()
+		if got := post(t, s.URL+"/reports", body); !strings.HasPrefix(got, status) || !strings.Contains(got, cause) {
+			t.Errorf("got %s, want %s with %q", got, status, cause)
+		}
+	}
+	refused(nil, "400", "empty")
+	refused([]byte("a: b"), "400", "not a Puppet report")
+	refused(samples.Text(t, "reports/changed.yaml")[:3000], "400", "cut off")
+	refused(make([]byte, 64<<20+1), "413", "64 MiB")
+}
+
+func TestTheFullestCopyWins(t *testing.T) {
+	s, full := testenv.Start(t), samples.Report(t, "changed.yaml")
+	poor := *full
+	poor.Logs, poor.StartedAt = full.Logs[:2], full.StartedAt.Truncate(time.Millisecond)
+	for _, copied := range []*run.Run{&poor, full, &poor} {
+		s.Publish(t, copied)
+		s.WaitUntilDrained(t)
+	}
+	s.Expect(t, "SELECT uniqExact(run_id), count() FROM run_logs", "1 11")
+}
+
+func TestAMessageThatCannotBeStoredBlocksNothing(t *testing.T) {
+	s := testenv.Start(t)
+	q := s.Queue(t)
+	if _, err := q.PublishMsg(t.Context(), &nats.Msg{Subject: queue.RelaySubject, Data: []byte("foreign")}); err != nil {
+		t.Fatal(err)
+	}
+	if err := q.Send(t.Context(), queue.RelaySubject, queue.Batch("damaged on the way")); err != nil {
+		t.Fatal(err)
+	}
+	s.Publish(t, aged(time.Hour))
+	s.WaitUntilDrained(t)
+	s.Expect(t, "SELECT count() FROM runs", "1")
+
+	rejected, err := q.Stream(t.Context(), "RUNTRAIL_REJECTED")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []struct{ data, reason string }{{"foreign", "no Runtrail-Version header"}, {"damaged on the way", "unpack"}} {
+		message, err := rejected.GetMsg(t.Context(), uint64(i+1))
+		if err != nil || string(message.Data) != want.data || !strings.Contains(message.Header.Get("Runtrail-Reason"), want.reason) {
+			t.Errorf("set aside %+v, %v; want %+v", message, err, want)
+		}
+	}
+}
+
+func TestRunsWaitInTheQueueWhileInsertsFail(t *testing.T) {
+	log := testenv.NewOutput(t)
+	s := testenv.Start(t, func(c *server.Config) { c.Log = log.Logger() })
+	db, err := store.Open(t.Context(), s.Config.ClickHouseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+
+	if err := db.Exec(t.Context(), "DETACH TABLE stored_runs SYNC"); err != nil {
+		t.Fatal(err)
+	}
+	if answer := post(t, s.URL+"/reports", samples.Text(t, "reports/changed.yaml")); !strings.HasPrefix(answer, "202") {
+		t.Fatal(answer)
+	}
+	log.WaitFor(t, "they wait in the queue")
+	if err := db.Exec(t.Context(), "ATTACH TABLE stored_runs"); err != nil {
+		t.Fatal(err)
+	}
+	s.WaitFor(t, "SELECT count() FROM runs", "1")
+}
+
+func TestImportCountsAndRetention(t *testing.T) {
+	const day = 24 * time.Hour
+	s := testenv.Start(t, func(c *server.Config) { c.Retention = 400 * day })
+	var runs []*run.Run
+	for days := range 150 { // More days than one insert may span by default.
+		runs = append(runs, aged(time.Duration(days)*2*day))
+	}
+	s.Store(t, runs[0])
+	counts := s.Store(t, append(runs, runs[1], aged(401*day))...)
+	if want := (api.ImportCounts{Stored: 149, Known: 2, TooOld: 1}); counts.ImportCounts != want {
+		t.Errorf("got %+v, want %+v", counts, want)
+	}
+	s.Expect(t, "SELECT count() FROM runs", "150")
+
+	shorter := testenv.Start(t, func(c *server.Config) {
+		c.ClickHouseURL, c.ClickHouseReaderURL, c.Retention = s.Config.ClickHouseURL, s.Config.ClickHouseReaderURL, 289*day
+	})
+	shorter.WaitFor(t, "SELECT count(), min(started_at) > now() - INTERVAL 289 DAY FROM runs", "145 1")
+}

@@ -1,0 +1,49 @@
+package diagnose_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/samples"
+)
+
+func explain(r *run.Run) []diagnose.Explanation {
+	d := diagnose.Run(r)
+	return diagnose.Explain(&d.Summary, d.Events)
+}
+
+func TestTheRemedySuitsTheAgent(t *testing.T) {
+	advises := func(version, want, unwanted string) {
+		t.Helper()
+		r := samples.Report(t, "churn.yaml.gz")
+		r.PuppetVersion = version
+		remedy := explain(r)[0].Remedy
+		if !strings.Contains(remedy, "environment = r1") || !strings.Contains(remedy, want) || strings.Contains(remedy, unwanted) {
+			t.Errorf("for %s: %s", version, remedy)
+		}
+	}
+	advises("3.8.7", "/node/<certname> and", "use_last_environment")
+	advises("6.24.0", "upgrade", "use_last_environment")
+	advises("6.26.0", "use_last_environment", "upgrade")
+	advises("7.9.0", "upgrade", "use_last_environment")
+	advises("8.10.0", "use_last_environment", "upgrade")
+}
+
+func TestAnExplanationNamesWhatWasRemoved(t *testing.T) {
+	if text := explain(samples.Report(t, "fact-removed.yaml"))[0].Text; !strings.Contains(text, "which removed") || !strings.Contains(text, "(403)") {
+		t.Error(text)
+	}
+}
+
+func TestEvidencePointsAtTheLines(t *testing.T) {
+	r := samples.Report(t, "churn.yaml.gz")
+	var lines []string
+	for _, number := range explain(r)[1].Evidence {
+		lines = append(lines, strings.Fields(r.Logs[number-1].Message)[0])
+	}
+	if got := strings.Join(lines, " "); got != "removed Local defined" {
+		t.Errorf("the lines begin %q", got)
+	}
+}

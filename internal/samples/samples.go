@@ -1,0 +1,42 @@
+// Package samples gives tests the files in the repository's testdata folder.
+package samples
+
+import (
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// Root returns the repository's top folder.
+func Root() string {
+	_, self, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(self), "..", "..")
+}
+
+// Path returns the path of a file or folder below testdata.
+func Path(name string) string {
+	return filepath.Join(Root(), "testdata", filepath.FromSlash(name))
+}
+
+// Text returns a file's content, unzipped.
+func Text(t testing.TB, name string) []byte {
+	t.Helper()
+	text, err := puppet.ReadFileText(Path(name))
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return text
+}
+
+// Report returns the run of a file in testdata/reports.
+func Report(t testing.TB, name string) *run.Run {
+	t.Helper()
+	r, err := puppet.ParseReport(Text(t, "reports/"+name))
+	if err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+	return r
+}

@@ -1,0 +1,85 @@
+package server_test
+
+import (
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestTheNativeProtocolServesAsHTTPDoes(t *testing.T) {
+	address := testenv.FreeAddress(t)
+	_, port, _ := net.SplitHostPort(address)
+	engine, err := chdb.Start(t.Context(), chdb.Options{Dir: t.TempDir(), NativePort: port, Log: testenv.Log(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(engine.Close)
+	native := func(overHTTP string) string {
+		parsed, _ := url.Parse(overHTTP)
+		parsed.Scheme, parsed.Host = "clickhouse", address
+		return parsed.String()
+	}
+	s := testenv.Start(t, func(c *server.Config) {
+		c.ClickHouseURL, c.ClickHouseReaderURL = native(engine.WriterURL("runtrail")), native(engine.ReaderURL("runtrail"))
+	})
+	report := samples.Report(t, "churn.yaml.gz")
+	s.Store(t, report)
+
+	s.Expect(t, "SELECT plugins_restored FROM runs", "263")
+	for path, want := range map[string]string{"/": "8.1 s", "/nodes/" + report.Certname: "8.1 s", "/runs/" + report.ID().String(): "263 plugins"} {
+		response, err := http.Get(s.URL + path + "?range=all")
+		if err != nil {
+			t.Fatal(err)
+		}
+		page, _ := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		if !strings.Contains(string(page), want) {
+			t.Errorf("%s answered %s, without %q", path, response.Status, want)
+		}
+	}
+}
+
+func TestWithoutAReaderSQLSaysWhatToDo(t *testing.T) {
+	s := testenv.Start(t, func(c *server.Config) { c.ClickHouseReaderURL = "" })
+	if _, err := s.SQL(t.Context(), "SELECT 1"); err == nil || !strings.Contains(err.Error(), "--clickhouse-reader") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFailedStartNamesItsCause(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close()
+	fails := func(want string, adjust func(*server.Config)) {
+		t.Helper()
+		config := server.Config{DataDir: t.TempDir(), Listen: "127.0.0.1:0", NATSListen: "127.0.0.1:0", Log: testenv.Log(t)}
+		adjust(&config)
+		s, err := server.Start(t.Context(), config)
+		if err == nil {
+			s.Close()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("got %v, want %q and no password", err, want)
+		}
+	}
+	fails("choose another with --listen", func(c *server.Config) { c.Listen = taken.Addr().String() })
+	fails("--nats-listen", func(c *server.Config) { c.NATSListen = taken.Addr().String() })
+	fails("--data", func(c *server.Config) { c.DataDir = samples.Path("README.md") })
+	fails("check --nats", func(c *server.Config) { c.NATSURL = "nats://a:hunter2@" + testenv.FreeAddress(t) })
+	fails("connection refused", func(c *server.Config) { c.ClickHouseURL = "http://a:hunter2@" + testenv.FreeAddress(t) })
+	fails("must look like", func(c *server.Config) { c.ClickHouseURL = "a:hunter2@localhost" })
+	fails("--clickhouse-library", func(c *server.Config) { c.ClickHouseLibrary = samples.Path("missing.so") })
+	fails("load ", func(c *server.Config) { c.ClickHouseLibrary = samples.Path("README.md") })
+}

@@ -1,0 +1,108 @@
+package testenv
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/importer"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server"
+)
+
+// Runtrail is a running server, used as its clients use it.
+type Runtrail struct {
+	*api.Client
+	URL    string
+	Config server.Config
+}
+
+// Start runs a server until the test ends. Its NATS and ClickHouse are external to it.
+func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
+	t.Helper()
+	config := server.Config{Listen: "127.0.0.1:0", Log: Log(t)}
+	config.ClickHouseURL, config.ClickHouseReaderURL = Database(t)
+	for _, change := range adjust {
+		change(&config)
+	}
+	if config.NATSURL == "" {
+		config.NATSURL = NATS(t, "127.0.0.1:0")
+	}
+	s, err := server.Start(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(s.Close)
+	started := Connect(t, s.URL)
+	started.Config = config
+	return started
+}
+
+// Connect returns a client of the server at url.
+func Connect(t testing.TB, url string) *Runtrail {
+	t.Helper()
+	client, err := api.NewClient(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Runtrail{Client: client, URL: url}
+}
+
+// Store imports runs, and returns once they can be queried.
+func (r *Runtrail) Store(t testing.TB, runs ...*run.Run) importer.Counts {
+	t.Helper()
+	imports := importer.New(r.Client, func(origin string, reason error) { t.Errorf("%s: %v", origin, reason) })
+	for _, one := range runs {
+		if err := imports.Add(t.Context(), one.Certname, queue.Record{Run: one}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := imports.Flush(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return imports.Counts()
+}
+
+// Rows runs a query, and returns each row as its values with a space between them.
+func (r *Runtrail) Rows(t testing.TB, query string) (rows []string) {
+	t.Helper()
+	result, err := r.SQL(t.Context(), query)
+	if err != nil {
+		t.Fatalf("%s: %v", query, err)
+	}
+	for _, row := range result.Rows {
+		cells := make([]string, len(row))
+		for i, value := range row {
+			if value[0] != '"' || json.Unmarshal(value, &cells[i]) != nil {
+				cells[i] = string(value)
+			}
+		}
+		rows = append(rows, strings.Join(cells, " "))
+	}
+	return rows
+}
+
+// Expect checks a query's [Runtrail.Rows].
+func (r *Runtrail) Expect(t testing.TB, query string, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, r.Rows(t, query), cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", query, diff)
+	}
+}
+
+// WaitFor waits until a query has these [Runtrail.Rows].
+func (r *Runtrail) WaitFor(t testing.TB, query string, want ...string) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !slices.Equal(r.Rows(t, query), want); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("%s: still %q, want %q", query, r.Rows(t, query), want)
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package query_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+// stories has each node's runs, and its findings with the runs that have them, counting from 1.
+var stories = map[string]struct{ runs, want string }{
+	"first-sync":     {"blue blue", ""},
+	"pinned":         {"blue blue blue blue", ""},
+	"upgrade":        {"ok upgraded upgraded", ""},
+	"rollback":       {"ok upgraded ok ok", ""},
+	"migration":      {"blue blue green green", ""},
+	"moved-back":     {"blue green green blue blue", ""},
+	"test-run":       {"ok ok set-blue ok ok", ""},
+	"weekly":         {"blue 168h green 168h blue 168h green 168h blue", ""},
+	"slow-moves":     {"blue " + strings.Repeat("green ", 6) + strings.Repeat("blue ", 6) + "green", ""},
+	"harmless":       {"set-blue+denied set-blue+denied", "fallback[1,2]"},
+	"harmless-moves": {"denied set-blue+denied denied", "fallback[1,2,3]"},
+	"cached":         {"ok broken ok", "fallback[2]"},
+
+	"classic":        {"blue blue+denied blue+denied blue", "fallback[2,3] flapping[2,3] plugin_churn[2,3]"},
+	"classic-first":  {"blue+denied", "fallback[1]"},
+	"alternating":    {"blue green blue green blue blue", "flapping[4,5] plugin_churn[3,4,5]"},
+	"stranded":       {"blue blue+denied+broken blue+denied+broken blue", "fallback[2,3] plugin_churn[2,4]"},
+	"stranded-often": {"blue blue+denied+broken blue blue+denied+broken blue", "fallback[2,4] plugin_churn[2,3,4,5]"},
+	"other-server":   {"upgraded failover upgraded", "fallback[2] plugin_churn[2,3]"},
+}
+
+func playAll() (runs []*run.Run) {
+	for _, certname := range slices.Sorted(maps.Keys(stories)) {
+		runs = append(runs, play(certname, stories[certname].runs)...)
+	}
+	return runs
+}
+
+// verdicts returns each node's findings, spelt as in [stories].
+func verdicts(t *testing.T, server *testenv.Runtrail) map[string]string {
+	t.Helper()
+	found := map[string]string{}
+	for _, row := range server.Rows(t, `
+		SELECT certname, kind || toString(arraySort(groupArray(number)))
+		FROM run_findings(`+always+`) AS found
+		JOIN (SELECT run_id, row_number() OVER (PARTITION BY certname ORDER BY started_at) AS number FROM runs) AS numbered USING (run_id)
+		GROUP BY certname, kind ORDER BY kind`) {
+		certname, finding, _ := strings.Cut(row, " ")
+		found[certname] = strings.TrimSpace(found[certname] + " " + finding)
+	}
+	return found
+}
+
+func expectStories(t *testing.T, server *testenv.Runtrail) {
+	t.Helper()
+	found := verdicts(t, server)
+	for certname, story := range stories {
+		if found[certname] != story.want {
+			t.Errorf("%s (%s): found %q, want %q", certname, story.runs, found[certname], story.want)
+		}
+	}
+}
+
+func TestDetections(t *testing.T) {
+	server := testenv.Start(t)
+	server.Store(t, playAll()...)
+	expectStories(t, server)
+
+	t.Run("the range does not change a verdict", func(t *testing.T) {
+		const query = "SELECT run_id, kind, detail, seconds FROM run_findings(%s) WHERE %s ORDER BY ALL"
+		for i := range 6 {
+			since, until := epoch.Add(time.Duration(i)*interval).Format(time.DateTime), epoch.Add(time.Duration(i+1)*interval).Format(time.DateTime)
+			want := server.Rows(t, fmt.Sprintf(query, always, fmt.Sprintf("started_at >= '%s' AND started_at < '%s'", since, until)))
+			server.Expect(t, fmt.Sprintf(query, fmt.Sprintf("since = '%s', until = '%s'", since, until), "true"), want...)
+		}
+	})
+}
+
+func TestDetectionsDoNotDependOnOrderOrRepeats(t *testing.T) {
+	server, random := testenv.Start(t), rand.New(rand.NewPCG(1, 2))
+	runs := playAll()
+	deliveries := slices.Concat(runs, runs, runs[:len(runs)/2])
+	random.Shuffle(len(deliveries), func(i, j int) { deliveries[i], deliveries[j] = deliveries[j], deliveries[i] })
+	for batch := range slices.Chunk(deliveries, 40) {
+		server.Publish(t, batch...)
+	}
+	server.WaitUntilDrained(t)
+
+	server.Expect(t, "SELECT count() FROM runs", fmt.Sprint(len(runs)))
+	expectStories(t, server)
+}
+
+func TestAFindingClearsAfterTwoFreshRunsWithoutIt(t *testing.T) {
+	server := testenv.Start(t)
+	server.Store(t, slices.Concat(
+		play("a-still", "ok denied"),
+		play("b-one-run", "denied ok"),
+		play("c-two-runs", "denied ok ok"),
+		play("d-no-fresh-catalog", "denied ok blue+broken blue+broken"),
+		play("e-relapse", "denied ok ok denied"),
+	)...)
+	const query = "SELECT certname, active, runs FROM findings(%s) WHERE kind = 'fallback' ORDER BY certname"
+	server.Expect(t, fmt.Sprintf(query, always),
+		"a-still true 1", "b-one-run true 1", "c-two-runs false 1", "d-no-fresh-catalog true 1", "e-relapse true 2")
+	// "active" is the state now, also when the range ends earlier.
+	server.Expect(t, fmt.Sprintf(query, "since = '2026-03-02 22:00:00', until = '2026-03-02 22:10:00'"),
+		"b-one-run true 1", "c-two-runs false 1", "d-no-fresh-catalog true 1", "e-relapse true 1")
+}
+
+func TestFallbackRate(t *testing.T) {
+	server := testenv.Start(t)
+	server.Store(t, slices.Concat(play("a", "ok ok ok broken"), play("b", "ok denied failover+denied ok"))...)
+	server.Expect(t, `
+		SELECT time, runs, fallback_runs, rate, harmful_runs, node_definition, cached_catalog, server_failover
+		FROM fallback_rate(`+always+`, step = 3600)`,
+		"2026-03-02T22:00:00Z 4 1 0.25 0 1 0 0",
+		"2026-03-02T23:00:00Z 4 2 0.5 1 1 1 1")
+	server.Expect(t, "SELECT certname, fallbacks, cause FROM fallback_runs("+always+") ORDER BY started_at",
+		`b ["node_definition"] forbidden`, `b ["server_failover","node_definition"] connection`, `a ["cached_catalog"] compile`)
+}
+
+func TestChurnAcrossRunsLeavesOutTheWaitBetweenThem(t *testing.T) {
+	server, runs := testenv.Start(t), play("a", "blue blue+denied+broken blue")
+	server.Store(t, append(runs, samples.Report(t, "churn.yaml.gz"))...)
+
+	sync := func(r *run.Run) float64 {
+		lines := slices.DeleteFunc(slices.Clone(r.Logs), func(line run.Log) bool { return !slices.Contains(line.Tags, "plugin") })
+		return lines[len(lines)-1].Time.Sub(lines[0].Time).Seconds()
+	}
+	server.Expect(t, "SELECT certname, within_run, across_runs, plugins_restored, churn_seconds FROM plugin_churn("+always+") ORDER BY started_at",
+		fmt.Sprintf("a false true 0 %.4g", sync(runs[1])),
+		fmt.Sprintf("a false true 5 %.4g", sync(runs[2])),
+		"app02.example.test true false 263 8.095")
+}
+
+func TestANodesEnvironmentIsThatOfItsLastFreshCatalog(t *testing.T) {
+	server := testenv.Start(t)
+	server.Store(t, slices.Concat(play("a", "blue blue+denied+broken"), play("b", "broken"))...)
+	server.Expect(t, "SELECT certname, environment, status, last_fresh_catalog_at, runs FROM nodes ORDER BY certname",
+		"a blue failed 2026-03-02T22:00:00Z 2", "b production failed null 1")
+}
