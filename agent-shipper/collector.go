@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
@@ -22,9 +21,10 @@ func stampOf(info fs.FileInfo) stamp {
 	return stamp(hash.Sum64())
 }
 
-type reportFile struct {
-	path  string
-	stamp stamp
+type inputFile struct {
+	path   string
+	stamp  stamp
+	format *format
 }
 
 // collector reads reports that are new, and spools them many to a file.
@@ -56,16 +56,20 @@ func newCollector(spool *spool, log *slog.Logger) *collector {
 	return &collector{spool: spool, log: log, ledgers: map[string]ledger{}, problems: map[string]problem{}}
 }
 
-func (c *collector) collectFrom(ctx context.Context, reports source) error {
+func (c *collector) collectFrom(ctx context.Context, sources []source) error {
 	if err := c.flush(); err != nil { // What a full disk left over.
 		return err
 	}
-	return errors.Join(reports.poll(ctx, c), c.flush())
+	var problems []error
+	for _, source := range sources {
+		problems = append(problems, source.poll(ctx, c))
+	}
+	return errors.Join(append(problems, c.flush())...)
 }
 
 // collect takes all the files that a place now holds, and reads those that its
 // ledger lacks. It reports whether every one of them could be read.
-func (c *collector) collect(ctx context.Context, place string, files []reportFile) (complete bool, err error) {
+func (c *collector) collect(ctx context.Context, place string, files []inputFile) (complete bool, err error) {
 	before, after := c.spool.readLedger(place), ledger{}
 	for _, file := range files {
 		if before[file.stamp] {
@@ -93,21 +97,17 @@ func (c *collector) collect(ctx context.Context, place string, files []reportFil
 	return len(after) == len(files), nil
 }
 
-func (c *collector) read(file reportFile) (queue.Batch, bool) {
+func (c *collector) read(file inputFile) (queue.Batch, bool) {
 	if known := c.problems[file.path]; known.lasting && known.stamp == file.stamp {
 		return nil, false
 	}
 	defer c.spend(time.Now())
-	report, err := puppet.ReadReportFile(file.path)
-	var record queue.Batch
-	if err == nil {
-		c.filesRead++
-		record, err = queue.Encode(queue.Record{Run: report})
-	}
+	record, err := file.format.encode(file.path)
 	if err != nil {
 		c.noteProblem(file.path, file.stamp, err)
 		return nil, false
 	}
+	c.filesRead++
 	c.forgetProblem(file.path)
 	return record, true
 }

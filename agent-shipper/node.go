@@ -24,7 +24,7 @@ func (l *lastReport) poll(ctx context.Context, c *collector) error {
 	if err != nil || newest.stamp == l.collected {
 		return err
 	}
-	complete, err := c.collect(ctx, newest.path, []reportFile{newest})
+	complete, err := c.collect(ctx, newest.path, []inputFile{newest})
 	if err == nil {
 		err = c.flush()
 	}
@@ -35,7 +35,7 @@ func (l *lastReport) poll(ctx context.Context, c *collector) error {
 }
 
 // find takes the newest, because an upgrade can leave an old report behind.
-func (l *lastReport) find() (reportFile, error) {
+func (l *lastReport) find() (inputFile, error) {
 	var (
 		newest fs.FileInfo
 		path   string
@@ -47,18 +47,18 @@ func (l *lastReport) find() (reportFile, error) {
 		case errors.Is(err, fs.ErrPermission):
 			denied = err
 		case err == nil && info.IsDir():
-			return reportFile{}, fmt.Errorf("%s is a folder: for a server's stored reports, use --reports-dir", candidate)
+			return inputFile{}, fmt.Errorf("%s is a folder: for a server's stored reports, use --reports-dir", candidate)
 		case err == nil && (newest == nil || info.ModTime().After(newest.ModTime())):
 			newest, path = info, candidate
 		}
 	}
 	switch {
 	case newest != nil:
-		return reportFile{path, stampOf(newest)}, nil
+		return inputFile{path, stampOf(newest), reportFormat}, nil
 	case denied != nil:
-		return reportFile{}, withPermissionHint(denied)
+		return inputFile{}, withPermissionHint(denied)
 	}
-	return reportFile{}, fmt.Errorf("there is no report at %s: let the agent run once, or give --report the path that "+
+	return inputFile{}, fmt.Errorf("there is no report at %s: let the agent run once, or give --report the path that "+
 		`"puppet config print lastrunreport" prints`, strings.Join(l.candidates, " or "))
 }
 

@@ -78,14 +78,18 @@ func (s *sender) send(ctx context.Context, name string) error {
 	}
 	subject := queue.RelaySubject
 	if !s.relay {
-		subject = queue.NodeSubject(records[0].Run.Certname)
+		subject = queue.NodeSubject(records[0].Certname())
 	}
 	if err := s.queue.Send(ctx, subject, batch); errors.Is(err, queue.ErrTooLarge) {
 		return s.setAside(name, err)
 	} else if err != nil {
 		return err
 	}
-	s.log.Info("sent", "runs", len(records), "last", records[len(records)-1].Run.ID().String())
+	if last := records[len(records)-1]; last.Run != nil {
+		s.log.Info("sent", "records", len(records), "last", last.Run.ID().String())
+	} else {
+		s.log.Info("sent", "records", len(records), "last", "the labels of "+last.Certname())
+	}
 	return os.Remove(s.spool.outbox(name))
 }
 

@@ -34,15 +34,19 @@ const (
 type Config struct {
 	NATSURL  string
 	SpoolDir string
-	// Report and ReportsDir exclude each other. With neither, the agent's report is looked for.
+	// Report and ReportsDir exclude each other. With neither, and no FactsDir,
+	// the agent's report is looked for.
 	Report     string
 	ReportsDir string
+	FactsDir   string
+	// Labels are the facts to send beside those of the operating system.
+	Labels []string
 	// Once sends what is there and returns, instead of following.
 	Once bool
 	Log  *slog.Logger
 }
 
-// source is where reports appear.
+// source is where reports or facts appear.
 type source interface {
 	// poll hands whatever is new to the collector. An error means that the source
 	// itself is missing or shut, not one of its files.
@@ -62,14 +66,14 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return fmt.Errorf("open the spool: %w", err)
 	}
-	reports, err := newSource(config)
+	sources, err := newSources(config)
 	if err != nil {
 		return err
 	}
 	collector := newCollector(spool, config.Log)
-	sender := &sender{spool: spool, relay: config.ReportsDir != "", log: config.Log}
+	sender := &sender{spool: spool, relay: config.ReportsDir != "" || config.FactsDir != "", log: config.Log}
 	if config.Once {
-		return once(ctx, config, reports, collector, sender)
+		return once(ctx, config, sources, collector, sender)
 	}
 
 	if sender.queue, err = queue.Connect(config.NATSURL, "runtrail-shipper", config.Log, nats.RetryOnFailedConnect(true)); err != nil {
@@ -77,7 +81,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer sender.queue.Close()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return follow(ctx, reports, collector) })
+	group.Go(func() error { return follow(ctx, sources, collector) })
 	group.Go(func() error { return sender.follow(ctx) })
 	if err := group.Wait(); !errors.Is(err, context.Canceled) {
 		return err
@@ -85,20 +89,30 @@ func Run(ctx context.Context, config Config) error {
 	return nil
 }
 
-func newSource(config Config) (source, error) {
+func newSources(config Config) (sources []source, err error) {
+	for _, path := range []*string{&config.Report, &config.ReportsDir, &config.FactsDir} {
+		if *path != "" { // Ledgers are kept by path, whatever the working folder.
+			if *path, err = filepath.Abs(*path); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if config.FactsDir != "" {
+		sources = append(sources, &folder{path: config.FactsDir, format: factsFormat(config.Labels)})
+	}
 	switch {
 	case config.ReportsDir != "":
-		root, err := filepath.Abs(config.ReportsDir)
-		return &folder{path: root}, err
+		sources = append(sources, &folder{path: config.ReportsDir, format: reportFormat})
 	case config.Report != "":
-		path, err := filepath.Abs(config.Report)
-		return &lastReport{candidates: []string{path}}, err
+		sources = append(sources, &lastReport{candidates: []string{config.Report}})
+	case config.FactsDir == "":
+		sources = append(sources, &lastReport{candidates: usualReportPaths()})
 	}
-	return &lastReport{candidates: usualReportPaths()}, nil
+	return sources, nil
 }
 
-func once(ctx context.Context, config Config, reports source, collector *collector, sender *sender) (err error) {
-	problem := collector.collectFrom(ctx, reports)
+func once(ctx context.Context, config Config, sources []source, collector *collector, sender *sender) (err error) {
+	problem := collector.collectFrom(ctx, sources)
 	if problem == nil && len(collector.problems) > 0 {
 		problem = fmt.Errorf("%s could not be read", human.Count(len(collector.problems), "path"))
 	}
@@ -115,11 +129,11 @@ func once(ctx context.Context, config Config, reports source, collector *collect
 	return errors.Join(problem, err)
 }
 
-func follow(ctx context.Context, reports source, collector *collector) error {
+func follow(ctx context.Context, sources []source, collector *collector) error {
 	complaints := complainer{log: collector.log}
 	for {
 		began, readBefore := time.Now(), collector.filesRead
-		err := collector.collectFrom(ctx, reports)
+		err := collector.collectFrom(ctx, sources)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -19,12 +18,13 @@ const (
 	retryInterval = 5 * time.Second
 )
 
-// folder follows a server's stored reports, here and below. Puppet renames each
-// report into place, which changes its folder's time, so a quiet folder costs one
+// folder follows a server's stored reports or facts, here and below. Puppet renames
+// each file into place, which changes its folder's time, so a quiet folder costs one
 // stat. Watching instead would meet the kernel's limits at a few thousand nodes,
 // and would see nothing over NFS.
 type folder struct {
 	path     string
+	format   *format
 	children []*folder
 	// modified is the folder's time when it was last listed.
 	modified time.Time
@@ -35,7 +35,7 @@ type folder struct {
 func (f *folder) poll(ctx context.Context, c *collector) error {
 	err := f.visit(ctx, c)
 	if unreadable, ok := errors.AsType[*unreadableFolder](err); ok {
-		return fmt.Errorf("--reports-dir: %w", withPermissionHint(unreadable.error))
+		return fmt.Errorf("%s: %w", f.format.flag, withPermissionHint(unreadable.error))
 	}
 	return err
 }
@@ -75,17 +75,17 @@ func (f *folder) list(ctx context.Context, c *collector, modified time.Time) err
 		known[child.path] = child
 	}
 	f.children = nil
-	var reports []reportFile
+	var files []inputFile
 	for _, entry := range entries {
 		path := filepath.Join(f.path, entry.Name())
 		if entry.IsDir() {
 			if known[path] == nil {
-				known[path] = &folder{path: path}
+				known[path] = &folder{path: path, format: f.format}
 			}
 			f.children = append(f.children, known[path])
-		} else if isReportName(entry.Name()) {
+		} else if f.format.takes(entry.Name()) {
 			if info, err := os.Stat(path); err == nil {
-				reports = append(reports, reportFile{path, stampOf(info)})
+				files = append(files, inputFile{path, stampOf(info), f.format})
 			} else if !errors.Is(err, fs.ErrNotExist) {
 				return &unreadableFolder{err}
 			}
@@ -93,7 +93,7 @@ func (f *folder) list(ctx context.Context, c *collector, modified time.Time) err
 	}
 	c.forgetProblem(f.path)
 
-	complete, err := c.collect(ctx, f.path, reports)
+	complete, err := c.collect(ctx, f.path+f.format.settings, files)
 	if err != nil {
 		return err
 	}
@@ -104,9 +104,4 @@ func (f *folder) list(ctx context.Context, c *collector, modified time.Time) err
 		f.revisitAt = listedAt.Add(retryInterval)
 	}
 	return nil
-}
-
-// isReportName leaves out the temporary files that Puppet writes beside its reports.
-func isReportName(name string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".yaml") && !strings.HasPrefix(name, ".")
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,6 +19,8 @@ import (
 
 const importTimeout = 5 * time.Minute
 
+var errTooManyRecords = echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.Sprintf("an import takes at most %d records at a time", api.MaxImportRecords))
+
 // receiveImport queues a batch like any other, and answers once it can be queried.
 func (r *Receiver) receiveImport(c echo.Context) error {
 	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, puppet.MaxSize))
@@ -29,16 +32,23 @@ func (r *Receiver) receiveImport(c echo.Context) error {
 		return unreadable(err)
 	}
 	if len(records) > api.MaxImportRecords {
-		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.Sprintf("an import takes at most %d records at a time", api.MaxImportRecords))
+		return errTooManyRecords
 	}
 	ctx, cancel := context.WithTimeout(c.Request().Context(), importTimeout)
 	defer cancel()
 
 	wanted, counts, err := r.sift(ctx, records)
 	if err != nil {
-		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("ClickHouse does not answer (%v): import again once it does", err))
+		return storeDown(err)
 	}
-	if err := r.send(ctx, wanted); err != nil {
+	if len(wanted) == 0 {
+		return c.JSON(http.StatusOK, counts)
+	}
+	batch, err := queue.Encode(wanted...)
+	if err == nil {
+		err = r.packer.Send(ctx, batch)
+	}
+	if err != nil {
 		return notQueued(err)
 	}
 	if err := r.waitUntilStored(ctx, wanted); err != nil {
@@ -47,21 +57,32 @@ func (r *Receiver) receiveImport(c echo.Context) error {
 	return c.JSON(http.StatusOK, counts)
 }
 
-// sift returns the runs that the store lacks, or has a poorer copy of.
-func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []*run.Run, counts api.ImportCounts, err error) {
+func storeDown(err error) error {
+	return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("ClickHouse does not answer (%v): import again once it does", err))
+}
+
+// sift returns the labels, and the runs that the store lacks or has a poorer copy of.
+func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []queue.Record, counts api.ImportCounts, err error) {
 	var runs []*run.Run
+	labelled := map[string]bool{}
 	for _, record := range records {
-		if r.retention.expired(record.Run.StartedAt) {
+		switch {
+		case record.Labels != nil:
+			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
+		case r.retention.expired(record.Run.StartedAt):
 			counts.TooOld++
-		} else {
+		default:
 			runs = append(runs, record.Run)
 		}
 	}
-	stored, err := r.storedFullness(ctx, runs)
+	counts.Labelled = len(labelled)
+	uncovered, err := r.withoutCovered(ctx, runs)
 	if err != nil {
 		return nil, counts, err
 	}
-	for _, candidate := range runs {
+	counts.Known = len(runs) - len(uncovered)
+	stored, err := r.storedFullness(ctx, idsOf(uncovered))
+	for _, candidate := range uncovered {
 		id := candidate.ID().String()
 		fullness, known := stored[id]
 		if known {
@@ -70,33 +91,65 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []*
 			counts.Stored++
 		}
 		if !known || candidate.Fullness() > fullness {
-			wanted, stored[id] = append(wanted, candidate), candidate.Fullness()
+			wanted, stored[id] = append(wanted, queue.Record{Run: candidate}), candidate.Fullness()
 		}
 	}
-	return wanted, counts, nil
+	return wanted, counts, err
 }
 
-func (r *Receiver) send(ctx context.Context, runs []*run.Run) error {
-	var batch queue.Batch
-	for _, one := range runs {
-		record, err := queue.Encode(queue.Record{Run: one})
+// listMissing lets an importer fetch only the runs that the store lacks, so that
+// it can resume without keeping any state of its own.
+func (r *Receiver) listMissing(c echo.Context) error {
+	var asked api.RunIDs
+	if err := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, 1<<20)).Decode(&asked); err != nil {
+		return unreadable(err)
+	}
+	if len(asked.RunIDs) > api.MaxImportRecords {
+		return errTooManyRecords
+	}
+	ids := make([]run.ID, len(asked.RunIDs))
+	for i, text := range asked.RunIDs {
+		id, err := run.ParseID(text)
 		if err != nil {
-			return err
+			return unreadable(err)
 		}
-		batch = append(batch, record...)
+		ids[i] = id
 	}
-	if len(batch) == 0 {
-		return nil
+	stored, err := r.storedFullness(c.Request().Context(), ids)
+	if err != nil {
+		return storeDown(err)
 	}
-	return r.packer.Send(ctx, batch)
+	missing := api.MissingRuns{RunIDs: api.RunIDs{RunIDs: []string{}}}
+	for _, id := range ids {
+		switch _, known := stored[id.String()]; {
+		case r.retention.expired(id.Second):
+			missing.TooOld++
+		case known:
+			missing.Known++
+		default:
+			missing.RunIDs.RunIDs = append(missing.RunIDs.RunIDs, id.String())
+		}
+	}
+	return c.JSON(http.StatusOK, missing)
 }
 
-func (r *Receiver) waitUntilStored(ctx context.Context, runs []*run.Run) error {
-	for len(runs) > 0 {
+func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) error {
+	var (
+		runs   []*run.Run
+		labels []*run.Labels
+	)
+	for _, record := range records {
+		if record.Run != nil {
+			runs = append(runs, record.Run)
+		} else {
+			labels = append(labels, record.Labels)
+		}
+	}
+	for len(runs)+len(labels) > 0 {
 		if !sleep(ctx, 50*time.Millisecond) {
 			return ctx.Err()
 		}
-		stored, err := r.storedFullness(ctx, runs)
+		stored, err := r.storedFullness(ctx, idsOf(runs))
 		if err != nil {
 			return err
 		}
@@ -104,33 +157,9 @@ func (r *Receiver) waitUntilStored(ctx context.Context, runs []*run.Run) error {
 			fullness, known := stored[one.ID().String()]
 			return known && fullness >= one.Fullness()
 		})
+		if labels, err = r.withoutStoredLabels(ctx, labels); err != nil {
+			return err
+		}
 	}
 	return nil
-}
-
-// storedFullness returns, by run id, how full the stored copies of the runs are.
-func (r *Receiver) storedFullness(ctx context.Context, runs []*run.Run) (map[string]uint64, error) {
-	fullness := map[string]uint64{}
-	if len(runs) == 0 {
-		return fullness, nil
-	}
-	var (
-		certnames []string
-		seconds   []int64
-	)
-	for _, one := range runs {
-		certnames, seconds = append(certnames, one.Certname), append(seconds, one.StartedAt.Unix())
-	}
-	var rows []struct {
-		RunID    string `ch:"run_id"`
-		Fullness uint64 `ch:"fullest"`
-	}
-	err := r.db.Select(ctx, &rows, `
-		SELECT run_id, max(fullness) AS fullest FROM stored_runs
-		WHERE certname IN ? AND started_second IN ?
-		GROUP BY run_id`, certnames, seconds)
-	for _, row := range rows {
-		fullness[row.RunID] = row.Fullness
-	}
-	return fullness, err
 }

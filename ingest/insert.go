@@ -53,23 +53,54 @@ type runRow struct {
 	ChurnTo    *time.Time   `ch:"churn_to"`
 }
 
+// labelRow is a row of stored_labels.
+type labelRow struct {
+	Certname    string    `ch:"certname"`
+	Name        string    `ch:"name"`
+	Value       string    `ch:"value"`
+	CollectedAt time.Time `ch:"collected_at"`
+}
+
 func insert(ctx context.Context, db clickhouse.Conn, records []queue.Record) error {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
 		"max_partitions_per_insert_block": 0, // A backlog can span any number of days.
 		"async_insert":                    0, // The acknowledgement must follow the write.
 	}))
-	batch, err := db.PrepareBatch(ctx, "INSERT INTO stored_runs")
+	var (
+		runs   []*runRow
+		labels []*labelRow
+	)
+	for _, record := range records {
+		if record.Run != nil {
+			runs = append(runs, newRunRow(record.Run))
+			continue
+		}
+		for name, value := range record.Labels.Values {
+			labels = append(labels, &labelRow{record.Labels.Certname, name, value, record.Labels.CollectedAt})
+		}
+	}
+	if err := insertRows(ctx, db, "stored_labels", labels); err != nil {
+		return err
+	}
+	return insertRows(ctx, db, "stored_runs", runs)
+}
+
+func insertRows[Row any](ctx context.Context, db clickhouse.Conn, table string, rows []*Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	batch, err := db.PrepareBatch(ctx, "INSERT INTO "+table)
 	if err != nil {
-		return fmt.Errorf("start an insert: %w", err)
+		return fmt.Errorf("start an insert into %s: %w", table, err)
 	}
 	defer batch.Close()
-	for _, record := range records {
-		if err := batch.AppendStruct(newRunRow(record.Run)); err != nil {
-			return fmt.Errorf("add run %s to an insert: %w", record.Run.ID(), err)
+	for _, row := range rows {
+		if err := batch.AppendStruct(row); err != nil {
+			return fmt.Errorf("add a row for %s: %w", table, err)
 		}
 	}
 	if err := batch.Send(); err != nil {
-		return fmt.Errorf("insert %d runs: %w", len(records), err)
+		return fmt.Errorf("insert %d rows into %s: %w", len(rows), table, err)
 	}
 	return nil
 }

@@ -35,6 +35,7 @@ func (r *Receiver) Register(e *echo.Echo) {
 	e.POST("/reports", r.receiveReport)
 	e.POST("/reports/upload", r.receiveReport) // The end of Puppet's default reporturl.
 	e.POST(api.ImportPath, r.receiveImport)
+	e.POST(api.MissingPath, r.listMissing)
 }
 
 func (r *Receiver) receiveReport(c echo.Context) error {
@@ -65,12 +66,12 @@ func (r *Receiver) queueReport(request *http.Request) (api.Receipt, error) {
 func (r *Receiver) encodeReport(text []byte) (api.Receipt, queue.Batch, error) {
 	r.parsing <- struct{}{}
 	defer func() { <-r.parsing }()
-	report, err := puppet.ParseReport(text)
+	runs, err := puppet.ParseReports(text)
 	if err != nil {
 		return api.Receipt{}, nil, err
 	}
-	batch, err := queue.Encode(queue.Record{Run: report})
-	return api.Receipt{RunID: report.ID().String()}, batch, err
+	batch, err := queue.Encode(queue.RunRecords(runs)...)
+	return api.Receipt{RunID: runs[0].ID().String(), Runs: len(runs)}, batch, err
 }
 
 func unreadable(err error) error {

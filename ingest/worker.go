@@ -122,7 +122,10 @@ func (w *Worker) store(ctx context.Context, messages []jetstream.Msg) (settled i
 			return 1, nil
 		}
 		for _, record := range decoded {
-			size += 1 + len(record.Run.Logs)
+			size++
+			if record.Run != nil {
+				size += len(record.Run.Logs)
+			}
 		}
 		records = append(records, decoded...)
 	}

@@ -19,8 +19,10 @@ CREATE TABLE IF NOT EXISTS stored_runs
     started_at            DateTime64(3, 'UTC') CODEC(Delta, ZSTD),
     duration_seconds      Nullable(Float64) CODEC(ZSTD),
     transaction_uuid      String CODEC(ZSTD),
+    input                 LowCardinality(String),
     puppet_version        LowCardinality(String),
     configuration_version String CODEC(ZSTD),
+    code_commit           LowCardinality(String),
     code_id               String CODEC(ZSTD),
     job_id                String CODEC(ZSTD),
     status                LowCardinality(String),
@@ -32,9 +34,11 @@ CREATE TABLE IF NOT EXISTS stored_runs
     fallback_impact       LowCardinality(String),
     cause                 LowCardinality(String),
     cause_message         String CODEC(ZSTD),
+    errors                Array(String) CODEC(ZSTD),
     findings              Array(LowCardinality(String)),
     catalog_source        LowCardinality(String),
     compiler              LowCardinality(String),
+    first_sync            Bool,
     plugins_removed       UInt32 CODEC(ZSTD),
     plugins_added         UInt32 CODEC(ZSTD),
     plugins_overwritten   UInt32 CODEC(ZSTD),
@@ -84,12 +88,31 @@ PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
+-- A row for each label, so that senders with different lists add to one another.
+-- An empty value says that the node no longer has the fact.
+CREATE TABLE IF NOT EXISTS stored_labels
+(
+    certname     String,
+    name         LowCardinality(String),
+    value        String,
+    collected_at DateTime64(3, 'UTC')
+)
+ENGINE = ReplacingMergeTree(collected_at)
+ORDER BY (certname, name)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+CREATE OR REPLACE VIEW node_labels AS
+SELECT certname, mapSort(mapFromArrays(groupArray(toString(name)), groupArray(value))) AS labels, max(collected_at) AS facts_collected_at
+FROM stored_labels FINAL
+WHERE value != ''
+GROUP BY certname;
+
 CREATE OR REPLACE VIEW runs AS
 SELECT
-    run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid,
-    puppet_version, configuration_version, code_id, job_id, status, noop,
+    run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, input,
+    puppet_version, configuration_version, code_commit, code_id, job_id, status, noop,
     environment, environments, synced_environments,
-    fallbacks, fallback_impact, cause, cause_message, findings, catalog_source, compiler,
+    fallbacks, fallback_impact, cause, cause_message, errors, findings, catalog_source, compiler, first_sync,
     plugins_removed, plugins_added, plugins_overwritten, plugins_restored, plugin_sync_seconds, churn_seconds,
     resources_total, resources_changed, resources_failed, resources_skipped,
     timings, `slowest.resource` AS slowest_resources, `slowest.seconds` AS slowest_seconds,
@@ -119,16 +142,22 @@ ARRAY JOIN
 CREATE OR REPLACE VIEW nodes AS
 WITH
     (started_at, transaction_hash) AS recency,
-    catalog_source IN ('server', 'local') AS fresh
-SELECT
-    certname,
-    argMax(r.environment, (catalog_source = 'server', fresh, recency)) AS environment,
-    argMax(r.status, recency) AS status,
-    argMax(r.puppet_version, (r.puppet_version != '', recency)) AS puppet_version,
-    argMax(run_id, recency) AS last_run_id,
-    min(started_at) AS first_run_at,
-    max(started_at) AS last_run_at,
-    maxOrNullIf(started_at, fresh) AS last_fresh_catalog_at,
-    count() AS runs
-FROM runs AS r
-GROUP BY certname;
+    catalog_source IN ('server', 'local') AS fresh,
+    seen AS
+    (
+        SELECT
+            certname,
+            argMax(r.environment, (r.environment != '', catalog_source = 'server', fresh, recency)) AS environment,
+            argMax(r.status, recency) AS status,
+            argMax(r.puppet_version, (r.puppet_version != '', recency)) AS puppet_version,
+            argMax(run_id, recency) AS last_run_id,
+            min(started_at) AS first_run_at,
+            max(started_at) AS last_run_at,
+            maxOrNullIf(started_at, fresh) AS last_fresh_catalog_at,
+            count() AS runs
+        FROM runs AS r
+        GROUP BY certname
+    )
+SELECT certname, environment, status, puppet_version, last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, runs, labels
+FROM seen
+LEFT JOIN node_labels USING (certname);

@@ -9,18 +9,19 @@ import (
 type Node struct {
 	Certname string `ch:"certname"`
 	// Environment is that of the last fresh catalog, if there has been one.
-	Environment        string     `ch:"environment"`
-	Status             string     `ch:"status"`
-	PuppetVersion      string     `ch:"puppet_version"`
-	LastRunID          string     `ch:"last_run_id"`
-	FirstRunAt         time.Time  `ch:"first_run_at"`
-	LastRunAt          time.Time  `ch:"last_run_at"`
-	LastFreshCatalogAt *time.Time `ch:"last_fresh_catalog_at"`
-	Runs               uint64     `ch:"runs"`
+	Environment        string            `ch:"environment"`
+	Status             string            `ch:"status"`
+	PuppetVersion      string            `ch:"puppet_version"`
+	LastRunID          string            `ch:"last_run_id"`
+	FirstRunAt         time.Time         `ch:"first_run_at"`
+	LastRunAt          time.Time         `ch:"last_run_at"`
+	LastFreshCatalogAt *time.Time        `ch:"last_fresh_catalog_at"`
+	Runs               uint64            `ch:"runs"`
+	Labels             map[string]string `ch:"labels"`
 }
 
 const selectNodes = `
-	SELECT certname, environment, status, puppet_version, last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, runs
+	SELECT certname, environment, status, puppet_version, last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, runs, labels
 	FROM nodes `
 
 // Node returns one node, or [ErrNotFound].

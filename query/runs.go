@@ -35,6 +35,7 @@ type RunDetail struct {
 	// Flapping and Churn are nil unless the run did so, alone or with others.
 	Flapping *Flapping
 	Churn    *Churn
+	Compared []Compared
 }
 
 // LogLine is a row of the run_logs view.
@@ -59,6 +60,14 @@ type Churn struct {
 	Seconds         *float64 `ch:"churn_seconds"`
 }
 
+// Compared is a row of the compared_findings view.
+type Compared struct {
+	Kind   string `ch:"kind"`
+	Detail string `ch:"detail"`
+	// OtherRunID is the run that this one was held against, if it was one.
+	OtherRunID string `ch:"other_run_id"`
+}
+
 // Run returns one run, or [ErrNotFound].
 func (s *Store) Run(ctx context.Context, id run.ID) (RunDetail, error) {
 	key := []any{id.Certname, id.Second.Unix(), id.Transaction}
@@ -77,23 +86,32 @@ func (s *Store) Run(ctx context.Context, id run.ID) (RunDetail, error) {
 	if err != nil {
 		return detail, err
 	}
-	if detail.Flapping, err = verdict[Flapping](ctx, s, "flapping_runs", id); err != nil {
+	flapping, err := verdicts[Flapping](ctx, s, "flapping_runs", id)
+	if err != nil {
 		return detail, err
 	}
-	detail.Churn, err = verdict[Churn](ctx, s, "plugin_churn", id)
+	churn, err := verdicts[Churn](ctx, s, "plugin_churn", id)
+	if err != nil {
+		return detail, err
+	}
+	detail.Flapping, detail.Churn = onlyRow(flapping), onlyRow(churn)
+	detail.Compared, err = verdicts[Compared](ctx, s, "compared_findings", id)
 	return detail, err
 }
 
-// verdict returns a run's row in a detection's view, if it has one.
-func verdict[Row any](ctx context.Context, s *Store, view string, id run.ID) (*Row, error) {
+// verdicts returns a run's rows in a detection's view.
+func verdicts[Row any](ctx context.Context, s *Store, view string, id run.ID) ([]Row, error) {
 	second := Range{id.Second, id.Second.Add(time.Second)}
-	rows, err := selectAll[Row](ctx, s, view,
-		"SELECT "+columnsOf[Row]()+" FROM "+view+"("+second.viewArguments()+") WHERE certname = ? AND run_id = ?",
+	return selectAll[Row](ctx, s, view,
+		"SELECT "+columnsOf[Row]()+" FROM "+view+"("+second.viewArguments()+") WHERE certname = ? AND run_id = ? ORDER BY ALL",
 		id.Certname, id.String())
+}
+
+func onlyRow[Row any](rows []Row) *Row {
 	if len(rows) == 0 {
-		return nil, err
+		return nil
 	}
-	return &rows[0], nil
+	return &rows[0]
 }
 
 // HistoryFilter picks a page of one node's runs.

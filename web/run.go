@@ -27,6 +27,8 @@ type runPage struct {
 type explanation struct {
 	diagnose.Explanation
 	Lines []query.LogLine
+	// OtherRunID is the run that this one was held against.
+	OtherRunID string
 }
 
 // logGroup is a stretch of the log that is all plugin changes, or has none.
@@ -70,8 +72,13 @@ func explain(detail query.RunDetail) (explanations []explanation) {
 	if flapping := detail.Flapping; flapping != nil && !slices.Contains(detail.Findings, diagnose.KindFlapping) {
 		all = append(all, diagnose.ExplainFlapping(&detail.Summary, flapping.Environments, flapping.AcrossRuns))
 	}
+	otherRuns := map[diagnose.Kind]string{}
+	for _, compared := range detail.Compared {
+		all = append(all, diagnose.ExplainCompared(compared.Kind, compared.Detail, &detail.Summary, detail.Events))
+		otherRuns[compared.Kind] = compared.OtherRunID
+	}
 	for _, one := range diagnose.WithoutRepeatedRemedies(all) {
-		shown := explanation{Explanation: one}
+		shown := explanation{Explanation: one, OtherRunID: otherRuns[one.Kind]}
 		for _, line := range one.Evidence {
 			shown.Lines = append(shown.Lines, detail.Logs[line-1])
 		}

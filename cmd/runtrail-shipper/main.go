@@ -20,7 +20,9 @@ type flags struct {
 	Spool      string `default:"${spool}" type:"path" placeholder:"DIR" help:"Where runs wait until NATS has them (${default})."`
 	Report     string `xor:"source" type:"path" placeholder:"FILE" help:"The agent's last_run_report.yaml. By default it is looked for in the usual places."`
 	ReportsDir string `xor:"source" type:"path" placeholder:"DIR" help:"On a server, its reportdir: send every stored report, then follow the tree."`
-	Once       bool   `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
+	FactsDir   string `type:"path" placeholder:"DIR" help:"On a server, its facts folder (server_data/facts or yaml/facts): send each node's labels, and follow them."`
+	config.LabelsFlag
+	Once bool `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
 }
 
 func main() {
@@ -30,7 +32,8 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := shipper.Run(ctx, shipper.Config{
-		NATSURL: f.NATS, SpoolDir: f.Spool, Report: f.Report, ReportsDir: f.ReportsDir, Once: f.Once, Log: slog.Default(),
+		NATSURL: f.NATS, SpoolDir: f.Spool, Report: f.Report, ReportsDir: f.ReportsDir,
+		FactsDir: f.FactsDir, Labels: f.Labels, Once: f.Once, Log: slog.Default(),
 	})
 	stop()
 	cli.FatalIfErrorf(err)

@@ -3,18 +3,19 @@ package main
 import (
 	"os"
 
+	"github.com/runtrail/runtrail/internal/agentlog"
 	"github.com/runtrail/runtrail/internal/check"
 	"github.com/runtrail/runtrail/internal/inputs"
 )
 
 type checkCommand struct {
-	Paths []string `arg:"" name:"path" help:"Files or folders, gzipped or not, or - for standard input."`
+	Paths []string `arg:"" name:"path" help:"Reports, summaries, logs or lookup output: files or folders, gzipped or not, or - for a paste."`
 	JSON  bool     `name:"json" help:"Print an object a line, with the names of the runs view."`
 }
 
 func (c *checkCommand) Run() error {
 	printer := check.Printer{Out: os.Stdout, Errors: os.Stderr, JSON: c.JSON}
-	outcome, err := printer.Print(inputs.Read(inputs.Find(c.Paths), os.Stdin))
+	outcome, err := printer.Print(inputs.Read(inputs.Find(c.Paths), os.Stdin, agentlog.Clock{}))
 	if err != nil {
 		return err
 	}

@@ -19,8 +19,8 @@ type commands struct {
 	config.Flag
 	Demo   demoCommand   `cmd:"" set:"nats_listen=127.0.0.1:0" help:"Show the dashboard with a simulated fleet."`
 	Serve  serveCommand  `cmd:"" set:"nats_listen=127.0.0.1:4222" help:"Receive, store and show runs, all in one process."`
-	Import importCommand `cmd:"" help:"Store reports in a running server."`
-	Check  checkCommand  `cmd:"" help:"Diagnose reports, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
+	Import importCommand `cmd:"" help:"Store reports, logs and facts, or PuppetDB's history, in a running server."`
+	Check  checkCommand  `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
 }
 

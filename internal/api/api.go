@@ -5,8 +5,9 @@ import "encoding/json"
 
 // Routes that the commands use.
 const (
-	ImportPath = "/api/v1/import"
-	SQLPath    = "/api/v1/sql"
+	ImportPath  = "/api/v1/import"
+	MissingPath = "/api/v1/import/missing"
+	SQLPath     = "/api/v1/sql"
 )
 
 // MaxImportRecords keeps the query that looks for known runs within ClickHouse's max_query_size.
@@ -15,11 +16,35 @@ const MaxImportRecords = 500
 // Receipt answers a report that JetStream has taken.
 type Receipt struct {
 	RunID string `json:"run_id"`
+	// Runs is over 1 for a list of reports. RunID is then the first one's.
+	Runs int `json:"runs"`
 }
 
 // ImportCounts says what became of an import's runs.
 type ImportCounts struct {
 	Stored int `json:"stored"`
+	Known  int `json:"already_known"`
+	TooOld int `json:"too_old"`
+	// Labelled counts the nodes whose labels came with it.
+	Labelled int `json:"labelled"`
+}
+
+// Add counts the other's too.
+func (c *ImportCounts) Add(other ImportCounts) {
+	c.Stored += other.Stored
+	c.Known += other.Known
+	c.TooOld += other.TooOld
+	c.Labelled += other.Labelled
+}
+
+// RunIDs asks which runs are worth fetching and importing.
+type RunIDs struct {
+	RunIDs []string `json:"run_ids"`
+}
+
+// MissingRuns answers [RunIDs], and counts the others.
+type MissingRuns struct {
+	RunIDs
 	Known  int `json:"already_known"`
 	TooOld int `json:"too_old"`
 }

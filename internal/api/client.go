@@ -33,6 +33,15 @@ func (c *Client) Import(ctx context.Context, batch []byte) (counts ImportCounts,
 	return counts, err
 }
 
+// Missing returns those of the runs that the server lacks and would keep.
+func (c *Client) Missing(ctx context.Context, runIDs []string) (missing MissingRuns, err error) {
+	body, err := json.Marshal(RunIDs{runIDs})
+	if err == nil {
+		err = c.post(ctx, MissingPath, "application/json", body, &missing)
+	}
+	return missing, err
+}
+
 // Report sends a report as Puppet Server's http processor does.
 func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, err error) {
 	err = c.post(ctx, "/reports", "application/x-yaml", report, &receipt)

@@ -7,10 +7,8 @@ import (
 	"io"
 	"iter"
 
-	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/inputs"
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 // Outcome is the worst that was met, and the command's exit code.
@@ -23,15 +21,10 @@ const (
 	Unreadable
 )
 
-// runReport is one object of the JSON output.
-type runReport struct {
-	Kind string `json:"kind"`
-	File string `json:"file"`
-	diagnose.Summary
-	Explanations []diagnose.Explanation `json:"explanations"`
-	Events       []diagnose.Event       `json:"events"`
-
-	logs []run.Log
+// item is one object of the JSON output, or one paragraph of the text.
+type item interface {
+	text() string
+	hasFindings() bool
 }
 
 // Printer writes diagnoses to Out, and what it cannot read to Errors.
@@ -44,36 +37,44 @@ type Printer struct {
 func (p Printer) Print(results iter.Seq[inputs.Result]) (Outcome, error) {
 	outcome := Clean
 	for result := range results {
-		if result.Err != nil {
-			fmt.Fprintln(p.Errors, human.OneLine(fmt.Sprintf("%s: %v", result.Path, result.Err)))
+		for _, item := range itemsOf(result) {
+			if item.hasFindings() {
+				outcome = max(outcome, Findings)
+			}
+			if err := p.print(item); err != nil {
+				return outcome, err
+			}
+		}
+		for _, problem := range result.Problems {
+			fmt.Fprintln(p.Errors, human.OneLine(fmt.Sprintf("%s: %v", result.Path, problem)))
 			outcome = Unreadable
-			continue
-		}
-		report := diagnoseRun(result.Path, result.Run)
-		if len(report.Findings) > 0 {
-			outcome = max(outcome, Findings)
-		}
-		if err := p.print(report); err != nil {
-			return outcome, err
 		}
 	}
 	return outcome, nil
 }
 
-func diagnoseRun(path string, r *run.Run) runReport {
-	d := diagnose.Run(r)
-	return runReport{
-		Kind: "run", File: path, Summary: d.Summary, logs: r.Logs,
-		Explanations: diagnose.Explain(&d.Summary, d.Events), Events: append([]diagnose.Event{}, d.Events...),
+func itemsOf(result inputs.Result) (items []item) {
+	for _, r := range result.Runs {
+		items = append(items, newRunReport(result.Path, r))
 	}
+	for _, r := range result.LogRuns {
+		items = append(items, newRunReport(result.Path, r.Run))
+	}
+	for _, lookup := range result.Lookups {
+		items = append(items, newLookupReport(result.Path, lookup))
+	}
+	for _, facts := range result.Facts {
+		items = append(items, newFactsReport(result.Path, facts))
+	}
+	return items
 }
 
-func (p Printer) print(report runReport) error {
+func (p Printer) print(item item) error {
 	if p.JSON {
 		encoder := json.NewEncoder(p.Out)
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(report)
+		return encoder.Encode(item)
 	}
-	_, err := io.WriteString(p.Out, report.text())
+	_, err := io.WriteString(p.Out, item.text())
 	return err
 }

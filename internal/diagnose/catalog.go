@@ -17,7 +17,8 @@ type catalog struct {
 
 func (l *runLog) catalog(r *run.Run) catalog {
 	aborted := l.first(puppetmsg.NoCatalog).seen()
-	applied := r.ResourceCounts["total"] > 0 || l.first(puppetmsg.Applied).seen() || l.first(puppetmsg.Applying).seen()
+	applied := r.ResourceCounts["total"] > 0 || l.first(puppetmsg.Applied).seen() || l.first(puppetmsg.Applying).seen() ||
+		len(r.ResourceEvents) > 0
 	cache := r.CachedCatalogStatus
 	if cache == "" && !aborted {
 		cache = l.cacheStatus(applied)
@@ -27,6 +28,7 @@ func (l *runLog) catalog(r *run.Run) catalog {
 	switch {
 	case aborted, !applied && r.Status == run.Failed:
 		c.source = NoCatalog
+	case r.Input == run.FromSummary: // It reads the same for a fresh and a cached catalog.
 	case cache == run.CacheOnFailure, cache == run.CacheRequested:
 		c.source = FromCache
 	case l.appliedLocally(r):
@@ -40,8 +42,8 @@ func (l *runLog) catalog(r *run.Run) catalog {
 // cacheStatus stands in for the report's own field, which came with Puppet 4.4.
 func (l *runLog) cacheStatus(applied bool) string {
 	if using := l.first(puppetmsg.UsingCachedCatalog); using.seen() {
-		afterFailure := slices.ContainsFunc(l.events, func(e Event) bool { return e.Cause != "" && int(e.LogLine) < using.line })
-		if afterFailure {
+		afterFailure := slices.ContainsFunc(l.events, func(e Event) bool { return e.Cause != "" && e.Type != EventFactError && int(e.LogLine) < using.line })
+		if afterFailure || l.first(puppetmsg.CatalogFailed).seen() {
 			return run.CacheOnFailure
 		}
 		return run.CacheRequested

@@ -4,7 +4,6 @@ package diagnose
 
 import (
 	"cmp"
-	"net"
 	"slices"
 	"time"
 
@@ -42,15 +41,22 @@ func Run(r *run.Run) Diagnosis {
 		Sync:    log.plugins.sync,
 	}
 	d.CatalogSource = catalog.source
-	d.Compiler = compiler(r, log, catalog)
 	d.Environments = log.environments(r)
-	d.SyncedEnvironments = log.syncedEnvironments(r, catalog)
+	if d.Environment == "" && len(d.Environments) > 0 {
+		d.Environment = d.Environments[len(d.Environments)-1]
+	}
+	d.SyncedEnvironments = log.syncedEnvironments(r, d.Environment, catalog)
+	code := readCodeVersion(r, d.Environment)
+	d.CodeCommit = code.commit
+	d.Compiler = compiler(r, log, catalog, code)
+	d.FirstSync = log.plugins.first
 	d.PluginsRemoved = log.plugins.removedLines
 	d.PluginsAdded = log.plugins.addedLines
 	d.PluginsOverwritten = log.plugins.overwrittenLines
 	d.PluginsRestored = uint32(len(log.plugins.restored))
 	d.ChurnSeconds = log.plugins.churnSeconds()
 	d.Cause, d.CauseMessage = firstCause(r, d.Events)
+	d.Errors = errorSignatures(r.Certname, d.Events)
 	d.Fallbacks = []Fallback{}
 	for _, event := range d.Events {
 		if event.Type == EventFallback {
@@ -58,7 +64,7 @@ func Run(r *run.Run) Diagnosis {
 		}
 	}
 	d.FallbackImpact = impact(&d.Summary)
-	d.Findings = findings(r, &d.Summary)
+	d.Findings = findings(r, &d.Summary, d.Events)
 	return d
 }
 
@@ -69,6 +75,7 @@ func statedSummary(r *run.Run) Summary {
 		StartedAt:            run.KnownTime(r.StartedAt),
 		DurationSeconds:      duration(r),
 		TransactionUUID:      r.TransactionUUID,
+		Input:                cmp.Or(r.Input, "report"),
 		PuppetVersion:        r.PuppetVersion,
 		ConfigurationVersion: r.ConfigurationVersion,
 		CodeID:               r.CodeID,
@@ -95,9 +102,15 @@ func statedSummary(r *run.Run) Summary {
 }
 
 // duration goes by the log where the total is not wall-clock time: before 5.5.1
-// it is a sum that leaves out pluginsync.
+// it is a sum that leaves out pluginsync. A log alone shows only the least it took.
 func duration(r *run.Run) *float64 {
 	total, stated := r.Timings["total"]
+	if r.Input == run.FromLog {
+		if len(r.Logs) == 0 || r.Logs[0].Time.IsZero() {
+			return nil
+		}
+		total = r.Timings["catalog_application"]
+	}
 	if stated && parseVersion(r.PuppetVersion).since(version{5, 5, 1}) {
 		return &total
 	}
@@ -108,17 +121,6 @@ func duration(r *run.Run) *float64 {
 		return nil
 	}
 	return &total
-}
-
-func compiler(r *run.Run, log *runLog, catalog catalog) string {
-	if catalog.source == FromCache {
-		return ""
-	}
-	host, _, err := net.SplitHostPort(r.ServerUsed)
-	if err != nil {
-		host = r.ServerUsed
-	}
-	return cmp.Or(log.last(puppetmsg.CompiledBy).Detail, host)
 }
 
 var resourceEventTypes = map[string]EventType{
@@ -190,7 +192,7 @@ func impact(s *Summary) Impact {
 	return ImpactNone
 }
 
-func findings(r *run.Run, s *Summary) []Kind {
+func findings(r *run.Run, s *Summary, events []Event) []Kind {
 	kinds := []Kind{}
 	if len(s.Fallbacks) > 0 {
 		kinds = append(kinds, KindFallback)
@@ -203,6 +205,12 @@ func findings(r *run.Run, s *Summary) []Kind {
 	}
 	if s.CatalogSource != NoCatalog && declaresNothing(r) {
 		kinds = append(kinds, KindEmptyCatalog)
+	}
+	if len(ofType(events, EventFactError)) > 0 {
+		kinds = append(kinds, KindFactError)
+	}
+	if len(ofType(events, EventEmptyVariable)) > 0 {
+		kinds = append(kinds, KindEmptyInterpolation)
 	}
 	return kinds
 }

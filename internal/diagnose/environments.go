@@ -24,7 +24,7 @@ func (l *runLog) environments(r *run.Run) []string {
 // syncedEnvironments lists, in order, those whose plugins the agent fetched. It
 // leaves out one that the agent only passed through, as a pinned node does on
 // every run, and one that it could not reach.
-func (l *runLog) syncedEnvironments(r *run.Run, catalog catalog) []string {
+func (l *runLog) syncedEnvironments(r *run.Run, ended string, catalog catalog) []string {
 	var names []string
 	missing := l.first(puppetmsg.EnvironmentMissing)
 	for _, m := range l.messages {
@@ -42,7 +42,7 @@ func (l *runLog) syncedEnvironments(r *run.Run, catalog catalog) []string {
 	_, timed := r.Timings["plugin_sync"]
 	_, failed := l.firstEvent(EventPluginError)
 	if !missing.seen() && (catalog.source == FromServer || l.plugins.changed() || timed && !failed) {
-		names = append(names, r.Environment)
+		names = append(names, ended)
 	}
 	return withoutRepeats(names)
 }

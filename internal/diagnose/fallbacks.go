@@ -47,7 +47,7 @@ func (l *runLog) nodeRequestReason(warning message) string {
 		return ""
 	}
 	next := l.lines[warning.line]
-	if next.Source != "Puppet" || next.Level != "warning" {
+	if next.Source != "Puppet" || next.Level != "warning" && next.Level != "" {
 		return ""
 	}
 	return l.withRouteFailure(next.Message)

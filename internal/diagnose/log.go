@@ -54,11 +54,11 @@ func (l *runLog) readPlugin(number int, change puppetmsg.PluginChange) {
 		event.Type, event.New = EventPluginAdded, "file"
 	case puppetmsg.PluginOverwritten:
 		event.Type = EventPluginOverwritten
+	case puppetmsg.PluginFailed:
+		event.Type, event.Message, event.Cause = EventPluginError, line.Message, puppetmsg.CauseOf(line.Message)
+		l.events = append(l.events, l.at(number, event))
+		return
 	case puppetmsg.PluginOther:
-		if line.IsError() {
-			event.Type, event.Message, event.Cause = EventPluginError, line.Message, puppetmsg.CauseOf(line.Message)
-			l.events = append(l.events, l.at(number, event))
-		}
 		return
 	}
 	l.plugins.apply(change, line.Time)
@@ -81,8 +81,12 @@ func (l *runLog) readMessage(m message) {
 		event = failure(EventPluginError)
 	case puppetmsg.ServerUnavailable, puppetmsg.NoServer, puppetmsg.RouteFailed:
 		event = failure(EventConnectionError)
-	case puppetmsg.CatalogFailed, puppetmsg.NoCatalog:
+	case puppetmsg.CatalogFailed, puppetmsg.NoCatalog, puppetmsg.CompileFailed, puppetmsg.Aborted:
 		event = failure(EventCatalogError)
+	case puppetmsg.ReportFailed:
+		event = failure(EventReportError)
+	case puppetmsg.EmptyVariable:
+		event = Event{Type: EventEmptyVariable, Subject: m.Subject}
 	case puppetmsg.CacheRefused:
 		event = Event{Type: EventCatalogError, Message: text, Cause: puppetmsg.CauseEnvironment}
 	case puppetmsg.FactFailed:

@@ -3,12 +3,12 @@ package diagnose
 import (
 	"cmp"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/puppetmsg"
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 // Drift is one lasting change that a run made to the node's plugins. A later
@@ -32,7 +32,12 @@ type pluginSync struct {
 	// restored holds the files that were removed or overwritten and then put back.
 	restored    map[string]bool
 	churn, sync Span
+	// first means that the node had no plugins before this run.
+	first bool
 }
+
+// topFolder is there on any node that has synced a module.
+var topFolder = regexp.MustCompile(`/lib/(?:puppet|facter)$`)
 
 // pluginPath is what one run did to one file or directory.
 type pluginPath struct {
@@ -73,6 +78,7 @@ func (p *pluginSync) apply(change puppetmsg.PluginChange, at time.Time) {
 	case puppetmsg.PluginDirectoryAdded:
 		p.addedLines++
 		path.added = now
+		p.first = p.first || p.removedLines+p.overwrittenLines == 0 && topFolder.MatchString(change.Path)
 	case puppetmsg.PluginFileAdded:
 		p.addedLines++
 		path.added, path.isFile = now, true
@@ -91,7 +97,7 @@ func (p *pluginSync) apply(change puppetmsg.PluginChange, at time.Time) {
 		}
 		path.replacedAt[change.OldSum] = cmp.Or(path.replacedAt[change.OldSum], at)
 		path.overwritten, path.sum = now, change.NewSum
-	case puppetmsg.PluginOther:
+	case puppetmsg.PluginOther, puppetmsg.PluginFailed:
 	}
 }
 
@@ -119,7 +125,7 @@ func (p *pluginSync) churnSeconds() *float64 {
 	switch {
 	case len(p.restored) == 0:
 		return new(0.0)
-	case run.KnownTime(p.churn.From) == nil || run.KnownTime(p.churn.To) == nil:
+	case p.churn.From.IsZero() || p.churn.To.IsZero():
 		return nil
 	}
 	return new(max(0, p.churn.To.Sub(p.churn.From).Seconds()))

@@ -52,9 +52,25 @@ func repair(cause puppetmsg.Cause, s *Summary) string {
 	case puppetmsg.CauseCompile, puppetmsg.CauseTemplate:
 		return "Fix the code that the error names."
 	case puppetmsg.CauseHieraKey:
-		return "Add the key, or check the facts that choose this node's Hiera files: puppet lookup --explain shows them."
+		return "Add the key, or check the facts that choose this node's Hiera files. " + lookupRemedy(s)
 	}
 	return "The server's log has the details of the failed request."
+}
+
+// cacheRemedy says how to make a server read an environment's code again.
+func cacheRemedy(s *Summary) string {
+	if parseVersion(s.PuppetVersion).before(version{4, 0, 0}) {
+		return "Restart the server to empty its environment cache, and lower environment_timeout."
+	}
+	return "Flush its environment cache after each deploy (DELETE /puppet-admin-api/v1/environment-cache), or lower environment_timeout."
+}
+
+// lookupRemedy says how to see the way that Hiera takes for a key.
+func lookupRemedy(s *Summary) string {
+	if parseVersion(s.PuppetVersion).before(version{4, 9, 0}) {
+		return "hiera --debug on the server shows which files are tried."
+	}
+	return "Pipe puppet lookup KEY --node NODE --explain into runtrail check - to see which variable is empty."
 }
 
 // environmentRemedy says how to make this agent start in the right environment.

@@ -45,10 +45,22 @@ type Kind = string
 
 // The kinds that one run can show alone.
 const (
-	KindFallback     Kind = "fallback"
-	KindPluginChurn  Kind = "plugin_churn"
-	KindFlapping     Kind = "flapping"
-	KindEmptyCatalog Kind = "empty_catalog"
+	KindFallback           Kind = "fallback"
+	KindPluginChurn        Kind = "plugin_churn"
+	KindFlapping           Kind = "flapping"
+	KindEmptyCatalog       Kind = "empty_catalog"
+	KindFactError          Kind = "fact_error"
+	KindEmptyInterpolation Kind = "empty_interpolation"
+)
+
+// The kinds that show only beside other runs.
+const (
+	KindResourceCollapse Kind = "resource_collapse"
+	KindFirstRunFailure  Kind = "first_run_failure"
+	KindCohortFailure    Kind = "cohort_failure"
+	KindChangesEveryRun  Kind = "changes_every_run"
+	KindStaleCode        Kind = "stale_code"
+	KindStaleCatalog     Kind = "stale_catalog"
 )
 
 // Summary is a row of the runs view, where its columns are described, and the
@@ -59,8 +71,10 @@ type Summary struct {
 	StartedAt            *time.Time      `json:"started_at" ch:"started_at"`
 	DurationSeconds      *float64        `json:"duration_seconds" ch:"duration_seconds"`
 	TransactionUUID      string          `json:"transaction_uuid" ch:"transaction_uuid"`
+	Input                string          `json:"input" ch:"input"`
 	PuppetVersion        string          `json:"puppet_version" ch:"puppet_version"`
 	ConfigurationVersion string          `json:"configuration_version" ch:"configuration_version"`
+	CodeCommit           string          `json:"code_commit" ch:"code_commit"`
 	CodeID               string          `json:"code_id" ch:"code_id"`
 	JobID                string          `json:"job_id" ch:"job_id"`
 	Status               run.Status      `json:"status" ch:"status"`
@@ -72,9 +86,11 @@ type Summary struct {
 	FallbackImpact       Impact          `json:"fallback_impact" ch:"fallback_impact"`
 	Cause                puppetmsg.Cause `json:"cause" ch:"cause"`
 	CauseMessage         string          `json:"cause_message" ch:"cause_message"`
+	Errors               []string        `json:"errors" ch:"errors"`
 	Findings             []Kind          `json:"findings" ch:"findings"`
 	CatalogSource        CatalogSource   `json:"catalog_source" ch:"catalog_source"`
 	Compiler             string          `json:"compiler" ch:"compiler"`
+	FirstSync            bool            `json:"first_sync" ch:"first_sync"`
 	PluginsRemoved       uint32          `json:"plugins_removed" ch:"plugins_removed"`
 	PluginsAdded         uint32          `json:"plugins_added" ch:"plugins_added"`
 	PluginsOverwritten   uint32          `json:"plugins_overwritten" ch:"plugins_overwritten"`
@@ -103,6 +119,8 @@ const (
 	EventPluginError       EventType = "plugin_error"       // the path
 	EventConnectionError   EventType = "connection_error"
 	EventCatalogError      EventType = "catalog_error"
+	EventReportError       EventType = "report_error"
+	EventEmptyVariable     EventType = "empty_variable"   // the variable
 	EventFactError         EventType = "fact_error"       // the fact or its file
 	EventResourceChanged   EventType = "resource_changed" // the resource
 	EventResourceFailed    EventType = "resource_failed"  // the resource

@@ -19,8 +19,12 @@ type Counts struct {
 }
 
 func (c Counts) String() string {
-	return fmt.Sprintf("%s stored, %s already known, %s too old, %s unreadable",
+	text := fmt.Sprintf("%s stored, %s already known, %s too old, %s unreadable",
 		human.Number(c.Stored), human.Number(c.Known), human.Number(c.TooOld), human.Number(c.Unreadable))
+	if c.Labelled > 0 {
+		text += "; labels for " + human.Count(c.Labelled, "node")
+	}
+	return text
 }
 
 // Importer gathers records into batches. One batch is on its way while the next
@@ -74,6 +78,13 @@ func (i *Importer) Add(ctx context.Context, origin string, record queue.Record) 
 	return nil
 }
 
+// Missing returns those of the runs that are worth fetching, and counts the others.
+func (i *Importer) Missing(ctx context.Context, runIDs []string) ([]string, error) {
+	missing, err := i.client.Missing(ctx, runIDs)
+	i.counts.Add(api.ImportCounts{Known: missing.Known, TooOld: missing.TooOld})
+	return missing.RunIDs.RunIDs, err
+}
+
 // Flush returns once everything added can be queried.
 func (i *Importer) Flush(ctx context.Context) error {
 	if err := i.send(ctx); err != nil {
@@ -110,8 +121,6 @@ func (i *Importer) wait() error {
 		}
 		return nil
 	}
-	i.counts.Stored += sent.counts.Stored
-	i.counts.Known += sent.counts.Known
-	i.counts.TooOld += sent.counts.TooOld
+	i.counts.Add(sent.counts)
 	return sent.err
 }

@@ -11,8 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/runtrail/runtrail/internal/agentlog"
 	"github.com/runtrail/runtrail/internal/puppet"
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 // Stdin is the path that stands for standard input.
@@ -56,21 +56,20 @@ func findBelow(dir string) (files []File) {
 	return files
 }
 
-// Result is what one file held, or why it could not be read.
+// Result is what one file held.
 type Result struct {
 	Path string
-	Run  *run.Run
-	Err  error
+	Content
 }
 
 // Read reads the files on all cores, and yields the results in the files' order.
-func Read(files []File, stdin io.Reader) iter.Seq[Result] {
+func Read(files []File, stdin io.Reader, clock agentlog.Clock) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		var reading []chan Result
 		for next := 0; next < len(files) || len(reading) > 0; reading = reading[1:] {
 			for ; next < len(files) && len(reading) <= runtime.GOMAXPROCS(0); next++ {
 				done := make(chan Result, 1)
-				go func(file File) { done <- file.read(stdin) }(files[next])
+				go func(file File) { done <- file.read(stdin, clock) }(files[next])
 				reading = append(reading, done)
 			}
 			if !yield(<-reading[0]) {
@@ -80,23 +79,23 @@ func Read(files []File, stdin io.Reader) iter.Seq[Result] {
 	}
 }
 
-func (f File) read(stdin io.Reader) Result {
-	result := Result{Path: f.Path, Err: f.err}
+func (f File) read(stdin io.Reader, clock agentlog.Clock) Result {
 	var text []byte
+	err := f.err
 	switch {
-	case f.err != nil:
+	case err != nil:
 	case f.Path == Stdin:
-		text, result.Err = puppet.ReadText(stdin)
+		text, err = puppet.ReadText(stdin)
 	default:
-		text, result.Err = puppet.ReadFileText(f.Path)
+		text, err = puppet.ReadFileText(f.Path)
 	}
-	if result.Err == nil {
-		result.Run, result.Err = puppet.ParseReport(text)
+	if err == nil {
+		return Result{f.Path, Parse(text, clock)}
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](result.Err); ok {
-		result.Err = explain(pathErr.Err) // The caller prints the path.
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = explain(pathErr.Err) // The caller prints the path.
 	}
-	return result
+	return Result{f.Path, Content{Problems: []error{err}}}
 }
 
 func explain(err error) error {

@@ -12,8 +12,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 // MaxSize is the most that one input may hold after decompression.
@@ -22,23 +20,12 @@ const MaxSize = 64 << 20
 var (
 	// ErrTooLarge marks an input over [MaxSize].
 	ErrTooLarge = errors.New("it is over the limit of 64 MiB after decompression")
-	// ErrNotReport marks an input that is something other than a report.
-	ErrNotReport = errors.New("it is not a Puppet report: expected last_run_report.yaml or a report that Puppet Server stored")
 
 	errEmpty = errors.New("it is empty")
 )
 
-// ReadReportFile reads the report at path. The file is closed before parsing
-// starts, because on Windows an open handle blocks the agent's rename.
-func ReadReportFile(path string) (*run.Run, error) {
-	text, err := ReadFileText(path)
-	if err != nil {
-		return nil, err
-	}
-	return ParseReport(text)
-}
-
-// ReadFileText is [ReadText] on the file at path.
+// ReadFileText is [ReadText] on the file at path. It leaves the file closed for
+// the parsing, because on Windows an open handle blocks the agent's rename.
 func ReadFileText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -5,39 +5,42 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"github.com/runtrail/runtrail/internal/run"
 )
 
 const slowestKept = 10
 
+// header is the keys that Puppet's reports and PuppetDB's have in common.
+type header struct {
+	TransactionUUID      text   `yaml:"transaction_uuid" json:"transaction_uuid"`
+	PuppetVersion        text   `yaml:"puppet_version" json:"puppet_version"`
+	ConfigurationVersion text   `yaml:"configuration_version" json:"configuration_version"`
+	CatalogUUID          text   `yaml:"catalog_uuid" json:"catalog_uuid"`
+	CodeID               text   `yaml:"code_id" json:"code_id"`
+	JobID                text   `yaml:"job_id" json:"job_id"`
+	Environment          text   `yaml:"environment" json:"environment"`
+	Status               symbol `yaml:"status" json:"status"`
+	Noop                 *bool  `yaml:"noop" json:"noop"`
+	CachedCatalogStatus  symbol `yaml:"cached_catalog_status" json:"cached_catalog_status"`
+}
+
 // report is Puppet::Transaction::Report, with the keys of all its formats.
 type report struct {
-	Host                 text                    `yaml:"host" json:"host"`
-	Time                 timestamp               `yaml:"time" json:"time"`
-	TransactionUUID      text                    `yaml:"transaction_uuid" json:"transaction_uuid"`
-	PuppetVersion        text                    `yaml:"puppet_version" json:"puppet_version"`
-	ConfigurationVersion text                    `yaml:"configuration_version" json:"configuration_version"`
-	CatalogUUID          text                    `yaml:"catalog_uuid" json:"catalog_uuid"`
-	CodeID               text                    `yaml:"code_id" json:"code_id"`
-	JobID                text                    `yaml:"job_id" json:"job_id"`
-	Environment          text                    `yaml:"environment" json:"environment"`
-	Status               symbol                  `yaml:"status" json:"status"`
-	Noop                 *bool                   `yaml:"noop" json:"noop"`
-	NoopPending          *bool                   `yaml:"noop_pending" json:"noop_pending"`
-	CorrectiveChange     *bool                   `yaml:"corrective_change" json:"corrective_change"`
-	CachedCatalogStatus  symbol                  `yaml:"cached_catalog_status" json:"cached_catalog_status"`
-	ServerUsed           text                    `yaml:"server_used" json:"server_used"`
-	MasterUsed           text                    `yaml:"master_used" json:"master_used"`
-	Logs                 []logEntry              `yaml:"logs" json:"logs"`
-	Metrics              map[string]metric       `yaml:"metrics" json:"metrics"`
-	ResourceStatuses     map[text]resourceStatus `yaml:"resource_statuses" json:"resource_statuses"`
+	header           `yaml:",inline"`
+	Host             text                    `yaml:"host" json:"host"`
+	Time             timestamp               `yaml:"time" json:"time"`
+	Format           text                    `yaml:"report_format" json:"report_format"`
+	NoopPending      *bool                   `yaml:"noop_pending" json:"noop_pending"`
+	CorrectiveChange *bool                   `yaml:"corrective_change" json:"corrective_change"`
+	ServerUsed       text                    `yaml:"server_used" json:"server_used"`
+	MasterUsed       text                    `yaml:"master_used" json:"master_used"`
+	Logs             []logEntry              `yaml:"logs" json:"logs"`
+	Metrics          map[string]metric       `yaml:"metrics" json:"metrics"`
+	ResourceStatuses map[text]resourceStatus `yaml:"resource_statuses" json:"resource_statuses"`
 }
 
 type logEntry struct {
@@ -72,24 +75,27 @@ type resourceEvent struct {
 	CorrectiveChange bool      `yaml:"corrective_change" json:"corrective_change"`
 }
 
-var reportHeader = regexp.MustCompile(`(?m)^(--- +)?!ruby/object:Puppet::Transaction::Report\b`)
-
-// ParseReport reads a YAML report. Whatever stands above its first line, such as
-// a shell prompt, is passed over.
-func ParseReport(input []byte) (*run.Run, error) {
-	header := reportHeader.FindIndex(input)
-	if header == nil {
-		return nil, ErrNotReport
+func (p *report) document() Document {
+	r := p.run(p.Host, p.Time, p.Logs)
+	r.ServerUsed = string(cmp.Or(p.ServerUsed, p.MasterUsed))
+	var changes float64
+	for category, metric := range p.Metrics {
+		for _, triple := range metric.Values {
+			if len(triple) != 3 {
+				continue
+			}
+			value := number(text(triple[2]))
+			addMetric(r, category, string(triple[0]), value)
+			if category == "changes" {
+				changes += value
+			}
+		}
 	}
-	var parsed report
-	if err := yaml.Load(input[header[0]:], &parsed, yaml.WithUniqueKeys(false)); err != nil {
-		return nil, fmt.Errorf("it is cut off or damaged (%w): copy the whole file again", err)
+	if r.Status == "" { // Formats 0 and 1.
+		r.Status = statusByCounts(r, changes)
 	}
-	if err := parsed.checkWhole(); err != nil {
-		return nil, err
-	}
-	r := parsed.run()
-	return r, r.Validate()
+	p.addResources(r)
+	return runDocument(r)
 }
 
 // checkWhole catches a file cut between two lines, which is still valid YAML.
@@ -99,6 +105,8 @@ func (p *report) checkWhole() error {
 		return cutOff("it has no logs")
 	case p.Metrics == nil:
 		return cutOff("it has no metrics")
+	case p.Format != "" && p.Status == "":
+		return cutOff("it has no status")
 	case p.NoopPending != nil && p.CorrectiveChange == nil:
 		// The two keys came with the same format, and the second follows the resources.
 		return cutOff("it ends before the last of its resources")
@@ -110,32 +118,28 @@ func (p *report) checkWhole() error {
 	return cutOff(fmt.Sprintf("cached_catalog_status is %q", p.CachedCatalogStatus))
 }
 
-func (p *report) run() *run.Run {
+func (h header) run(certname text, started timestamp, logs []logEntry) *run.Run {
 	r := &run.Run{
-		Certname:             string(p.Host),
-		StartedAt:            p.Time.Time,
-		TransactionUUID:      string(p.TransactionUUID),
-		PuppetVersion:        string(p.PuppetVersion),
-		ConfigurationVersion: string(p.ConfigurationVersion),
-		CatalogUUID:          string(p.CatalogUUID),
-		CodeID:               string(p.CodeID),
-		JobID:                string(p.JobID),
-		Environment:          string(p.Environment),
-		Status:               string(p.Status),
-		Noop:                 p.Noop,
-		CachedCatalogStatus:  string(p.CachedCatalogStatus),
-		ServerUsed:           string(cmp.Or(p.ServerUsed, p.MasterUsed)),
+		Certname:             string(certname),
+		StartedAt:            started.Time,
+		TransactionUUID:      string(h.TransactionUUID),
+		PuppetVersion:        string(h.PuppetVersion),
+		ConfigurationVersion: string(h.ConfigurationVersion),
+		CatalogUUID:          string(h.CatalogUUID),
+		CodeID:               string(h.CodeID),
+		JobID:                string(h.JobID),
+		Environment:          string(h.Environment),
+		Status:               string(h.Status),
+		Noop:                 h.Noop,
+		CachedCatalogStatus:  string(h.CachedCatalogStatus),
 	}
-	for _, entry := range p.Logs {
+	for _, entry := range logs {
 		r.Logs = append(r.Logs, entry.log(r.Certname))
 	}
-	for category, metric := range p.Metrics {
-		for _, triple := range metric.Values {
-			if len(triple) == 3 {
-				addMetric(r, category, string(triple[0]), number(text(triple[2])))
-			}
-		}
-	}
+	return r
+}
+
+func (p *report) addResources(r *run.Run) {
 	for _, resource := range slices.Sorted(maps.Keys(p.ResourceStatuses)) {
 		status := p.ResourceStatuses[resource]
 		if seconds := number(status.EvaluationTime); seconds > 0 {
@@ -155,10 +159,13 @@ func (p *report) run() *run.Run {
 			})
 		}
 	}
-	slices.SortStableFunc(r.ResourceEvents, func(a, b run.ResourceEvent) int { return a.Time.Compare(b.Time) })
+	sortEvents(r)
 	slices.SortStableFunc(r.Slowest, func(a, b run.ResourceTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	r.Slowest = slices.Clone(r.Slowest[:min(len(r.Slowest), slowestKept)])
-	return r
+}
+
+func sortEvents(r *run.Run) {
+	slices.SortStableFunc(r.ResourceEvents, func(a, b run.ResourceEvent) int { return a.Time.Compare(b.Time) })
 }
 
 func (e logEntry) log(certname string) run.Log {

@@ -1,12 +1,16 @@
 package puppet
 
 import (
+	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // text is any Ruby value, as a person would read it.
@@ -15,6 +19,19 @@ type text string
 func (t *text) UnmarshalYAML(node *yaml.Node) error {
 	*t = text(render(node))
 	return nil
+}
+
+func (t *text) UnmarshalJSON(raw []byte) error {
+	switch raw[0] {
+	case 'n':
+		return nil
+	case '"':
+		return json.Unmarshal(raw, (*string)(t))
+	}
+	var compact bytes.Buffer
+	err := json.Compact(&compact, raw)
+	*t = text(compact.String())
+	return err
 }
 
 // maxRendered bounds a structured value, which aliases could otherwise blow up.
@@ -65,7 +82,19 @@ func scalar(node *yaml.Node) string {
 			return strings.ToValidUTF8(string(raw), "\uFFFD")
 		}
 	}
+	if node.Style == yaml.DoubleQuotedStyle {
+		return joinEscapedBytes(node.Value)
+	}
 	return node.Value
+}
+
+// joinEscapedBytes mends text from Puppet before 2.7.20, which escapes each byte
+// of a character, so that YAML takes them for as many Latin-1 characters.
+func joinEscapedBytes(value string) string {
+	if raw, err := charmap.ISO8859_1.NewEncoder().String(value); err == nil && utf8.ValidString(raw) {
+		return raw
+	}
+	return value
 }
 
 // symbol is a name that some Puppet versions write as a Ruby symbol, :notice.
@@ -75,6 +104,8 @@ func (s *symbol) UnmarshalYAML(node *yaml.Node) error {
 	*s = symbol(strings.TrimPrefix(render(node), ":"))
 	return nil
 }
+
+func (s *symbol) UnmarshalJSON(raw []byte) error { return (*text)(s).UnmarshalJSON(raw) }
 
 // tagSet is a list of tags, which Puppet 4 may write as the keys of an object's hash.
 type tagSet []string
@@ -98,18 +129,38 @@ var timeLayouts = []string{
 	"2006-01-02 15:04:05.999999999 Z07:00",
 	"2006-01-02 15:04:05.999999999Z07:00",
 	"2006-01-02 15:04:05.999999999 -0700",
+	"2006-01-02T15:04:05.999999999-0700",
+	"2006-01-02 15:04:05.999999999 UTC",
+	time.RubyDate,
 }
 
 func (t *timestamp) UnmarshalYAML(node *yaml.Node) error {
 	return t.parse(render(node))
 }
 
+func (t *timestamp) UnmarshalJSON(raw []byte) error {
+	var value text
+	if err := value.UnmarshalJSON(raw); err != nil {
+		return err
+	}
+	return t.parse(string(value))
+}
+
 func (t *timestamp) parse(value string) error {
+	if value == "" {
+		return nil
+	}
 	for _, layout := range timeLayouts {
 		if parsed, err := time.Parse(layout, value); err == nil {
 			t.Time = parsed.UTC()
 			return nil
 		}
 	}
-	return fmt.Errorf("%q is not a time with a zone, such as 2024-01-02T03:04:05+01:00", value)
+	return &timeError{value}
+}
+
+type timeError struct{ value string }
+
+func (e *timeError) Error() string {
+	return fmt.Sprintf("%.60q is not a time with a zone, such as 2024-01-02T03:04:05+01:00", e.value)
 }

@@ -29,17 +29,17 @@ var causes = []struct {
 	cause   Cause
 	pattern *regexp.Regexp
 }{
-	{CauseEnvironment, regexp.MustCompile(`Could not find (?:a directory )?environment|Environment '[^']*' not found|environment didn't stabilize|strict_environment_mode`)},
-	{CauseENC, regexp.MustCompile(`Failed to find \S+ via |Failed when searching for node|Classification of \S+ failed|Could not find node '`)},
-	{CauseHieraKey, regexp.MustCompile(`Could not find data item|did not find a value for`)},
-	{CauseTemplate, regexp.MustCompile(`Could not find template|Failed to parse (?:inline )?template`)},
-	{CauseCompile, regexp.MustCompile(`Evaluation Error|Syntax error|Could not parse for environment|Could not find (?:class|default node|node statement)|Duplicate (?:declaration|definition)|dependency cycle| on node \S+\s*$`)},
-	{CauseForbidden, regexp.MustCompile(`Error 403 on SERVER|Forbidden request|unavailable: 403`)},
-	{CauseOther, regexp.MustCompile(`Error (?:400|500) on SERVER`)},
-	{CauseCertificate, regexp.MustCompile(`(?i)certificate|SSL_connect|SSL_read|tlsv1 alert|sslv3 alert`)},
-	{CauseDNS, regexp.MustCompile(`getaddrinfo|Name or service not known|No such host is known|failure in name resolution`)},
-	{CauseTimeout, regexp.MustCompile(`(?i)timed out|execution expired|Net::(?:Read|Open)Timeout|Error 504 on SERVER`)},
-	{CauseConnection, regexp.MustCompile(`(?i)connection (?:refused|reset)|Failed to open TCP|No route to host|unreachable|No more routes|` +
+	{CauseEnvironment, wrappable(`Could not find (?:a directory )?environment|Environment '[^']*' not found|environment didn't stabilize|strict_environment_mode`)},
+	{CauseENC, wrappable(`Failed to find \S+ via |Failed when searching for node|Classification of \S+ failed|Could not find node '`)},
+	{CauseHieraKey, wrappable(`Could not find data item|did not find a value for`)},
+	{CauseTemplate, wrappable(`Could not find template|Failed to parse (?:inline )?template`)},
+	{CauseCompile, wrappable(`Evaluation Error|Syntax error|Could not parse for environment|Could not find (?:class|default node|node statement)|Duplicate (?:declaration|definition)|dependency cycle|(?m: on node \S+\s*$)`)},
+	{CauseForbidden, wrappable(`Error 403 on SERVER|Forbidden request|unavailable: 403`)},
+	{CauseOther, wrappable(`Error (?:400|500) on SERVER`)},
+	{CauseCertificate, wrappable(`(?i)certificate|SSL_connect|SSL_read|tlsv1 alert|sslv3 alert`)},
+	{CauseDNS, wrappable(`getaddrinfo|Name or service not known|No such host is known|failure in name resolution`)},
+	{CauseTimeout, wrappable(`(?i)timed out|execution expired|Net::(?:Read|Open)Timeout|Error 504 on SERVER`)},
+	{CauseConnection, wrappable(`(?i)connection (?:refused|reset)|Failed to open TCP|No route to host|unreachable|No more routes|` +
 		`interrupted after|end of file reached|Broken pipe|actively refused|Error 50[23] on SERVER|is unavailable|select a functional`)},
 }
 

@@ -12,7 +12,6 @@ type Message struct {
 	Kind Kind
 	// From and To are environments.
 	From, To string
-	Node     string
 	Subject  string
 	Detail   string
 }
@@ -30,9 +29,14 @@ type matcher struct {
 func compile(rows []row) []matcher {
 	matchers := make([]matcher, len(rows))
 	for i, row := range rows {
-		matchers[i] = matcher{row.kind, regexp.MustCompile(`(?s)^(?:` + row.pattern + `)`)}
+		matchers[i] = matcher{row.kind, wrappable(`(?s)^(?:` + row.pattern + `)`)}
 	}
 	return matchers
+}
+
+// wrappable compiles a pattern in which a space stands for any white space.
+func wrappable(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(strings.ReplaceAll(pattern, " ", `\s+`))
 }
 
 // Match recognises a message by its text alone.
@@ -48,10 +52,7 @@ func Match(text string) Message {
 			}
 			return ""
 		}
-		return Message{
-			Kind: m.kind, From: part("from"), To: part("to"),
-			Node: part("node"), Subject: part("subject"), Detail: part("detail"),
-		}
+		return Message{Kind: m.kind, From: part("from"), To: part("to"), Subject: part("subject"), Detail: part("detail")}
 	}
 	return Message{}
 }
@@ -65,7 +66,11 @@ func MatchLog(logs []run.Log, i int) Message {
 	if i+1 < len(logs) && confirmsNotify(logs[i+1]) {
 		return Message{}
 	}
-	return Match(logs[i].Message)
+	m := Match(logs[i].Message)
+	if m.Kind == CompileFailed && logs[i].Level != "" && !logs[i].IsError() { // Its wording alone is too loose.
+		return Message{}
+	}
+	return m
 }
 
 var notifySource = regexp.MustCompile(`(?s)/Notify\[.*\]/message$`)
@@ -73,12 +78,24 @@ var notifySource = regexp.MustCompile(`(?s)/Notify\[.*\]/message$`)
 // confirmsNotify reports whether a line says that a notify resource has just
 // printed its text, which it does under Puppet's own name. A no-op prints none.
 func confirmsNotify(line run.Log) bool {
-	return notifySource.MatchString(line.Source) && !IsNoop(line.Message)
+	return notifySource.MatchString(line.Source) && !noopSuffix.MatchString(line.Message)
 }
 
-var noopSuffix = regexp.MustCompile(`\(noop\)(?: \(corrective\))?\s*$`)
+// nodeNames are the phrases that name the node, in any message.
+var nodeNames = []*regexp.Regexp{
+	wrappable(`^(?:Caching|Compiled) catalog for ([\w.-]+)`),
+	wrappable(`(?m) on node ([\w.-]+)\s*$`),
+	wrappable(`Failed (?:to find|when searching for node) ([\w.-]+)(?: via |: )`),
+	wrappable(`(?:/puppet/v3|access to )/(?:node|catalog|report|facts)/([\w.-]+)`),
+	wrappable(`sign this agent's certificate \(([\w.-]+)\)`),
+}
 
-// IsNoop reports whether a resource's message tells of a change that was not made.
-func IsNoop(message string) bool {
-	return noopSuffix.MatchString(message)
+// NodeNamed returns the certname that one of Puppet's messages gives, or "".
+func NodeNamed(text string) string {
+	for _, pattern := range nodeNames {
+		if groups := pattern.FindStringSubmatch(text); groups != nil {
+			return groups[1]
+		}
+	}
+	return ""
 }

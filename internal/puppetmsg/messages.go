@@ -16,29 +16,43 @@ const (
 	CacheSwitch        // From, To: by a cached catalog that was asked for.
 	EnvironmentMissing // From
 
+	Retrieving // Subject: a phase of pluginsync begins.
 	SyncFailed // Detail
+	LoadingFacts
 
-	ServerUnavailable  // Detail: one entry of server_list.
-	NoServer           // Every entry of server_list.
-	RouteFailed        // Detail
-	NoMoreRoutes       // The reason was in an earlier RouteFailed.
-	CatalogFailed      // Detail
+	ServerUnavailable // Detail: one entry of server_list.
+	NoServer          // Every entry of server_list.
+	RouteFailed       // Detail
+	NoMoreRoutes      // The reason was in an earlier RouteFailed.
+	ServerError       // The reason for the line before it.
+	RequestingCatalog
+	CatalogFailed // Detail
+	CachingCatalog
 	UsingCachedCatalog // To, from Puppet 4.4.
 	CacheRefused       // From, To
+	CacheNotUsed       // The run is about to end without a catalog.
+	CompileFailed      // Detail: puppet apply ends.
 	NoCatalog          // The run ends without applying anything.
 	CompiledBy         // Detail: the server's name.
-	CompiledLocally    // Node, To
+	CompiledLocally    // To
 	Applying           // Detail: the configuration version.
-	Applied
+	Applied            // Detail: the seconds.
+	Aborted            // Detail: the agent itself gave up.
+	ReportFailed       // Detail
 
-	FactFailed // Subject, Detail
+	FactFailed    // Subject, Detail
+	EmptyVariable // Subject: Hiera interpolated a variable that is not set.
+
+	Skipped  // Detail: no run took place.
+	Lifetime // The daemon starts or stops.
 )
 
-// table is tried from the top, against the start of a message. The named groups
-// from, to, node, subject and detail become the parts of [Message].
+// table is tried from the top, against the start of a message. A space matches a
+// line break too, for text that was wrapped. The named groups from, to, subject
+// and detail become the parts of [Message].
 var table = compile([]row{
-	{Applied, `(?:Applied catalog|Finished catalog run) in [\d.]+ seconds`},
-	{Applied, `[\d.]+秒でカタログを適用しました`},
+	{Applied, `(?:Applied catalog|Finished catalog run) in (?P<detail>[\d.]+) seconds`},
+	{Applied, `(?P<detail>[\d.]+)秒でカタログを適用しました`},
 	{Applying, `Applying configuration version '(?P<detail>.*)'`},
 
 	{NodeRequestFailed, `Unable to fetch my node definition, but the agent run will continue`},
@@ -51,6 +65,8 @@ var table = compile([]row{
 	{CacheSwitch, `Local environment: '(?P<from>[^']+)' doesn't match the environment of the cached catalog '(?P<to>[^']+)'`},
 	{EnvironmentMissing, `Environment '(?P<from>[^']+)' not found on server, skipping initial pluginsync`},
 
+	{Retrieving, `Retrieving (?P<subject>pluginfacts|plugin|locales)\b`},
+	{LoadingFacts, `Loading facts\b`},
 	{SyncFailed, `Could not retrieve (?:plugin|pluginfacts|locales): (?P<detail>.*)`},
 
 	{ServerUnavailable, `Unable to connect to server from server_list setting: (?P<detail>.*)`},
@@ -58,14 +74,26 @@ var table = compile([]row{
 	{NoServer, `(?:Could not run [^:]+: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)`},
 	{RouteFailed, `Connection to \S+ failed, trying next route: (?P<detail>.*)`},
 	{NoMoreRoutes, `No more routes to `},
+	{ServerError, `Error \d+ on SERVER: |Find \S+ resulted in 404`},
+	{RequestingCatalog, `Requesting catalog from `},
 	{CatalogFailed, `Could not retrieve catalog from remote server: (?P<detail>.*)`},
+	{CachingCatalog, `Caching catalog for \S`},
+	{CacheNotUsed, `Not using cache on failed catalog`},
 	{UsingCachedCatalog, `Using cached catalog(?: from environment '(?P<to>[^']+)')?`},
 	{CacheRefused, `Not using cached catalog because its environment '(?P<to>[^']+)' does not match '(?P<from>[^']+)'`},
 	{NoCatalog, `Could not retrieve catalog; skipping run`},
 	{NoCatalog, `Failed to apply catalog: (?P<detail>.*)`},
 	{NoCatalog, `(?P<detail>Not using catalog because its environment .*)`},
-	{CompiledBy, `Catalog compiled by (?P<detail>\S+?)\.?\s*$`},
-	{CompiledLocally, `Compiled catalog for (?P<node>\S+) in environment (?P<to>\S+) in `},
+	{CompiledBy, `Catalog compiled by (?P<detail>\S+?)\.?(?:\s|$)`},
+	{CompiledLocally, `Compiled catalog for \S+ in environment (?P<to>\S+) in `},
+	{Aborted, `Could not (?:run (?:Puppet|OpenVox) configuration client|request certificate): (?P<detail>.*)`},
+	{Aborted, `(?P<detail>Execution of (?:Puppet|OpenVox) configuration client did not complete .*)`},
+	{Aborted, `(?P<detail>Exiting; no certificate found.*|Couldn't fetch certificate from CA server.*)`},
+	{ReportFailed, `Could not send report: (?P<detail>.*)`},
+
+	{Skipped, `Run of (?:Puppet|OpenVox) configuration client (?P<detail>already in progress)`},
+	{Skipped, `Skipping run of (?:Puppet|OpenVox) configuration client; (?P<detail>[^\n]*[^;\n])`},
+	{Lifetime, `Starting (?:Puppet|OpenVox) client version |Caught (?:TERM|INT|HUP|USR1); `},
 
 	{FactFailed, `[Ee]rror while resolving custom fact (?:fact=)?['"](?P<subject>[^'"]+)['"](?:, resolution='[^']*')?: (?P<detail>.*)`},
 	{FactFailed, `[Ee]rror while resolving custom facts in (?P<subject>\S+?):? (?P<detail>.*)`},
@@ -80,4 +108,10 @@ var table = compile([]row{
 	{FactFailed, `Fact file (?P<subject>.+?) (?P<detail>was parsed but returned an empty data set)`},
 	{FactFailed, `(?P<detail>Could not interpret fact file) (?P<subject>.+)`},
 	{FactFailed, `Could not retrieve (?P<subject>local facts): (?P<detail>.*)`},
+
+	{EmptyVariable, `Undefined variable '(?P<subject>[^']+)';`},
+	{EmptyVariable, `Interpolation failed with '(?P<subject>[^']+)', but compilation continuing`},
+
+	// Last, because the server's errors above end in the same way.
+	{CompileFailed, `(?P<detail>(?:Evaluation Error: |Could not parse for environment |[A-Z][^\n]* on node [\w.-]+(?:\n|$)).*)`},
 })

@@ -13,7 +13,8 @@ type PluginAction int
 
 // The actions. A removed directory is logged once, whatever it held.
 const (
-	PluginOther PluginAction = iota // a changed mode or owner, or an error
+	PluginOther PluginAction = iota // a changed mode or owner
+	PluginFailed
 	PluginRemoved
 	PluginDirectoryAdded
 	PluginFileAdded
@@ -37,7 +38,7 @@ var pluginActions = []struct {
 	{PluginFileAdded, "ensure", regexp.MustCompile(`^[^{]*'(?P<new>\{\w+\}[^']*)'[^{]*$`)},
 	{PluginDirectoryAdded, "ensure", regexp.MustCompile(`^(?:created|作成しました)`)},
 	{PluginRemoved, "ensure", regexp.MustCompile(`^(?:removed|削除しました)`)},
-	{PluginOverwritten, "content", regexp.MustCompile(`'(?P<old>\{\w+\}[^']*)'.*'(?P<new>\{\w+\}[^']*)'`)},
+	{PluginOverwritten, "content", regexp.MustCompile(`'(?P<old>\{\w+\}[^']*)'[^{]*'(?P<new>\{\w+\}[^']*)'`)},
 }
 
 var (
@@ -58,7 +59,8 @@ func MatchPlugin(line run.Log) (PluginChange, bool) {
 	if !isPlugin(change.Path, line.Tags) {
 		return PluginChange{}, false
 	}
-	if line.IsError() {
+	if isFailure(line) {
+		change.Action = PluginFailed
 		return change, true
 	}
 	property := strings.TrimPrefix(rest[end+1:], "/")

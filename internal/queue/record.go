@@ -23,10 +23,11 @@ const maxDecodedSize = 512 << 20
 // ErrNewerVersion marks a record that only a later Runtrail can read.
 var ErrNewerVersion = errors.New("it was written by a newer Runtrail: upgrade this one")
 
-// Record is the unit of delivery: one whole run.
+// Record is the unit of delivery: one whole run, or one node's labels.
 type Record struct {
-	Version int      `json:"version"`
-	Run     *run.Run `json:"run,omitempty"`
+	Version int         `json:"version"`
+	Run     *run.Run    `json:"run,omitempty"`
+	Labels  *run.Labels `json:"labels,omitempty"`
 }
 
 // Batch is one or more records, each a line of JSON in a gzip member of its own,
@@ -39,17 +40,28 @@ var compressors = sync.Pool{New: func() any {
 	return compressor
 }}
 
-// Encode returns a batch of one record.
-func Encode(record Record) (Batch, error) {
-	record.Version = Version
+// Encode returns a batch of the records.
+func Encode(records ...Record) (Batch, error) {
 	var batch bytes.Buffer
 	compressor := compressors.Get().(*gzip.Writer)
 	defer compressors.Put(compressor)
-	compressor.Reset(&batch)
-	if err := errors.Join(json.NewEncoder(compressor).Encode(record), compressor.Close()); err != nil {
-		return nil, fmt.Errorf("encode the run: %w", err)
+	for _, record := range records {
+		record.Version = Version
+		compressor.Reset(&batch)
+		if err := errors.Join(json.NewEncoder(compressor).Encode(record), compressor.Close()); err != nil {
+			return nil, fmt.Errorf("encode the record: %w", err)
+		}
 	}
 	return batch.Bytes(), nil
+}
+
+// RunRecords returns a record for each run.
+func RunRecords(runs []*run.Run) []Record {
+	records := make([]Record, len(runs))
+	for i, r := range runs {
+		records[i].Run = r
+	}
+	return records
 }
 
 // Decode returns the batch's records, all of them fit to be stored, or none.
@@ -83,9 +95,22 @@ func (b Batch) Decode() ([]Record, error) {
 	}
 }
 
+// Certname returns the node that the record is about.
+func (r Record) Certname() string {
+	if r.Labels != nil {
+		return r.Labels.Certname
+	}
+	return r.Run.Certname
+}
+
 func (r Record) validate() error {
-	if r.Version < 1 || r.Run == nil {
-		return errors.New("it has no version or no run")
+	switch {
+	case r.Version < 1:
+		return errors.New("it has no version")
+	case (r.Run == nil) == (r.Labels == nil):
+		return errors.New("it must have either a run or labels")
+	case r.Labels != nil:
+		return r.Labels.Validate()
 	}
 	return r.Run.Validate()
 }

@@ -25,11 +25,22 @@ const (
 	CacheOnFailure = "on_failure"
 )
 
+// Input is the kind of file that a run was read from.
+type Input = string
+
+// The inputs. Only a report has the run's exact start, and so its identity.
+const (
+	FromReport  Input = ""
+	FromLog     Input = "log"
+	FromSummary Input = "summary"
+)
+
 // Run is one run of a Puppet agent. What the input does not say is left zero.
 type Run struct {
 	Certname        string    `json:"certname"`
 	StartedAt       time.Time `json:"started_at"`
 	TransactionUUID string    `json:"transaction_uuid,omitempty"`
+	Input           Input     `json:"input,omitempty"`
 
 	PuppetVersion        string `json:"puppet_version,omitempty"`
 	ConfigurationVersion string `json:"configuration_version,omitempty"`
@@ -43,6 +54,8 @@ type Run struct {
 	CachedCatalogStatus string `json:"cached_catalog_status,omitempty"`
 	// ServerUsed is the host:port picked from server_list.
 	ServerUsed string `json:"server_used,omitempty"`
+	// Producer is the server that took the report, which only PuppetDB records.
+	Producer string `json:"producer,omitempty"`
 
 	// Timings is Puppet's "time" metric: seconds by phase and by resource type.
 	Timings map[string]float64 `json:"timings,omitempty"`
@@ -102,7 +115,7 @@ func (r *Run) Fullness() uint64 {
 	fullness := len(r.Logs) + len(r.ResourceEvents) + len(r.Slowest) + len(r.Timings) + len(r.ResourceCounts)
 	for _, field := range []string{
 		r.PuppetVersion, r.ConfigurationVersion, r.CatalogUUID, r.CodeID, r.JobID,
-		r.Environment, r.CachedCatalogStatus, r.ServerUsed,
+		r.Environment, r.CachedCatalogStatus, r.ServerUsed, r.Producer,
 	} {
 		if field != "" {
 			fullness++

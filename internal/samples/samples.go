@@ -34,9 +34,9 @@ func Text(t testing.TB, name string) []byte {
 // Report returns the run of a file in testdata/reports.
 func Report(t testing.TB, name string) *run.Run {
 	t.Helper()
-	r, err := puppet.ParseReport(Text(t, "reports/"+name))
+	runs, err := puppet.ParseReports(Text(t, "reports/"+name))
 	if err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
-	return r
+	return runs[0]
 }

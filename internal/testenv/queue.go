@@ -21,13 +21,9 @@ func (r *Runtrail) Queue(t testing.TB) *queue.Queue {
 // Publish sends runs in one message, as a shipper does. Unlike an import, it sends known ones too.
 func (r *Runtrail) Publish(t testing.TB, runs ...*run.Run) {
 	t.Helper()
-	var batch queue.Batch
-	for _, one := range runs {
-		record, err := queue.Encode(queue.Record{Run: one})
-		if err != nil {
-			t.Fatal(err)
-		}
-		batch = append(batch, record...)
+	batch, err := queue.Encode(queue.RunRecords(runs)...)
+	if err != nil {
+		t.Fatal(err)
 	}
 	if err := r.Queue(t).Send(t.Context(), queue.RelaySubject, batch); err != nil {
 		t.Fatal(err)

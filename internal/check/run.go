@@ -7,30 +7,49 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mitchellh/go-wordwrap"
-
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/run"
 )
 
-const (
-	textWidth       = 100
-	listedResources = 10
-)
+const listedResources = 10
 
-// sheet collects labelled paragraphs. All text passes through it, so none can steer the terminal.
-type sheet struct{ strings.Builder }
+type runReport struct {
+	Kind string `json:"kind"`
+	File string `json:"file"`
+	diagnose.Summary
+	Explanations []diagnose.Explanation `json:"explanations"`
+	Events       []diagnose.Event       `json:"events"`
 
-func (s *sheet) line(text string) { s.WriteString(human.OneLine(text) + "\n") }
+	logs []run.Log
+	note string
+}
 
-// field writes text beside a label, wrapped, unless the text is empty.
-func (s *sheet) field(label, text string) {
-	const indent = 16
-	for line := range strings.Lines(wordwrap.WrapString(human.OneLine(text), textWidth-indent)) {
-		fmt.Fprintf(s, "  %-*s%s\n", indent-2, label, strings.TrimSuffix(line, "\n"))
-		label = ""
+func newRunReport(path string, r *run.Run) runReport {
+	d := diagnose.Run(r)
+	return runReport{
+		Kind: "run", File: path, Summary: d.Summary, logs: r.Logs, note: note(r),
+		Explanations: diagnose.Explain(&d.Summary, d.Events), Events: append([]diagnose.Event{}, d.Events...),
 	}
 }
+
+// note says what the input cannot show, where "no findings" could mislead.
+func note(r *run.Run) string {
+	const instant = 0.1
+	seconds, applied := r.Timings["catalog_application"]
+	switch {
+	case r.Input == run.FromSummary:
+		return "A summary has no log, so it cannot show fallbacks or churn. Check last_run_report.yaml for those."
+	case r.Input == run.FromLog && applied && seconds < instant && len(r.ResourceEvents) == 0:
+		return fmt.Sprintf("The catalog was applied in %s, so it is likely empty or nearly so. "+
+			"A log does not count resources: check last_run_report.yaml to be sure.", human.Seconds(seconds))
+	case r.Status == run.Unknown:
+		return "The log stops before the run ends."
+	}
+	return ""
+}
+
+func (r runReport) hasFindings() bool { return len(r.Findings) > 0 }
 
 func (r runReport) text() string {
 	var s sheet
@@ -44,29 +63,9 @@ func (r runReport) text() string {
 		s.field("Cause", r.Cause+": "+r.CauseMessage)
 	}
 	r.listFailedResources(&s)
-	if len(r.Explanations) == 0 {
-		s.field("Findings", "none")
-	}
-	for _, e := range diagnose.WithoutRepeatedRemedies(r.Explanations) {
-		s.explanation(e, r)
-	}
-	s.line("")
+	s.field("Note", r.note)
+	s.findings(r.Explanations, r.logs)
 	return s.String()
-}
-
-func (s *sheet) explanation(e diagnose.Explanation, r runReport) {
-	s.line("")
-	s.line(fmt.Sprintf("  [%s] %s", e.Kind, e.Title))
-	s.field("", e.Text)
-	s.field("  Reason", e.Reason)
-	for _, number := range e.Evidence {
-		line := r.logs[number-1]
-		if line.Source != "Puppet" && line.Source != "" {
-			line.Message = line.Source + ": " + line.Message
-		}
-		s.field(fmt.Sprintf("  Log %d", number), line.Message)
-	}
-	s.field("  Remedy", e.Remedy)
 }
 
 func (r runReport) identity() string {

@@ -1,0 +1,59 @@
+package shipper
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/queue"
+)
+
+// format is a kind of file that the shipper follows.
+type format struct {
+	// flag names a folder of them.
+	flag       string
+	extensions []string
+	parse      func(text []byte) ([]queue.Record, error)
+	// settings is part of a ledger's name, so that the files are read again when it changes.
+	settings string
+}
+
+var reportFormat = &format{
+	flag: "--reports-dir", extensions: []string{".yaml"},
+	parse: func(text []byte) ([]queue.Record, error) {
+		runs, err := puppet.ParseReports(text)
+		return queue.RunRecords(runs), err
+	},
+}
+
+func factsFormat(chosen []string) *format {
+	return &format{
+		flag: "--facts-dir", extensions: []string{".json", ".yaml"}, settings: "\x00" + strings.Join(chosen, ","),
+		parse: func(text []byte) ([]queue.Record, error) {
+			facts, err := puppet.ParseFacts(text)
+			if err != nil {
+				return nil, err
+			}
+			labels := facts.Labels(chosen)
+			return []queue.Record{{Labels: labels}}, labels.Validate()
+		},
+	}
+}
+
+// takes leaves out the temporary files that Puppet writes beside the others.
+func (f *format) takes(name string) bool {
+	return slices.Contains(f.extensions, filepath.Ext(strings.TrimSuffix(name, ".gz"))) && !strings.HasPrefix(name, ".")
+}
+
+func (f *format) encode(path string) (queue.Batch, error) {
+	text, err := puppet.ReadFileText(path)
+	if err != nil {
+		return nil, err
+	}
+	records, err := f.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return queue.Encode(records...)
+}

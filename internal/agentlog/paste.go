@@ -1,0 +1,132 @@
+package agentlog
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// This file knows what terminals, tools and mail do to a log on its way into a ticket.
+
+var (
+	// colour covers the escape character as it survives a copy, or does not.
+	colour = regexp.MustCompile(`(?:\x1b|\^\[|\\e|\\033|\\u001b|#033|←|\x{FFFD})\[[\d;]*[mK]|^\[[\d;]*m|\[0m$`)
+	// margin is indentation, mail quoting, a table's bar and grep's file name.
+	margin  = regexp.MustCompile(`^(?:[\s>|│]|/var/log/[\w./-]+:)+`)
+	endBar  = regexp.MustCompile(`\s+[|│]$`)
+	vagrant = regexp.MustCompile(`^(?:==> +(` + hostPattern + `)|default):(?: +|$)`)
+
+	syslogHeader = regexp.MustCompile(timePattern + ` ` + hostPattern + ` (?:` + tagPattern + `)\[\d+\]: `)
+	// otherRecord is a line of some other program in the same file.
+	otherRecord = regexp.MustCompile(`^(?:` + timePattern + ` |-- .* --$|\{"|[,\[\]]$|` + "```)")
+
+	shellPrompt  = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@(` + hostPattern + `)(?:[: ][^#$%>]*)?[#$%>]|(?:PS )?[A-Z]:\\[^>]*>|(` + hostPattern + `) (?:\(.*\) )?\d\d:\d\d:\d\d\$)\s*(.*)`)
+	puppetCall   = regexp.MustCompile(`(?:^|[\s#$%/\\])(?:puppet(?:\.bat)? +(?:agent|apply)|puppetd)(?: |$)`)
+	localCall    = regexp.MustCompile(`^(?:sudo (?:-\S+ )*|time |cmd\.exe /c )*(?:\S*[/\\])?puppet`)
+	boltHeader   = regexp.MustCompile(`^(?:Finished|Failed) on (?:\w+://)?(?:\S+@)?(` + hostPattern + `)(?::\d+)?:$`)
+	ansibleOrPsh = regexp.MustCompile(`^(?:(` + hostPattern + `) \| [A-Z]+!? \| rc=\d+ >>|\[\d+\] ` + clockPattern + ` \[(?:SUCCESS|FAILURE)\] (?:\S+@)?(` + hostPattern + `).*)$`)
+)
+
+// pasted is a line without its margin.
+type pasted struct {
+	text string
+	// width is that of the line as it stood, and indent is what a wrapped word may have begun with.
+	width  int
+	indent string
+	// machine is Vagrant's name for it.
+	machine string
+}
+
+func pastedLines(text string) (lines []pasted) {
+	for raw := range strings.Lines(text) {
+		raw = strings.TrimRight(raw, "\r\n")
+		if strings.Contains(raw, "[") && !strings.HasPrefix(raw, "{") {
+			raw = colour.ReplaceAllString(raw, "")
+		}
+		raw = strings.ReplaceAll(raw, "\u00a0", " ")
+		for _, piece := range unglue(raw) {
+			lines = append(lines, withoutMargin(piece))
+		}
+	}
+	return lines
+}
+
+// unglue cuts before each syslog header that has lost the line break before it.
+func unglue(raw string) (pieces []string) {
+	if !strings.Contains(raw, "]: ") || strings.HasPrefix(raw, "{") || layouts[0].pattern.MatchString(raw) {
+		return []string{raw}
+	}
+	start := 0
+	for _, header := range syslogHeader.FindAllStringIndex(raw, -1) {
+		if before := raw[start:header[0]]; len(margin.FindString(before)) < len(before) && !strings.HasPrefix(before, "<") {
+			pieces, start = append(pieces, before), header[0]
+		}
+	}
+	return append(pieces, raw[start:])
+}
+
+func withoutMargin(raw string) pasted {
+	p := pasted{width: utf8.RuneCountInString(raw)}
+	edge := margin.FindString(raw)
+	p.text = raw[len(edge):]
+	if strings.TrimSpace(edge) == "" {
+		p.indent = edge
+	}
+	if groups := vagrant.FindStringSubmatch(p.text); groups != nil {
+		p.text, p.indent = p.text[len(groups[0]):], ""
+		if groups[1] != "default" {
+			p.machine = groups[1]
+		}
+	}
+	if trimmed := strings.TrimRight(p.text, " \t"); strings.HasSuffix(trimmed, "|") || strings.HasSuffix(trimmed, "│") {
+		p.text = endBar.ReplaceAllString(trimmed, "")
+	}
+	return p
+}
+
+// wrapWidth returns the width at which a terminal cut the lines, or 0. The sign is
+// that several of the longest lines are equally long, and continue on the next.
+func wrapWidth(lines []pasted, continues func(pasted) bool) int {
+	const narrowest, widest = 60, 260
+	width, cut := 0, 0
+	for _, l := range lines {
+		width = max(width, l.width)
+	}
+	if width < narrowest || width > widest {
+		return 0
+	}
+	for i, l := range lines[1:] {
+		if lines[i].width == width && continues(l) {
+			cut++
+		}
+	}
+	if cut < 2 {
+		return 0
+	}
+	return width
+}
+
+// block is the output of one command, as far as prompts and tools' headers show.
+type block struct {
+	// number is 0 before any prompt or header.
+	number int
+	host   string
+	noop   bool
+}
+
+// opensBlock recognises a prompt, a command that runs Puppet, or a tool's header for one host.
+func opensBlock(text string) (block, bool) {
+	for _, header := range []*regexp.Regexp{boltHeader, ansibleOrPsh} {
+		if groups := header.FindStringSubmatch(text); groups != nil {
+			return block{host: strings.Join(groups[1:], "")}, true
+		}
+	}
+	b := block{noop: strings.Contains(text, " --noop")}
+	if groups := shellPrompt.FindStringSubmatch(text); groups != nil {
+		if localCall.MatchString(groups[3]) { // Not ssh, nor cat of someone's log.
+			b.host = groups[1] + groups[2]
+		}
+		return b, true
+	}
+	return b, puppetCall.MatchString(text)
+}

@@ -1,0 +1,122 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+)
+
+func explainFallback(s *Summary, fallback Event, events []Event) Explanation {
+	e := Explanation{Kind: KindFallback, Reason: fallback.Message, Evidence: []uint32{}}
+	if fallback.LogLine > 0 {
+		e.Evidence = append(e.Evidence, fallback.LogLine)
+	}
+	switch fallback.Subject {
+	case NodeDefinition:
+		e.Title = "The node request failed, and the agent carried on"
+		e.Text = fmt.Sprintf("The agent could not ask the server which environment it belongs in, because %s. %s",
+			causeInWords(fallback.Cause), nodeRequestOutcome(s, events))
+		e.Remedy = repair(fallback.Cause, s) + " " + environmentRemedy(s)
+		if link, lines := failureForRemovedFacts(events); link != "" {
+			e.Text, e.Evidence = e.Text+" "+link, append(e.Evidence, lines...)
+		}
+	case CachedCatalog:
+		e.Title = "The agent applied its cached catalog"
+		e.Text = fmt.Sprintf("It got no fresh catalog, because %s. Puppet's status describes only the old catalog, "+
+			"so nothing deployed since then has reached this node.", causeInWords(fallback.Cause))
+		e.Remedy = repair(fallback.Cause, s) + " To make such runs fail instead, set usecacheonfailure = false."
+	case ServerFailover:
+		e.Title = "The agent failed over to a later server"
+		e.Text = fmt.Sprintf("An earlier entry of server_list was passed over, because %s.", causeInWords(fallback.Cause))
+		if s.Compiler != "" {
+			e.Text += fmt.Sprintf(" The agent used %s.", s.Compiler)
+		}
+		e.Remedy = "Bring that server back, or take it out of server_list. Until then every run tries it first."
+	case EnvironmentMissing:
+		e.Title = "The agent's environment is not on the server"
+		e.Text = "The agent started in an environment that the server does not have, and carried on."
+		if s.FallbackImpact == ImpactWrongEnvironment {
+			e.Text += fmt.Sprintf(" It applied a catalog from %s instead.", s.Environment)
+		}
+		e.Remedy = repair(fallback.Cause, s)
+	}
+	return e
+}
+
+// nodeRequestOutcome says what came of starting in the configured environment.
+func nodeRequestOutcome(s *Summary, events []Event) string {
+	configured := "its configured environment"
+	if len(s.Environments) > 0 {
+		configured = s.Environments[0]
+	}
+	removed := names(ofType(events, EventPluginRemoved))
+	switch {
+	case s.PluginsRestored > 0:
+		return fmt.Sprintf("It synced plugins against %s%s, and only then learnt that it belongs in %s.",
+			configured, whichRemoved(removed), cmp.Or(s.Environment, "another"))
+	case len(removed) > 0 && s.FallbackImpact == ImpactNoFreshCatalog:
+		return fmt.Sprintf("It synced plugins against %s%s, and then got no fresh catalog. "+
+			"What was removed stays missing until a run reaches the right environment.", configured, whichRemoved(removed))
+	case s.FallbackImpact == ImpactNoFreshCatalog:
+		return "The run then got no fresh catalog."
+	case s.FallbackImpact == ImpactWrongEnvironment && len(s.SyncedEnvironments) > 1:
+		return fmt.Sprintf("It applied a catalog from %s with the plugins and facts of %s.", s.Environment, configured)
+	case len(s.SyncedEnvironments) > 1 && len(removed) > 0:
+		return fmt.Sprintf("It synced plugins against %s%s, and had to restart in %s.", configured, whichRemoved(removed), s.Environment)
+	case len(s.SyncedEnvironments) > 1:
+		return fmt.Sprintf("It started in %s and had to restart in %s. No plugins were lost this time.", configured, s.Environment)
+	case s.CatalogSource == "":
+		return "The log stops before it shows what came of that."
+	case s.FallbackImpact == ImpactNone:
+		return "No harm came of it: the server agreed with the environment that the agent started in."
+	}
+	return "It started in " + configured + "."
+}
+
+func whichRemoved(removed []string) string {
+	if len(removed) == 0 {
+		return ""
+	}
+	return ", which removed " + human.List(removed, 3)
+}
+
+// factPath is an external fact, a custom one, or a folder of them.
+var factPath = regexp.MustCompile(`/(?:facts\.d|lib/facter)(?:/|$)`)
+
+// failureForRemovedFacts ties a failed compile to the facts that the sync before it took away.
+func failureForRemovedFacts(events []Event) (link string, lines []uint32) {
+	var removed []Event
+	for _, event := range events {
+		switch {
+		case event.Type == EventPluginRemoved && factPath.MatchString(event.Subject):
+			removed = append(removed, event)
+		case event.Type == EventEnvironmentSwitch:
+			removed = nil // Another sync follows.
+		case event.Type == EventCatalogError && len(removed) > 0 && slices.Contains(compileCauses, event.Cause):
+			named := slices.DeleteFunc(slices.Clone(removed), func(fact Event) bool { return !mentionsFact(event.Message, fact.Subject) })
+			if len(named) > 0 {
+				return fmt.Sprintf("The catalog then failed on a fact that this sync had just removed: the error names that of %s.",
+					human.List(names(named), 3)), logLines(append(named[:1], event))
+			}
+			return fmt.Sprintf("The catalog then failed to compile, likely for want of a fact that this sync had just removed with %s.",
+				human.List(names(removed), 3)), logLines(append(removed[:1], event))
+		}
+	}
+	return "", nil
+}
+
+var compileCauses = []puppetmsg.Cause{puppetmsg.CauseCompile, puppetmsg.CauseHieraKey, puppetmsg.CauseTemplate}
+
+// mentionsFact reports whether an error has, as a word outside any path, the name of a fact's file.
+func mentionsFact(message, file string) bool {
+	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return slices.ContainsFunc(strings.Fields(message), func(word string) bool {
+		return strings.Trim(strings.TrimPrefix(word, "$facts"), `'"[]$:,.!()`) == name
+	})
+}

@@ -1,0 +1,71 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	maxSignatures      = 20
+	maxSignatureLength = 400
+)
+
+// variableParts are what differs when two nodes meet the same error. They are replaced in this order.
+var variableParts = []struct {
+	pattern *regexp.Regexp
+	with    string
+}{
+	{regexp.MustCompile(`^Error (?:400|500) on SERVER: (?:Server Error: )?|Evaluation Error: (?:Error while evaluating [^,]*, )?| on node \S+\s*$| \(corrective\)$`), ""},
+	{regexp.MustCompile(`\?\S+=\S+`), ""},
+	{regexp.MustCompile(`(?:/[\w.-]+)*/environments/[\w-]+/|, line: \d+(?:, column: \d+)?`), ""},
+	{regexp.MustCompile(`\{(?:md5|sha\d+)\}\w+|` + uuid.String() + `|\b0x[0-9a-f]+\b|\b[0-9a-f]{12,}\b`), "<id>"},
+	{regexp.MustCompile(`\b(puppet|d)[\w-]*\d{8}-\d+-\w+`), "<temporary>"},
+	// Not an HTTP status, nor the digits of a name such as libssl3.
+	{regexp.MustCompile(`(^|[^\w])(?:\d+(?:[.:-]\d+)+|\d{1,2}|\d{4,})\b`), "${1}<n>"},
+	{regexp.MustCompile(`\s+`), " "},
+}
+
+// errorSignatures returns the errors that cost the run its catalog or a resource,
+// each without its variable parts, so that nodes can be grouped by them.
+func errorSignatures(certname string, events []Event) []string {
+	signatures := []string{}
+	add := func(prefix, message string) {
+		if s := prefix + signature(certname, message); len(signatures) < maxSignatures && !slices.Contains(signatures, s) {
+			signatures = append(signatures, s)
+		}
+	}
+	// Those that follow the first only say that it ended the run.
+	if failures := ofType(events, EventCatalogError); len(failures) > 0 {
+		add("", failures[0].Message)
+	}
+	for _, event := range ofType(events, EventResourceFailed) {
+		if len(signatures) < maxSignatures {
+			add(signature(certname, event.Subject)+": ", event.Message)
+		}
+	}
+	return signatures
+}
+
+func signature(certname, message string) string {
+	if short, _, _ := strings.Cut(certname, "."); short != "" {
+		message = replaceWord(replaceWord(message, certname), short)
+	}
+	for _, part := range variableParts {
+		message = part.pattern.ReplaceAllString(message, part.with)
+	}
+	message = strings.TrimSpace(message)
+	return strings.ToValidUTF8(message[:min(len(message), maxSignatureLength)], "")
+}
+
+var hostName = regexp.MustCompile(`[[:alnum:]]+(?:[.-][[:alnum:]]+)*`)
+
+// replaceWord leaves a name alone where it is only part of a word, as db is of mongodb.
+func replaceWord(message, name string) string {
+	return hostName.ReplaceAllStringFunc(message, func(word string) string {
+		if rest, ok := strings.CutPrefix(word, name); ok && (rest == "" || rest[0] == '.') {
+			return "<node>" + rest
+		}
+		return word
+	})
+}

@@ -1,0 +1,131 @@
+package hiera
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var interpolation = regexp.MustCompile(`%\{\s*([^}]*?)\s*\}`)
+
+func (l *Lookup) findEmpty() {
+	datadirs := l.datadirs()
+	readings := make([][][]string, len(l.Locations))
+	// isEmpty has what the levels with a single reading prove, for settling the others.
+	isEmpty := map[string]bool{}
+	for i, location := range l.Locations {
+		if readings[i] = fewestEmpty(location, datadirs); len(readings[i]) == 1 {
+			for _, name := range variables(location.Template) {
+				isEmpty[name] = slices.Contains(readings[i][0], name)
+			}
+		}
+	}
+	for i := range l.Locations {
+		location := &l.Locations[i]
+		agreeing := slices.DeleteFunc(slices.Clone(readings[i]), func(reading []string) bool {
+			return slices.ContainsFunc(variables(location.Template), func(name string) bool {
+				empty, known := isEmpty[name]
+				return known && empty != slices.Contains(reading, name)
+			})
+		})
+		if len(agreeing) == 0 {
+			agreeing = readings[i]
+		}
+		location.Ambiguous = len(agreeing) > 1
+		location.Empty = slices.DeleteFunc(variables(location.Template), func(name string) bool {
+			return !slices.Contains(slices.Concat(agreeing...), name)
+		})
+	}
+}
+
+func variables(template string) []string {
+	names := []string{}
+	for _, groups := range interpolation.FindAllStringSubmatch(template, -1) {
+		if groups[1] != "" && !slices.Contains(names, groups[1]) {
+			names = append(names, groups[1])
+		}
+	}
+	return names
+}
+
+// datadirs returns the folders that levels without variables give away, longest first.
+func (l *Lookup) datadirs() (dirs []string) {
+	for _, location := range l.Locations {
+		if dir, ok := strings.CutSuffix(location.Path, "/"+location.Template); ok && !slices.Contains(dirs, dir) && len(dirs) < maxDatadirs {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.SortFunc(dirs, func(a, b string) int { return len(b) - len(a) })
+	return dirs
+}
+
+// These bound the search, which doubles with each variable of a template.
+const (
+	maxVariables = 6
+	maxDatadirs  = 8
+)
+
+// fewestEmpty returns each smallest set of variables that, being empty, makes the
+// template give the path.
+func fewestEmpty(location Location, datadirs []string) (readings [][]string) {
+	names := variables(location.Template)
+	if len(names) == 0 || len(names) > maxVariables {
+		return nil
+	}
+	// Without the datadir, its last folder could pass for the value of a variable that leads the template.
+	anchors := []string{`(?:^|/)`}
+	for _, dir := range slices.Backward(datadirs) {
+		if strings.HasPrefix(location.Path, dir+"/") {
+			anchors = slices.Insert(anchors, 0, "^"+regexp.QuoteMeta(dir)+"/")
+		}
+	}
+	for _, anchor := range anchors {
+		for _, empty := range subsets(names) {
+			if (readings == nil || len(empty) == len(readings[0])) && gives(location, anchor, empty) {
+				readings = append(readings, empty)
+			}
+		}
+		if readings != nil {
+			break
+		}
+	}
+	return readings
+}
+
+// subsets lists every choice of the names, smallest first.
+func subsets(names []string) [][]string {
+	all := [][]string{{}}
+	for _, name := range names {
+		for _, without := range all {
+			all = append(all, append(slices.Clone(without), name))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b []string) int { return len(a) - len(b) })
+	return all
+}
+
+// gives reports whether the template comes to the path if just these variables are empty.
+func gives(location Location, anchor string, empty []string) bool {
+	const value = "\x00"
+	filled := interpolation.ReplaceAllStringFunc(location.Template, func(text string) string {
+		if name := interpolation.FindStringSubmatch(text)[1]; name == "" || slices.Contains(empty, name) {
+			return ""
+		}
+		return value
+	})
+	// A folder that is empty vanishes from the path, or leaves two slashes.
+	filled = path.Clean(filled)
+	if strings.HasPrefix(filled, "/") && !strings.HasPrefix(location.Template, "/") {
+		filled = filled[1:]
+		if path.Clean(location.Path) == "/"+filled {
+			return true // The slash made the path absolute.
+		}
+	}
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimPrefix(filled, "/")), value, `[^/].*`)
+	if !strings.HasPrefix(anchor, "^") {
+		pattern = strings.ReplaceAll(pattern, `[^/].*`, `[^/]+`)
+	}
+	matched, _ := regexp.MatchString(anchor+pattern+"$", path.Clean(location.Path)) // Text that is not UTF-8 matches nothing.
+	return matched
+}

@@ -1,0 +1,113 @@
+package puppet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+)
+
+const (
+	reportTag = "!ruby/object:Puppet::Transaction::Report"
+	factsTag  = "!ruby/object:Puppet::Node::Facts"
+)
+
+// untaggedYAML tells a document that has no Ruby tag by keys that it must have.
+var untaggedYAML = []struct {
+	keys  *regexp.Regexp
+	parse func([]byte) Document
+}{
+	{regexp.MustCompile(`(?m)^(?:  )?(?:resource_statuses|report_format):`), parseYAMLReport},
+	{regexp.MustCompile(`(?m)^(?:  )?version: *\r?\n +(?:config|puppet):|^ +last_run: \d+\s*$`), parseSummary},
+	{regexp.MustCompile(`(?m)^(?:  )?facterversion: `), parseYAMLFacts},
+}
+
+var firstKey = regexp.MustCompile(`(?m)^(?:---\s*$| *\w+:(?: |\s*$))`)
+
+func parseYAML(input []byte) (documents []Document) {
+	starts := taggedStarts(input)
+	for i, start := range starts {
+		end := len(input)
+		if i+1 < len(starts) {
+			end = starts[i+1]
+		}
+		parse := parseYAMLReport
+		if bytes.HasPrefix(bytes.TrimLeft(input[start:], "- "), []byte(factsTag)) {
+			parse = parseYAMLFacts
+		}
+		documents = append(documents, parse(withoutLastPrompt(input[start:end])))
+	}
+	if len(documents) > 0 || jsonStart(input) == 0 {
+		return documents
+	}
+	for _, kind := range untaggedYAML {
+		if kind.keys.Match(input) {
+			return []Document{kind.parse(withoutLastPrompt(input[firstKey.FindIndex(input)[0]:]))}
+		}
+	}
+	return nil
+}
+
+// taggedStarts returns the offsets of the lines that begin a report or facts.
+func taggedStarts(input []byte) (starts []int) {
+	offset := 0
+	for line := range bytes.Lines(input) {
+		if rest := bytes.TrimPrefix(line, []byte("--- ")); bytes.HasPrefix(rest, []byte(reportTag)) || bytes.HasPrefix(rest, []byte(factsTag)) {
+			starts = append(starts, offset)
+		}
+		offset += len(line)
+	}
+	return starts
+}
+
+func withoutLastPrompt(document []byte) []byte {
+	trimmed := bytes.TrimRight(document, " \r\n")
+	if start := bytes.LastIndexByte(trimmed, '\n') + 1; lastPrompt.Match(trimmed[start:]) {
+		return document[:start]
+	}
+	return document
+}
+
+// shortEscape is the invalid \x1 that Puppet 2.7 and 3 write for a control
+// character. An escaped backslash is matched so that it is skipped.
+var shortEscape = regexp.MustCompile(`\\\\|\\x[[:xdigit:]]{1,2}`)
+
+// loadYAML decodes one document into a new Value.
+func loadYAML[Value any](document []byte) (*Value, error) {
+	value := new(Value)
+	err := yaml.Load(document, value, yaml.WithUniqueKeys(false))
+	if err != nil {
+		mended := shortEscape.ReplaceAllFunc(document, func(escape []byte) []byte {
+			if len(escape) == len(`\x1`) {
+				return slices.Concat([]byte(`\x0`), escape[2:])
+			}
+			return escape
+		})
+		if len(mended) > len(document) {
+			return loadYAML[Value](mended)
+		}
+		return nil, damaged(err)
+	}
+	return value, nil
+}
+
+func damaged(err error) error {
+	if badTime, ok := errors.AsType[*timeError](err); ok {
+		return badTime
+	}
+	return fmt.Errorf("it is cut off or damaged (%w): copy the whole file again", err)
+}
+
+func parseYAMLReport(document []byte) Document {
+	parsed, err := loadYAML[report](document)
+	if err == nil {
+		err = parsed.checkWhole()
+	}
+	if err != nil {
+		return Document{Err: err}
+	}
+	return parsed.document()
+}

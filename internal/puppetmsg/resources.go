@@ -1,0 +1,73 @@
+package puppetmsg
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+var (
+	noopSuffix = regexp.MustCompile(`\(noop\)(?:\s+\(corrective\))?\s*$`)
+	// failures tells an error in syslog, which does not record levels.
+	failures = wrappable(`(?s)^(?:change from .* failed|Could not (?:evaluate|restart)|could not create change error message|` +
+		`Failed to (?:generate additional resources|call refresh|retrieve current state)|Provider \S+ is not functional)`)
+	// changes are needed only for the properties that also log a command's output or a diff.
+	changes = map[string]*regexp.Regexp{
+		"returns": wrappable(`^executed successfully`),
+		"content": wrappable(`^(?:content changed|defined content|changed \[redacted\])`),
+	}
+	// notProperties end the source of debug lines.
+	notProperties = []string{"before", "creates", "notify", "onlyif", "require", "subscribe", "unless"}
+)
+
+func isFailure(line run.Log) bool {
+	return line.IsError() || line.Level == "" && failures.MatchString(line.Message)
+}
+
+// MatchResource reads a line about a catalog's resource as the event that a
+// report would hold for it. It reports false for the lines that tell of none.
+func MatchResource(line run.Log) (run.ResourceEvent, bool) {
+	resource, property := splitSource(line.Source)
+	if resource == "" || strings.HasPrefix(line.Source, "/File[") && isPlugin(resource[len("File["):len(resource)-1], line.Tags) {
+		return run.ResourceEvent{}, false
+	}
+	event := run.ResourceEvent{
+		Time: line.Time, Resource: resource, Property: property, Message: line.Message, Manifest: line.Manifest,
+		Corrective: strings.HasSuffix(line.Message, "(corrective)"),
+	}
+	switch change := changes[property]; {
+	case isFailure(line):
+		event.Status = "failure"
+	case property == "", slices.Contains(notProperties, property), line.Level != "" && line.Level != "notice":
+	case noopSuffix.MatchString(line.Message):
+		event.Status = "noop"
+	case strings.HasPrefix(line.Message, "audit change"):
+		event.Status = "audit"
+	case change == nil || change.MatchString(line.Message):
+		event.Status = "success"
+	}
+	return event, event.Status != ""
+}
+
+// splitSource takes /Stage[main]/Ntp/File[/etc/ntp.conf]/mode apart, into
+// File[/etc/ntp.conf] and mode. A title can hold slashes and brackets.
+func splitSource(source string) (resource, property string) {
+	end := strings.LastIndexByte(source, ']')
+	if !strings.HasPrefix(source, "/") || end < 0 {
+		return "", ""
+	}
+	start, depth := 0, 0
+	for i, c := range source[:end] {
+		switch {
+		case c == '[':
+			depth++
+		case c == ']':
+			depth = max(0, depth-1)
+		case c == '/' && depth == 0:
+			start = i + 1
+		}
+	}
+	return source[start : end+1], strings.TrimPrefix(source[end+1:], "/")
+}
