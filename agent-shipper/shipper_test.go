@@ -162,7 +162,7 @@ func TestTenThousandNodeFolders(t *testing.T) {
 	log, _ := follow(t, config)
 	write(t, filepath.Join(config.ReportsDir, "9999", "202601020334.yaml"), reportOf(t, "later"))
 	log.WaitFor(t, "-later")
-	if sent := s.WaitUntilDrained(t) - backlog; sent != 1 || !strings.Contains(log.String(), "runs=1 ") {
+	if sent := s.WaitUntilDrained(t) - backlog; sent != 1 || !strings.Contains(log.String(), "records=1 ") {
 		t.Errorf("a restart sent %d messages for one new run", sent)
 	}
 }

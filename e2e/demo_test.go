@@ -16,10 +16,19 @@ func TestTheDemoDetectsWhatItsStoriesHold(t *testing.T) {
 	s.Expect(t, `
 		SELECT kind, arraySort(groupUniqArray(extract(certname, '^[a-z]+')))
 		FROM findings(since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00')
-		WHERE active GROUP BY kind ORDER BY kind`,
-		`fallback ["db","mail","pay"]`,
+		WHERE active OR kind IN ('first_run_failure', 'fact_error') GROUP BY kind ORDER BY kind`,
+		`changes_every_run ["ci"]`,
+		`cohort_failure ["fw"]`,
+		`empty_catalog ["web"]`,
+		`empty_interpolation ["kiosk"]`,
+		`fact_error ["worker"]`,
+		`fallback ["db","fw","mail","pay"]`,
+		`first_run_failure ["worker"]`,
 		`flapping ["edge","pay"]`,
-		`plugin_churn ["edge","pay"]`)
+		`plugin_churn ["edge","pay"]`,
+		`resource_collapse ["web"]`,
+		`stale_catalog ["db"]`,
+		`stale_code ["web"]`)
 
 	if err := demo.stop(syscall.SIGINT); err != nil {
 		t.Errorf("Ctrl-C: %v", err)

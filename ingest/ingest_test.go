@@ -48,7 +48,7 @@ func TestAPostedReportIsStoredWhole(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, body := range map[string][]byte{"/reports": samples.Text(t, "reports/churn.yaml.gz"), "/reports/upload": zipped} {
-		if got, want := post(t, s.URL+path, body), fmt.Sprintf("202 {\"run_id\":%q}\n", report.ID()); got != want {
+		if got, want := post(t, s.URL+path, body), fmt.Sprintf("202 {\"run_id\":%q,\"runs\":1}\n", report.ID()); got != want {
 			t.Errorf("%s answered %s, want %s", path, got, want)
 		}
 	}

@@ -35,6 +35,33 @@ var stories = map[string]struct{ runs, want string }{
 	"stranded":       {"blue blue+denied+broken blue+denied+broken blue", "fallback[2,3] plugin_churn[2,4]"},
 	"stranded-often": {"blue blue+denied+broken blue blue+denied+broken blue", "fallback[2,4] plugin_churn[2,3,4,5]"},
 	"other-server":   {"upgraded failover upgraded", "fallback[2] plugin_churn[2,3]"},
+
+	"emptied":       {"ok ok empty empty ok", "empty_catalog[3,4] resource_collapse[3,4]"},
+	"always-empty":  {"empty empty", "empty_catalog[1,2]"},
+	"collapsed":     {"ok tiny tiny tiny", "resource_collapse[2,3,4]"},
+	"new-normal":    {"ok ok tiny 169h tiny", "resource_collapse[3]"},
+	"trimmed":       {"ok ok smaller", ""},
+	"one-big-run":   {"ok ok huge ok ok", ""},
+	"applied-aside": {"ok ok apply+tiny ok", ""},
+
+	"boot":            {"no-key+bad-fact ok", "fact_error[1] first_run_failure[1]"},
+	"boot-never-well": {"no-key no-key", ""},
+	"boot-other-way":  {"broken ok", ""},
+	"key-lost-later":  {"ok no-key ok", "fallback[2]"},
+	"there-before":    {"no-plugins+no-key no-plugins", ""},
+	"came-later":      {"2h no-plugins+no-key no-plugins", "first_run_failure[1]"},
+
+	"restless":       {"exec exec+motd exec exec exec ok", "changes_every_run[4,5]"},
+	"three-deploys":  {"motd motd motd ok motd", ""},
+	"taking-turns":   {"exec motd exec motd exec", ""},
+	"pending":        {"noop+exec noop+exec noop+exec noop+exec noop+exec", ""},
+	"noop-between":   {"exec exec noop+exec exec exec", "changes_every_run[5]"},
+	"always-failing": {"package package package package", ""},
+
+	"living-on-cache": {"ok broken broken broken ok", "fallback[2,3,4] stale_catalog[3,4]"},
+	"rare-runs":       {"ok 6h broken", "fallback[2] stale_catalog[2]"},
+	"frozen":          {"ok frozen frozen 24h frozen", "stale_catalog[4]"},
+	"masterless":      {"apply+unset apply", "empty_interpolation[1]"},
 }
 
 func playAll() (runs []*run.Run) {
@@ -74,6 +101,15 @@ func TestDetections(t *testing.T) {
 	server.Store(t, playAll()...)
 	expectStories(t, server)
 
+	t.Run("details give the figures", func(t *testing.T) {
+		server.Expect(t, "SELECT kind, detail FROM findings("+always+") WHERE certname IN ('boot', 'collapsed', 'restless', 'frozen', 'masterless') ORDER BY kind",
+			"changes_every_run Exec[warm]",
+			"empty_interpolation ::site",
+			"fact_error role",
+			"first_run_failure no value for the Hiera key classes; a fact in the hierarchy was probably missing at boot",
+			"resource_collapse 17 resources, down from 107",
+			"stale_catalog no fresh catalog since 2026-03-02 22:00:00 UTC")
+	})
 	t.Run("the range does not change a verdict", func(t *testing.T) {
 		const query = "SELECT run_id, kind, detail, seconds FROM run_findings(%s) WHERE %s ORDER BY ALL"
 		for i := range 6 {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
 )
@@ -86,16 +88,17 @@ func (s *Store) Run(ctx context.Context, id run.ID) (RunDetail, error) {
 	if err != nil {
 		return detail, err
 	}
-	flapping, err := verdicts[Flapping](ctx, s, "flapping_runs", id)
-	if err != nil {
-		return detail, err
-	}
-	churn, err := verdicts[Churn](ctx, s, "plugin_churn", id)
-	if err != nil {
-		return detail, err
-	}
+
+	var (
+		flapping []Flapping
+		churn    []Churn
+	)
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() (err error) { flapping, err = verdicts[Flapping](ctx, s, "flapping_runs", id); return err })
+	reads.Go(func() (err error) { churn, err = verdicts[Churn](ctx, s, "plugin_churn", id); return err })
+	reads.Go(func() (err error) { detail.Compared, err = verdicts[Compared](ctx, s, "compared_findings", id); return err })
+	err = reads.Wait()
 	detail.Flapping, detail.Churn = onlyRow(flapping), onlyRow(churn)
-	detail.Compared, err = verdicts[Compared](ctx, s, "compared_findings", id)
 	return detail, err
 }
 

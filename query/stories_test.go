@@ -37,6 +37,25 @@ var steps = map[string]func(*fleetsim.Conditions){
 	},
 	"failover": func(c *fleetsim.Conditions) { c.FirstServerDown = true },
 	"empty":    func(c *fleetsim.Conditions) { c.Resources = 0 },
+	"smaller":  func(c *fleetsim.Conditions) { c.Resources = 60 },
+	"huge":     func(c *fleetsim.Conditions) { c.Resources = 1000 },
+	"tiny":     func(c *fleetsim.Conditions) { c.Resources = 10 },
+	"apply":    func(c *fleetsim.Conditions) { c.Masterless = true },
+	"frozen":   func(c *fleetsim.Conditions) { c.UseCachedCatalog = true },
+	"noop":     func(c *fleetsim.Conditions) { c.Noop = true },
+	"exec":     func(c *fleetsim.Conditions) { c.Changes = append(c.Changes, "Exec[warm]") },
+	"motd":     func(c *fleetsim.Conditions) { c.Changes = append(c.Changes, "File[/etc/motd]") },
+	"package":  func(c *fleetsim.Conditions) { c.Failures = append(c.Failures, "Package[ntp]") },
+	"bad-fact": func(c *fleetsim.Conditions) { c.FactError = "Timed out seeking value for role" },
+	"unset":    func(c *fleetsim.Conditions) { c.UnsetVariable = "::site" },
+	"no-key": func(c *fleetsim.Conditions) {
+		c.CatalogError = "Error 500 on SERVER: Server Error: Function lookup() did not find a value for the name 'classes'"
+	},
+	"no-plugins": func(c *fleetsim.Conditions) { c.Configured = fleetsim.NewEnvironment("production") },
+	"A":          func(*fleetsim.Conditions) {},
+	"B":          func(c *fleetsim.Conditions) { c.Commit = "bbbbbb2" },
+	"C":          func(c *fleetsim.Conditions) { c.Commit = "cccccc3" },
+	"second":     func(c *fleetsim.Conditions) { c.Compiler = "compiler02" },
 }
 
 // play runs a node through a story, a run to a word and half an hour apart. A
@@ -48,7 +67,7 @@ func play(certname, story string) (runs []*run.Run) {
 			now = now.Add(pause)
 			continue
 		}
-		conditions := fleetsim.Conditions{Configured: production, Resources: 100, Version: "1", PerDownload: time.Second}
+		conditions := fleetsim.Conditions{Configured: production, Resources: 100, Commit: "aaaaaa1", PerDownload: time.Second}
 		for step := range strings.SplitSeq(word, "+") {
 			steps[step](&conditions)
 		}

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
@@ -53,10 +54,6 @@ func (s *site) node(c echo.Context) (err error) {
 	if page.Period, err = choosePeriod(c, query.Extent{First: page.Node.FirstRunAt, Last: page.Node.LastRunAt}); err != nil {
 		return err
 	}
-	if page.Findings, err = s.Store.Findings(ctx, page.Period.Range, certname); err != nil {
-		return err
-	}
-
 	filter := query.HistoryFilter{Certname: certname, Limit: pageSize + 1}
 	if before := c.QueryParam("before"); before != "" {
 		id, err := run.ParseID(before)
@@ -65,7 +62,11 @@ func (s *site) node(c echo.Context) (err error) {
 		}
 		filter.Before = &id
 	}
-	if page.Runs, err = s.Store.History(ctx, filter); err != nil {
+
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() (err error) { page.Findings, err = s.Store.Findings(ctx, page.Period.Range, certname); return err })
+	reads.Go(func() (err error) { page.Runs, err = s.Store.History(ctx, filter); return err })
+	if err := reads.Wait(); err != nil {
 		return err
 	}
 	if len(page.Runs) > pageSize {

@@ -83,12 +83,16 @@ func (r *reader) read(p pasted, parsed *line) {
 			parsed = &l
 		}
 	}
+	if r.cutsPhrase(p.text) {
+		r.pieces = append(r.pieces, "\n"+p.text)
+		return
+	}
 	if parsed != nil {
 		r.begin(*parsed, p)
 		return
 	}
 	if r.open != nil && r.width > 0 && r.lastWidth == r.width {
-		r.pieces = append(r.pieces, p.indent+p.text)
+		r.join(p.indent+p.text, "\n"+p.text)
 		return
 	}
 	b, opens := opensBlock(p.text)
@@ -109,6 +113,16 @@ func (r *reader) read(p pasted, parsed *line) {
 	}
 }
 
+// cutsPhrase reports whether a line only seems to begin an error, because it was
+// wrapped in the middle of "Server Error:" or "Evaluation Error:".
+func (r *reader) cutsPhrase(text string) bool {
+	if r.open == nil || !strings.HasPrefix(text, "Error:") {
+		return false
+	}
+	last := strings.TrimSpace(r.pieces[len(r.pieces)-1])
+	return strings.HasSuffix(last, "Server") || strings.HasSuffix(last, "Evaluation")
+}
+
 // startsBare reports whether a line is a message that has lost its level, as
 // Puppet 3.0's notices, Vagrant's errors and the lines of journalctl -o cat have.
 func (r *reader) startsBare(text string) bool {
@@ -127,24 +141,26 @@ func (r *reader) begin(l line, p pasted) {
 	r.open, r.pieces = &l, []string{l.text}
 }
 
-// maxWraps is how many lines into a message a cut word is looked for.
+// maxWraps is how many lines into a message its wrapping is looked into.
 const maxWraps = 4
 
-// continueWith adds a line to the open message: after a line break, unless the
-// message makes sense only without one.
 func (r *reader) continueWith(p pasted) {
+	if len(r.pieces) <= maxWraps && isComplete(strings.Join(r.pieces, "")) {
+		r.close()
+	} else {
+		r.join("\n"+p.text, p.indent+p.text)
+	}
+}
+
+// join adds a line to the open message in the likely way, with a line break or
+// without, unless the message makes more sense in the other.
+func (r *reader) join(likely, other string) {
 	if len(r.pieces) <= maxWraps {
-		sofar := strings.Join(r.pieces, "")
-		if isComplete(sofar) {
-			r.close()
-			return
-		}
-		if sense(sofar+p.indent+p.text) > sense(sofar+"\n"+p.text) {
-			r.pieces = append(r.pieces, p.indent+p.text)
-			return
+		if sofar := strings.Join(r.pieces, ""); sense(sofar+other) > sense(sofar+likely) {
+			likely = other
 		}
 	}
-	r.pieces = append(r.pieces, "\n"+p.text)
+	r.pieces = append(r.pieces, likely)
 }
 
 // isComplete keeps the prose that follows a run out of its last line.

@@ -24,10 +24,16 @@ type Conditions struct {
 	NodeError, CatalogError string
 	// FirstServerDown makes the agent fail over to the second entry of server_list.
 	FirstServerDown bool
+	// Compiler answers the agent, and is compiler01 unless set.
+	Compiler string
+	// UseCachedCatalog and Noop are the agent's settings. Masterless is puppet apply.
+	UseCachedCatalog, Noop, Masterless bool
+	// FactError is Facter's complaint, and UnsetVariable one that hiera.yaml interpolates.
+	FactError, UnsetVariable string
 
-	// Resources is how many the code declares, and Version names that code.
+	// Resources is how many the code declares, and Commit names that code.
 	Resources int
-	Version   string
+	Commit    string
 	// Changes and Failures are resources, such as File[/etc/motd].
 	Changes, Failures []string
 	// PerDownload is how long one plugin takes to fetch.
@@ -40,8 +46,12 @@ type Agent struct {
 
 	random *rand.Rand
 	onDisk *Environment
-	// cached is what the last fresh catalog was compiled from.
-	cached *Conditions
+	cached *catalog
+}
+
+type catalog struct {
+	environment, version string
+	resources            int
 }
 
 // NewAgent returns an agent that has never run. Its runs depend only on its name and their conditions.
@@ -62,10 +72,33 @@ type pass struct {
 func (a *Agent) Run(start time.Time, c Conditions) *run.Run {
 	p := &pass{Agent: a, Conditions: c, now: start, report: &run.Run{
 		Certname: a.Certname, StartedAt: start, TransactionUUID: a.uuid(), PuppetVersion: a.Version,
-		Noop: new(false), CachedCatalogStatus: run.CacheNotUsed, Status: run.Failed,
+		Noop: new(c.Noop), CachedCatalogStatus: run.CacheNotUsed, Status: run.Failed,
 		Timings: map[string]float64{}, ResourceCounts: map[string]uint32{"total": 0},
 	}}
 	p.spend("startup_time", time.Second)
+	switch {
+	case c.Masterless:
+		p.apply(p.compileLocally())
+	case c.UseCachedCatalog && a.cached != nil:
+		p.report.CachedCatalogStatus = run.CacheRequested
+		p.apply(a.cached)
+	default:
+		p.askServer()
+	}
+	p.report.Timings["total"] = p.now.Sub(start).Seconds()
+	return p.report
+}
+
+func (p *pass) compileLocally() *catalog {
+	if p.UnsetVariable != "" {
+		p.log("warning", fmt.Sprintf("Interpolation failed with '%s', but compilation continuing; \n   (file & line not available)", p.UnsetVariable))
+	}
+	spent := p.spend("config_retrieval", time.Second)
+	p.log("notice", fmt.Sprintf("Compiled catalog for %s in environment %s in %.2f seconds", p.Certname, p.Configured.Name, spent.Seconds()))
+	return &catalog{p.Configured.Name, fmt.Sprint(p.now.Unix()), p.Resources}
+}
+
+func (p *pass) askServer() {
 	p.pickServer()
 	environment := p.requestNode()
 	p.sync(environment)
@@ -80,17 +113,16 @@ func (a *Agent) Run(start time.Time, c Conditions) *run.Run {
 	if catalog := p.requestCatalog(environment); catalog != nil {
 		p.apply(catalog)
 	}
-	p.report.Timings["total"] = p.now.Sub(start).Seconds()
-	return p.report
 }
 
 func (p *pass) pickServer() {
-	p.report.ServerUsed = "compiler01.example.com:8140"
+	p.Compiler = cmp.Or(p.Compiler, "compiler01")
 	if p.FirstServerDown {
 		p.log("warning", "Unable to connect to server from server_list setting: Request to https://compiler01.example.com:8140/status/v1/simple/server "+
 			"failed after 0.004 seconds: Failed to open TCP connection to compiler01.example.com:8140 (Connection refused) Trying with next server from server_list.")
-		p.report.ServerUsed = "compiler02.example.com:8140"
+		p.Compiler = "compiler02"
 	}
+	p.report.ServerUsed = p.Compiler + ".example.com:8140"
 }
 
 func (p *pass) requestNode() *Environment {
@@ -123,37 +155,45 @@ func (p *pass) sync(environment *Environment) {
 	}
 	p.onDisk = environment
 	p.spend("fact_generation", 1500*time.Millisecond)
+	if p.FactError != "" {
+		p.report.Logs = append(p.report.Logs, run.Log{Time: p.now, Level: "warning", Source: "Facter", Message: p.FactError, Tags: []string{"warning"}})
+	}
 }
 
-// requestCatalog returns the conditions of the catalog to apply, or nil if there is none.
-func (p *pass) requestCatalog(environment *Environment) *Conditions {
+// requestCatalog returns the catalog to apply, or nil if there is none.
+func (p *pass) requestCatalog(environment *Environment) *catalog {
 	p.spend("config_retrieval", 4*time.Second)
 	if p.CatalogError == "" {
-		p.cached = &Conditions{Assigned: environment, Resources: p.Resources, Version: p.Conditions.Version}
+		p.cached = &catalog{environment.Name, p.Compiler + "-" + environment.Name + "-" + p.Commit, p.Resources}
 		return p.cached
 	}
 	p.log("err", "Could not retrieve catalog from remote server: "+p.CatalogError)
-	if p.cached != nil && p.cached.Assigned.Name == environment.Name {
+	if p.cached != nil && p.cached.environment == environment.Name {
 		p.report.CachedCatalogStatus = run.CacheOnFailure
 		return p.cached
 	}
 	if p.cached != nil {
-		p.log("err", fmt.Sprintf("Not using cached catalog because its environment '%s' does not match '%s'", p.cached.Assigned.Name, environment.Name))
+		p.log("err", fmt.Sprintf("Not using cached catalog because its environment '%s' does not match '%s'", p.cached.environment, environment.Name))
 	}
 	p.log("err", "Could not retrieve catalog; skipping run")
 	return nil
 }
 
-func (p *pass) apply(catalog *Conditions) {
+func (p *pass) apply(catalog *catalog) {
 	r, began := p.report, p.now
-	r.ConfigurationVersion, r.CatalogUUID, r.Status = catalog.Version, p.uuid(), run.Unchanged
+	r.Environment, r.ConfigurationVersion, r.CatalogUUID, r.Status = catalog.environment, catalog.version, p.uuid(), run.Unchanged
 	r.ResourceCounts = map[string]uint32{
-		"total": uint32(builtInResources + catalog.Resources), "changed": uint32(len(p.Changes)), "failed": uint32(len(p.Failures)),
+		"total": uint32(builtInResources + catalog.resources), "changed": uint32(len(p.Changes)), "failed": uint32(len(p.Failures)),
 	}
-	if catalog.Resources > 0 {
-		p.spend("file", time.Duration(catalog.Resources)*20*time.Millisecond)
+	if catalog.resources > 0 {
+		p.spend("file", time.Duration(catalog.resources)*20*time.Millisecond)
 	}
 	for _, resource := range p.Changes {
+		if p.Noop {
+			r.ResourceCounts["changed"] = 0
+			p.event(resource, "notice", "noop", "current_value 'absent', should be 'present' (noop)")
+			continue
+		}
 		r.Status = run.Changed
 		p.event(resource, "notice", "success", "created")
 	}

@@ -1,6 +1,7 @@
 package fleetsim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -36,6 +37,14 @@ type node struct {
 	running *run.Run
 }
 
+func (n *node) labels(at time.Time) *run.Labels {
+	system := n.group.system
+	return &run.Labels{Certname: n.agent.Certname, CollectedAt: at, Values: map[string]string{
+		"os.name": system.name, "os.family": system.family, "os.release.major": system.release,
+		"role": n.group.role, "datacenter": []string{"ams", "fra"}[n.number%2],
+	}}
+}
+
 // New returns a fleet whose history ends now.
 func New(nodes, days int) *Fleet {
 	f := &Fleet{start: time.Now().UTC()}
@@ -44,7 +53,7 @@ func New(nodes, days int) *Fleet {
 			certname := fmt.Sprintf("%s%02d.example.com", group.role, number)
 			n := &node{agent: NewAgent(certname, group.version), group: group, number: number}
 			splay := time.Duration(n.agent.random.Int64N(int64(runInterval))).Round(time.Millisecond)
-			f.begin(n, f.start.Add(-time.Duration(days)*day+splay))
+			f.begin(n, f.start.Add(splay-cmp.Or(group.age, time.Duration(days)*day)))
 			f.nodes = append(f.nodes, n)
 		}
 	}
@@ -80,6 +89,9 @@ func (f *Fleet) SendHistory(ctx context.Context, client *api.Client) error {
 func (f *Fleet) sendHistoryOf(ctx context.Context, client *api.Client, nodes []*node) (refused error) {
 	imports := importer.New(client, func(_ string, reason error) { refused = reason })
 	for _, n := range nodes {
+		if err := imports.Add(ctx, n.agent.Certname, queue.Record{Labels: n.labels(f.start)}); err != nil {
+			return err
+		}
 		for _, report := range f.finished(n, f.start) {
 			if err := imports.Add(ctx, report.Certname, queue.Record{Run: report}); err != nil {
 				return err

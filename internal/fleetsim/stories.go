@@ -10,6 +10,8 @@ import (
 const (
 	hour = time.Hour
 	day  = 24 * hour
+
+	upgradeCommit = "b81d44e90ac"
 )
 
 var (
@@ -40,28 +42,45 @@ func (m moment) between(oldest, newest time.Duration) bool { return m.age <= old
 // group is nodes of one role. Of every hundred nodes, so many are in it.
 type group struct {
 	role, version string
+	system        system
 	perHundred    int
 	story         func(moment)
+	// age, unless zero, is how long before the demo's start the nodes were built.
+	age time.Duration
 }
 
+type system struct{ name, family, release string }
+
+var (
+	debian  = system{"Debian", "Debian", "12"}
+	ubuntu  = system{"Ubuntu", "Debian", "24.04"}
+	rocky   = system{"Rocky", "RedHat", "9"}
+	openBSD = system{"OpenBSD", "OpenBSD", "7"}
+)
+
 var groups = []group{
-	{"pay", "7.9.0", 6, paymentsStory},
-	{"edge", "8.10.0", 5, edgeStory},
-	{"kafka", "7.34.0", 9, kafkaStory},
-	{"db", "8.10.0", 10, databaseStory},
-	{"mail", "6.28.0", 3, mailStory},
-	{"ci", "8.10.0", 12, ciStory},
-	{"web", "8.10.0", 55, webStory},
+	{"pay", "7.9.0", rocky, 6, paymentsStory, 0},
+	{"edge", "8.10.0", debian, 5, edgeStory, 0},
+	{"kafka", "7.34.0", rocky, 9, kafkaStory, 0},
+	{"db", "8.10.0", rocky, 10, databaseStory, 0},
+	{"mail", "6.28.0", debian, 3, mailStory, 0},
+	{"fw", "7.34.0", openBSD, 2, firewallStory, 0},
+	{"worker", "8.10.0", ubuntu, 1, workerStory, 70 * time.Minute},
+	{"kiosk", "8.10.0", ubuntu, 1, kioskStory, 0},
+	{"ci", "8.10.0", ubuntu, 12, ciStory, 0},
+	{"web", "8.10.0", debian, 51, webStory, 0},
 }
 
 // everyNode is ordinary life, and the trouble that the whole fleet shares.
 func everyNode(m moment) {
 	m.Configured, m.Resources, m.PerDownload = production, 120+m.number%7*30, 90*time.Millisecond
-	commit := "3f9a1c07be2"
+	m.Commit = "3f9a1c07be2"
 	if m.age < 20*hour { // A module upgrade, which is healthy.
-		m.Configured, commit = upgraded, "b81d44e90ac"
+		m.Configured, m.Commit = upgraded, upgradeCommit
 	}
-	m.Version = "compiler01-production-" + commit
+	if m.age < 3*hour {
+		m.Commit = "e4c07d2a961"
+	}
 	if (m.run+m.number*5)%23 == 0 {
 		m.Changes = []string{"File[/etc/ssh/ssh_known_hosts]"}
 	}
@@ -73,7 +92,7 @@ func everyNode(m moment) {
 }
 
 func (m moment) pin(environment *Environment) {
-	m.Assigned, m.Version = environment, fmt.Sprintf("compiler01-%s-5c2e8f1d7a3", environment.Name)
+	m.Assigned, m.Commit = environment, "5c2e8f1d7a3"
 }
 
 func (m moment) forbidNodeRequest() {
@@ -115,14 +134,52 @@ func databaseStory(m moment) {
 // mailStory has the warning on every run, harmlessly: production is the right environment.
 func mailStory(m moment) { m.forbidNodeRequest() }
 
-// ciStory has one-off test runs, which are healthy.
-func ciStory(m moment) {
-	if m.number%4 == 0 && m.run%70 == 20+m.number%30 {
-		m.Configured, m.Version = feature, "compiler01-try_new_sshd-e07b3a9c415"
+// firewallStory has code for Ubuntu that reaches OpenBSD, on and off.
+func firewallStory(m moment) {
+	if m.age < 6*hour && m.run%2 == 0 {
+		m.CatalogError = fmt.Sprintf("Error 500 on SERVER: Server Error: Evaluation Error: Error while evaluating a Function Call, "+
+			"Could not find template 'ubuntu_common/7.%d/ntpd.conf.erb' (file: /etc/puppetlabs/code/environments/production/modules/"+
+			"ubuntu_common/manifests/base.pp, line: 3, column: 16) on node %s", 5+m.number%2, m.certname)
 	}
 }
 
+// workerStory has new nodes whose role is not known yet at boot.
+func workerStory(m moment) {
+	if m.run == 0 {
+		m.FactError = "Command " + vardir + "facts.d/role.sh completed with the following stderr message: role.sh: 2: ROLE: parameter not set"
+		m.CatalogError = "Error 500 on SERVER: Server Error: Function lookup() did not find a value for the name 'classes' on node " + m.certname
+	}
+}
+
+// kioskStory has nodes without a server, where Hiera's warnings reach the report.
+func kioskStory(m moment) {
+	m.Masterless = true
+	if m.age < 8*hour {
+		m.UnsetVariable = "::site"
+	}
+}
+
+// ciStory has one-off test runs, which are healthy, and an exec without a guard.
+func ciStory(m moment) {
+	if m.number%4 == 0 && m.run%70 == 20+m.number%30 {
+		m.Configured, m.Commit = feature, "e07b3a9c415"
+	}
+	if m.number%12 == 1 && m.age < 12*hour {
+		m.Changes = append(m.Changes, "Exec[prune-build-cache]")
+	}
+}
+
+// webStory has a compiler that missed the last deploy, and a node that lost its classes.
 func webStory(m moment) {
+	if m.number%25 == 0 {
+		m.Compiler = "compiler03"
+		if m.age < 3*hour {
+			m.Commit = upgradeCommit
+		}
+	}
+	if m.number == 13 && m.age < 2*hour {
+		m.Resources, m.Changes = 0, nil
+	}
 	if m.number%40 == 7 && m.between(2*day, 2*day-4*hour) {
 		m.Failures = []string{"Package[libssl3]"}
 	}

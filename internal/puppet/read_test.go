@@ -8,9 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
@@ -24,41 +21,16 @@ func gzipped(content []byte) []byte {
 	return out.Bytes()
 }
 
-// asPeopleSaveIt returns the text in each form that must read like the clean one.
-func asPeopleSaveIt(t *testing.T, text []byte) map[string][]byte {
-	t.Helper()
-	crlf := bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(crlf)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return map[string][]byte{
-		"gzip":             gzipped(text),
-		"CRLF":             crlf,
-		"byte-order mark":  append([]byte("\uFEFF"), text...),
-		"PowerShell":       utf16,
-		"blank lines":      append([]byte("\n\n"), text...),
-		"prompt":           append([]byte("[root@web01 ~]# cat saved\n"), text...),
-		"no final newline": bytes.TrimRight(text, "\n"),
-	}
-}
-
 func readReport(content []byte) (*run.Run, error) {
 	text, err := puppet.ReadText(bytes.NewReader(content))
 	if err != nil {
 		return nil, err
 	}
-	return puppet.ParseReport(text)
-}
-
-func TestASavedReportReadsLikeACleanOne(t *testing.T) {
-	want := samples.Report(t, "awkward-text.yaml.gz")
-	for form, content := range asPeopleSaveIt(t, samples.Text(t, "reports/awkward-text.yaml.gz")) {
-		got, err := readReport(content)
-		if diff := cmp.Diff(want, got); err != nil || diff != "" {
-			t.Errorf("%s: %v\n%s", form, err, diff)
-		}
+	runs, err := puppet.ParseReports(text)
+	if err != nil {
+		return nil, err
 	}
+	return runs[0], nil
 }
 
 func TestBadInputNamesItsCause(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 )
@@ -61,7 +60,7 @@ func TestACutReportIsNeverTakenForLessThanItWas(t *testing.T) {
 	text, whole := samples.Text(t, "reports/changed.yaml"), samples.Report(t, "changed.yaml")
 	lastResource := bytes.LastIndex(text, []byte("\ncorrective_change:"))
 	for end := 1; end < len(text); end += 23 {
-		got, err := puppet.ParseReport(text[:end])
+		got, err := readReport(text[:end])
 		if err == nil && (end < lastResource || len(got.Logs) != len(whole.Logs) || got.ID() != whole.ID()) {
 			t.Fatalf("accepted the first %d of %d bytes", end, len(text))
 		}

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/charmap"
 )
 
 // text is any Ruby value, as a person would read it.
@@ -82,19 +80,7 @@ func scalar(node *yaml.Node) string {
 			return strings.ToValidUTF8(string(raw), "\uFFFD")
 		}
 	}
-	if node.Style == yaml.DoubleQuotedStyle {
-		return joinEscapedBytes(node.Value)
-	}
 	return node.Value
-}
-
-// joinEscapedBytes mends text from Puppet before 2.7.20, which escapes each byte
-// of a character, so that YAML takes them for as many Latin-1 characters.
-func joinEscapedBytes(value string) string {
-	if raw, err := charmap.ISO8859_1.NewEncoder().String(value); err == nil && utf8.ValidString(raw) {
-		return raw
-	}
-	return value
 }
 
 // symbol is a name that some Puppet versions write as a Ruby symbol, :notice.

@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/runtrail/runtrail/internal/run"
 )
 
 const (
@@ -109,5 +113,28 @@ func parseYAMLReport(document []byte) Document {
 	if err != nil {
 		return Document{Err: err}
 	}
-	return parsed.document()
+	result := parsed.document()
+	if result.Run != nil && number(parsed.Format) <= 2 {
+		joinEscapedBytes(result.Run)
+	}
+	return result
+}
+
+// joinEscapedBytes mends text from Puppet before 2.7.20, which escapes each byte
+// of a character, so that YAML takes them for as many Latin-1 characters.
+func joinEscapedBytes(r *run.Run) {
+	join := func(values ...*string) {
+		for _, value := range values {
+			if raw, err := charmap.ISO8859_1.NewEncoder().String(*value); err == nil && utf8.ValidString(raw) {
+				*value = raw
+			}
+		}
+	}
+	for i := range r.Logs {
+		join(&r.Logs[i].Source, &r.Logs[i].Message)
+	}
+	for i := range r.ResourceEvents {
+		event := &r.ResourceEvents[i]
+		join(&event.Resource, &event.Previous, &event.Desired, &event.Message)
+	}
 }

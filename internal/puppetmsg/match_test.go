@@ -25,7 +25,7 @@ func TestMatch(t *testing.T) {
 	matches("Using cached catalog", Message{Kind: UsingCachedCatalog})
 	matches("Using cached catalog from environment 'r1'", Message{Kind: UsingCachedCatalog, To: "r1"})
 	matches("Catalog compiled by compiler01.example.com.", Message{Kind: CompiledBy, Detail: "compiler01.example.com"})
-	matches("Finished catalog run in 0.12 seconds", Message{Kind: Applied})
+	matches("Finished catalog run in 0.12 seconds", Message{Kind: Applied, Detail: "0.12"})
 	matches(`error while resolving custom fact "role": nil`, Message{Kind: FactFailed, Subject: "role", Detail: "nil"})
 	matches("Error while resolving custom fact fact='role', resolution='<anonymous>': nil", Message{Kind: FactFailed, Subject: "role", Detail: "nil"})
 	matches("It said: Unable to fetch my node definition, but the agent run will continue:", Message{})

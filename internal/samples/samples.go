@@ -2,6 +2,8 @@
 package samples
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -39,4 +41,25 @@ func Report(t testing.TB, name string) *run.Run {
 		t.Fatalf("%s: %v", name, err)
 	}
 	return runs[0]
+}
+
+// Names lists the samples that match patterns such as "pastes/*".
+func Names(t testing.TB, patterns ...string) (names []string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		found, err := fs.Glob(os.DirFS(Path("")), pattern)
+		if len(found) == 0 {
+			t.Fatalf("no sample matches %s: %v", pattern, err)
+		}
+		names = append(names, found...)
+	}
+	return names
+}
+
+// Seed gives a fuzz target the samples that match the patterns.
+func Seed(f *testing.F, patterns ...string) {
+	f.Helper()
+	for _, name := range Names(f, patterns...) {
+		f.Add(Text(f, name))
+	}
 }

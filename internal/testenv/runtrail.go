@@ -58,9 +58,15 @@ func Connect(t testing.TB, url string) *Runtrail {
 // Store imports runs, and returns once they can be queried.
 func (r *Runtrail) Store(t testing.TB, runs ...*run.Run) importer.Counts {
 	t.Helper()
+	return r.StoreRecords(t, queue.RunRecords(runs)...)
+}
+
+// StoreRecords is [Runtrail.Store] for labels too.
+func (r *Runtrail) StoreRecords(t testing.TB, records ...queue.Record) importer.Counts {
+	t.Helper()
 	imports := importer.New(r.Client, func(origin string, reason error) { t.Errorf("%s: %v", origin, reason) })
-	for _, one := range runs {
-		if err := imports.Add(t.Context(), one.Certname, queue.Record{Run: one}); err != nil {
+	for _, record := range records {
+		if err := imports.Add(t.Context(), record.Certname(), record); err != nil {
 			t.Fatal(err)
 		}
 	}
