@@ -102,11 +102,11 @@ func TestCohortFailure(t *testing.T) {
 
 func TestLabelsFollowTheNewestFacts(t *testing.T) {
 	server := testenv.Start(t)
-	labels := func(hours time.Duration, values map[string]string) queue.Record {
-		return queue.Record{Labels: &run.Labels{Certname: "a", CollectedAt: epoch.Add(hours * time.Hour), Values: values}}
+	labels := func(later time.Duration, values map[string]string) queue.Record {
+		return queue.Record{Labels: &run.Labels{Certname: "a", CollectedAt: epoch.Add(later), Values: values}}
 	}
 	server.Store(t, play("a", "ok")...)
-	server.StoreRecords(t, labels(2, map[string]string{"os.name": "Rocky", "role": ""}))
-	server.StoreRecords(t, labels(1, map[string]string{"os.name": "CentOS", "role": "db", "site": "ams"}))
+	server.StoreRecords(t, labels(2*time.Hour, map[string]string{"os.name": "Rocky", "role": ""}))
+	server.StoreRecords(t, labels(time.Hour, map[string]string{"os.name": "CentOS", "role": "db", "site": "ams"}))
 	server.Expect(t, "SELECT labels FROM nodes", `{"os.name":"Rocky","site":"ams"}`)
 }

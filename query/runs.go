@@ -96,7 +96,10 @@ func (s *Store) Run(ctx context.Context, id run.ID) (RunDetail, error) {
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() (err error) { flapping, err = verdicts[Flapping](ctx, s, "flapping_runs", id); return err })
 	reads.Go(func() (err error) { churn, err = verdicts[Churn](ctx, s, "plugin_churn", id); return err })
-	reads.Go(func() (err error) { detail.Compared, err = verdicts[Compared](ctx, s, "compared_findings", id); return err })
+	reads.Go(func() (err error) {
+		detail.Compared, err = verdicts[Compared](ctx, s, "compared_findings", id)
+		return err
+	})
 	err = reads.Wait()
 	detail.Flapping, detail.Churn = onlyRow(flapping), onlyRow(churn)
 	return detail, err

@@ -64,7 +64,10 @@ func (s *site) node(c echo.Context) (err error) {
 	}
 
 	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) { page.Findings, err = s.Store.Findings(ctx, page.Period.Range, certname); return err })
+	reads.Go(func() (err error) {
+		page.Findings, err = s.Store.Findings(ctx, page.Period.Range, certname)
+		return err
+	})
 	reads.Go(func() (err error) { page.Runs, err = s.Store.History(ctx, filter); return err })
 	if err := reads.Wait(); err != nil {
 		return err

@@ -92,3 +92,15 @@ func TestAWrongAddressSaysWhy(t *testing.T) {
 	answers("/?range=1y", http.StatusBadRequest, "is not one of")
 	answers("/readyz", http.StatusOK, "ok")
 }
+
+func TestARunsPageLeadsToTheRunItWasHeldAgainst(t *testing.T) {
+	b, s := newBrowser(t), testenv.Start(t)
+	before, after := samples.Report(t, "changed.yaml"), samples.Report(t, "changed.yaml")
+	before.StartedAt, before.ResourceCounts["total"] = before.StartedAt.Add(-time.Hour), 300
+	s.Store(t, before, after)
+
+	b.open(s.URL + "/runs/" + after.ID().String())
+	b.sees("main", "The catalog shrank", "11 resources, down from 300", "compare the node's classes")
+	b.follow(`a[href="/runs/` + before.ID().String() + `"]`)
+	b.sees("main", "300")
+}
