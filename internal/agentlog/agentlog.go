@@ -32,7 +32,7 @@ type Run struct {
 
 // Parse returns the runs in the order in which they begin.
 func Parse(text []byte, clock Clock) ([]Run, error) {
-	entries := readEntries(string(text), clock)
+	entries := readEntries(string(oneObjectALine(text)), clock)
 	var runs []Run
 	for _, stream := range byStream(entries) {
 		for _, lines := range split(stream) {

@@ -1,6 +1,7 @@
 package agentlog_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -89,6 +90,22 @@ func TestPastes(t *testing.T) {
 	holds("syslog-tag-only-missing-hiera-key", "ip-192-0-2-57.example.test unknown [] [] hiera_key -0 +0")
 	holds("timestamped-external-fact-error", "web09.example.test unknown [] [] fact -0 +0")
 	holds("windows-hard-wrapped-environment-switch", "win11.example.test failed [production winlab2] [] compile -0 +0")
+}
+
+func TestWhatTerminalsAndEditorsDoChangesNothing(t *testing.T) {
+	for _, name := range []string{"bolt-two-hosts-plugins-removed", "syslog-cached-catalog-broken-lines", "windows-hard-wrapped-environment-switch"} {
+		text := strings.ReplaceAll(string(samples.Text(t, "pastes/"+name+".log")), "\r", "")
+		for _, change := range [][]string{{"\n", "\r"}, {"\n", "\r\r\n"}, {"\n", "   \n"}, {"'", "’", `"`, "”"}, {" ", "\u00a0"}} {
+			if diff := cmp.Diff(parse(t, text), parse(t, strings.NewReplacer(change...).Replace(text)), cmpopts.IgnoreUnexported(agentlog.Run{})); diff != "" {
+				t.Errorf("%s with %q:\n%s", name, change, diff)
+			}
+		}
+	}
+}
+
+func TestAJSONListOfLines(t *testing.T) {
+	list, _ := json.MarshalIndent(samples.Report(t, "fact-removed.yaml").Logs, "", "  ")
+	expectRuns(t, string(list), "compiler01.example.test failed [production] [node_definition] forbidden -3 +0")
 }
 
 func TestStandardErrorPrintedLastJoinsItsRun(t *testing.T) {

@@ -1,6 +1,7 @@
 package agentlog
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
@@ -123,6 +124,21 @@ var (
 	priorities = map[string]string{"0": "emerg", "1": "alert", "2": "crit", "3": "err", "4": "warning", "5": "notice", "6": "info", "7": "debug"}
 	puppetTag  = regexp.MustCompile(`^(?:` + tagPattern + `)$`)
 )
+
+// oneObjectALine unpacks a whole JSON list, such as PuppetDB's logs of a report.
+// Any other text is left as it is.
+func oneObjectALine(text []byte) []byte {
+	var objects []json.RawMessage
+	if json.Unmarshal(text, &objects) != nil {
+		return text
+	}
+	var lines bytes.Buffer
+	for _, object := range objects {
+		_ = json.Compact(&lines, object) // It has just been decoded.
+		lines.WriteByte('\n')
+	}
+	return lines.Bytes()
+}
 
 // parseJSONLine reads Puppet's own JSON logs, and journalctl -o json.
 func parseJSONLine(text string) (line, bool) {

@@ -38,17 +38,29 @@ type pasted struct {
 }
 
 func pastedLines(text string) (lines []pasted) {
-	for raw := range strings.Lines(text) {
-		raw = strings.TrimRight(raw, "\r\n")
-		if strings.Contains(raw, "[") && !strings.HasPrefix(raw, "{") {
-			raw = colour.ReplaceAllString(raw, "")
-		}
-		raw = strings.ReplaceAll(raw, "\u00a0", " ")
-		for _, piece := range unglue(raw) {
+	for raw := range strings.Lines(lineEnds.Replace(text)) {
+		for _, piece := range unglue(asPrinted(raw)) {
 			lines = append(lines, withoutMargin(piece))
 		}
 	}
 	return lines
+}
+
+var (
+	lineEnds    = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+	smartQuotes = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`)
+)
+
+// asPrinted undoes colour, padding and an editor's typography.
+func asPrinted(raw string) string {
+	raw = strings.TrimSuffix(raw, "\n")
+	if strings.Contains(raw, "[") && !strings.HasPrefix(raw, "{") {
+		raw = colour.ReplaceAllString(strings.TrimRight(raw, " "), "")
+	}
+	if !strings.ContainsAny(raw, `'"`) { // An editor would have left none.
+		raw = smartQuotes.Replace(raw)
+	}
+	return strings.TrimRight(strings.ReplaceAll(raw, "\u00a0", " "), " \t")
 }
 
 // unglue cuts before each syslog header that has lost the line break before it.
@@ -78,8 +90,8 @@ func withoutMargin(raw string) pasted {
 			p.machine = groups[1]
 		}
 	}
-	if trimmed := strings.TrimRight(p.text, " \t"); strings.HasSuffix(trimmed, "|") || strings.HasSuffix(trimmed, "│") {
-		p.text = endBar.ReplaceAllString(trimmed, "")
+	if strings.HasSuffix(p.text, "|") || strings.HasSuffix(p.text, "│") {
+		p.text = endBar.ReplaceAllString(p.text, "")
 	}
 	return p
 }

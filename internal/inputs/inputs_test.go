@@ -67,6 +67,7 @@ func asPeopleSaveIt(t *testing.T, text []byte) map[string][]byte {
 		"PowerShell":       utf16,
 		"blank lines":      append([]byte("\n\n"), text...),
 		"prompts":          fmt.Appendf(nil, "[root@jump ~]# cat saved\n%s\n[root@jump ~]# ", text),
+		"a ticket's fence": fmt.Appendf(nil, "```\n%s\n```\n", text),
 		"no final newline": bytes.TrimRight(text, "\n"),
 	}
 }

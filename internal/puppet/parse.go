@@ -66,5 +66,5 @@ func runDocument(r *run.Run) Document {
 	return Document{Run: r}
 }
 
-// lastPrompt is the prompt that a copy from a terminal often ends with.
-var lastPrompt = regexp.MustCompile(`^(?:\[?[\w.-]+@\S+.*[#$%>]|(?:PS )?[A-Z]:\\.*>|[$%])$`)
+// lastPrompt is the prompt that a copy from a terminal often ends with, or a ticket's fence.
+var lastPrompt = regexp.MustCompile(`^(?:\[?[\w.-]+@\S+.*[#$%>]|(?:PS )?[A-Z]:\\.*>|[$%]|` + "```)$")

@@ -36,7 +36,7 @@ func compile(rows []row) []matcher {
 
 // wrappable compiles a pattern in which a space stands for any white space.
 func wrappable(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(strings.ReplaceAll(pattern, " ", `\s+`))
+	return regexp.MustCompile(strings.ReplaceAll(pattern, " ", `[\s\x{A0}]+`))
 }
 
 // Match recognises a message by its text alone.
