@@ -193,3 +193,16 @@ func TestMistakesAreNamed(t *testing.T) {
 	write(t, filepath.Join(config.SpoolDir, "version"), []byte("2\n"))
 	expectError(t, once(t, config), "newer shipper")
 }
+
+func TestFollowsAServersFacts(t *testing.T) {
+	s := testenv.Start(t)
+	config := shipper.Config{NATSURL: s.Config.NATSURL, SpoolDir: t.TempDir(), FactsDir: t.TempDir(), Labels: []string{"kernel"}}
+	facts, path := samples.Text(t, "forms/facts.json"), filepath.Join(config.FactsDir, "compiler01.example.test.json")
+	const labels = "SELECT certname, labels['os.release.full'], labels['kernel'], length(labels) FROM node_labels"
+	write(t, path, facts)
+	follow(t, config)
+	s.WaitFor(t, labels, "compiler01.example.test 12.5 Linux 5")
+
+	write(t, path, []byte(strings.NewReplacer("12.5", "12.6", "T17:23", "T18:23").Replace(string(facts))))
+	s.WaitFor(t, labels, "compiler01.example.test 12.6 Linux 5")
+}

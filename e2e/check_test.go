@@ -44,3 +44,13 @@ func TestCheckJSONAgreesWithTheRunsView(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckReadsPastesAndLookups(t *testing.T) {
+	check := command("runtrail", "check", "--json", "-")
+	check.Stdin = strings.NewReader(`Notice: /File[/var/lib/puppet/facts.d/role.txt]/ensure: removed
+Notice: Local environment: 'production' doesn't match server specified environment 'qa', restarting agent run with environment 'qa'
+Notice: /File[/var/lib/puppet/facts.d/role.txt]/ensure: defined content as '{md5}0cc175b9'`)
+	expect(t, check, 1, `"plugins_restored":1`, `"started_at":null`, `"churn_seconds":null`)
+	expect(t, command("runtrail", "check", "lookups/empty-fact.txt"), 1, `facts.node_name came out empty in the level "Per-node data"`, "hieradata/common.yaml")
+	expect(t, command("runtrail", "check", "--json", "lookups/good.json"), 0, `"kind":"lookup"`, `"key":"group"`, `"empty_interpolations":[]`)
+}

@@ -166,3 +166,14 @@ func TestImportCountsAndRetention(t *testing.T) {
 	})
 	shorter.WaitFor(t, "SELECT count(), min(started_at) > now() - INTERVAL 289 DAY FROM runs", "145 1")
 }
+
+func TestAReportIsTakenInAnyFormat(t *testing.T) {
+	s := testenv.Start(t)
+	for _, name := range samples.Names(t, "dialects/*", "forms/upload.json", "reports/fact-removed.yaml") {
+		if got := post(t, s.URL+"/reports", samples.Text(t, name)); !strings.HasPrefix(got, "202 ") {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+	s.WaitUntilDrained(t)
+	s.Expect(t, "SELECT certname, fallbacks FROM runs ORDER BY ALL", `compiler01.example.test ["node_definition"]`, `old01.example.test ["cached_catalog"]`)
+}

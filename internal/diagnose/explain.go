@@ -82,10 +82,14 @@ func logLines(events []Event) []uint32 {
 	return lines
 }
 
-// names returns the last part of each event's path.
+// names returns the last part of each event's path, and lib/facter for what would read as "facter".
 func names(events []Event) (names []string) {
 	for _, event := range events {
-		names = append(names, path.Base(event.Subject))
+		name := path.Base(event.Subject)
+		if path.Base(path.Dir(event.Subject)) == "lib" {
+			name = "lib/" + name
+		}
+		names = append(names, name)
 	}
 	return names
 }

@@ -32,7 +32,7 @@ func TestTheRemedySuitsTheAgent(t *testing.T) {
 }
 
 func TestAnExplanationNamesWhatWasRemoved(t *testing.T) {
-	if text := explain(samples.Report(t, "fact-removed.yaml"))[0].Text; !strings.Contains(text, "which removed") || !strings.Contains(text, "(403)") {
+	if text := explain(samples.Report(t, "fact-removed.yaml"))[0].Text; !strings.Contains(text, "which removed r1.txt, lib/facter and lib/puppet") || !strings.Contains(text, "(403)") {
 		t.Error(text)
 	}
 }
@@ -46,4 +46,19 @@ func TestEvidencePointsAtTheLines(t *testing.T) {
 	if got := strings.Join(lines, " "); got != "removed Local defined" {
 		t.Errorf("the lines begin %q", got)
 	}
+}
+
+func TestAFailedCompileIsTiedToTheFactsJustRemoved(t *testing.T) {
+	says := func(compileError, want string) {
+		t.Helper()
+		r := samples.Report(t, "fact-removed.yaml")
+		for i, line := range r.Logs {
+			r.Logs[i].Message = strings.Replace(line.Message, "Fact r1_fact does not exist!", compileError, 1)
+		}
+		if text := explain(r)[0].Text; !strings.Contains(text, want) {
+			t.Errorf("%q is missing from: %s", want, text)
+		}
+	}
+	says("Unknown variable: '::r1'.", "failed on a fact that this sync had just removed")
+	says("Operator '[]' is not applicable to an Undef Value.", "likely for want of a fact that this sync had just removed")
 }
