@@ -47,9 +47,10 @@ func parseYAML(input []byte) (documents []Document) {
 	if len(documents) > 0 || jsonStart(input) == 0 {
 		return documents
 	}
+	first := firstKey.FindIndex(input)
 	for _, kind := range untaggedYAML {
-		if kind.keys.Match(input) {
-			return []Document{kind.parse(withoutLastPrompt(input[firstKey.FindIndex(input)[0]:]))}
+		if first != nil && kind.keys.Match(input) {
+			return []Document{kind.parse(withoutLastPrompt(input[first[0]:]))}
 		}
 	}
 	return nil

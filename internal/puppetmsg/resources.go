@@ -30,7 +30,7 @@ func isFailure(line run.Log) bool {
 // report would hold for it. It reports false for the lines that tell of none.
 func MatchResource(line run.Log) (run.ResourceEvent, bool) {
 	resource, property := splitSource(line.Source)
-	if resource == "" || strings.HasPrefix(line.Source, "/File[") && isPlugin(resource[len("File["):len(resource)-1], line.Tags) {
+	if _, plugin := MatchPlugin(line); plugin || resource == "" {
 		return run.ResourceEvent{}, false
 	}
 	event := run.ResourceEvent{
