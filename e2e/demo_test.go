@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -29,6 +30,13 @@ func TestTheDemoDetectsWhatItsStoriesHold(t *testing.T) {
 		`resource_collapse ["web"]`,
 		`stale_catalog ["db"]`,
 		`stale_code ["web"]`)
+
+	overview := get(t, s.URL+"/?range=all")
+	for _, kind := range s.Rows(t, "SELECT DISTINCT kind FROM findings(since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00')") {
+		if !strings.Contains(overview, `<section class="card" id="`+kind+`">`) {
+			t.Errorf("the overview does not show %s", kind)
+		}
+	}
 
 	if err := demo.stop(syscall.SIGINT); err != nil {
 		t.Errorf("Ctrl-C: %v", err)

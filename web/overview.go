@@ -9,13 +9,9 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/query"
 )
-
-// listedNodes is how many nodes each of the overview's lists shows.
-const listedNodes = 8
 
 type overviewPage struct {
 	Period  period
@@ -26,30 +22,12 @@ type overviewPage struct {
 	ChurnSeconds                    float64
 
 	FallbackChart, ChurnChart chart
-	// Flapping, Churning and FallingBack have a kind each. Others has the rest.
-	Flapping, Churning, FallingBack, Others findingList
+	Sections                  []section
 }
+
+func (p overviewPage) Flapping() section { return p.Sections[0] }
 
 func (p overviewPage) FallbackRate() float64 { return share(p.FallbackRuns, p.Runs) }
-
-// findingList is the first few findings of some kinds, and how many there are.
-type findingList struct {
-	Listed                  []query.Finding
-	Active, Cleared, Hidden int
-}
-
-func (l *findingList) add(finding query.Finding, limit int) {
-	if finding.Active {
-		l.Active++
-	} else {
-		l.Cleared++
-	}
-	if len(l.Listed) < limit {
-		l.Listed = append(l.Listed, finding)
-	} else {
-		l.Hidden++
-	}
-}
 
 func (s *site) overview(c echo.Context) error {
 	stored, err := s.Store.Extent(c.Request().Context())
@@ -79,11 +57,7 @@ func (s *site) overview(c echo.Context) error {
 
 	page.addFallbacks(fallbacks)
 	page.addChurn(churn)
-	limit := listedNodes
-	if c.QueryParam("nodes") == "all" {
-		limit = len(findings)
-	}
-	page.addFindings(findings, limit)
+	page.Sections = sortIntoSections(findings, c.QueryParam("all"))
 	return s.render(c, http.StatusOK, "overview", "Overview", page)
 }
 
@@ -116,21 +90,6 @@ func (p *overviewPage) addChurn(steps []query.ChurnStep) {
 	}
 	y := axis{[]float64{1, 2, 5, 15, 60, 120, 300, 600, 1200, 3600}, human.Seconds}
 	p.ChurnChart = newChart("The time that runs lost to plugin churn, over time", p.Period, y, []string{"churn"}, columns)
-}
-
-func (p *overviewPage) addFindings(findings []query.Finding, limit int) {
-	for _, finding := range findings {
-		switch finding.Kind {
-		case diagnose.KindFlapping:
-			p.Flapping.add(finding, limit)
-		case diagnose.KindPluginChurn:
-			p.Churning.add(finding, limit)
-		case diagnose.KindFallback:
-			p.FallingBack.add(finding, limit)
-		default:
-			p.Others.add(finding, limit)
-		}
-	}
 }
 
 func share(part, whole uint64) float64 {

@@ -29,7 +29,7 @@ func TestFromTheOverviewToTheRun(t *testing.T) {
 	b.sees("#flapping", "spin01.example.test", "blue → green → blue")
 	b.holds(`document.querySelector("svg rect.harmful").getBoundingClientRect().height > 10`)
 
-	b.follow(`#churn a[href^="/nodes/app02"]`)
+	b.follow(`#plugin_churn a[href^="/nodes/app02"]`)
 	b.sees("main", "app02.example.test", "plugin churn", "8.1 s")
 	b.follow("#runs td a")
 	b.sees("main", "Error 403 on SERVER", "production → r1", "263 plugins removed and downloaded again", "That cost 8.1 s", "environment = r1")
