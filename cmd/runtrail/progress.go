@@ -22,10 +22,8 @@ func (p *progress) begin(total int, unit string) {
 	}
 	p.bar = progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetDescription("Importing"),
+		progressbar.OptionSetDescription("Importing "+unit),
 		progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(),
-		progressbar.OptionSetItsString(unit),
 		progressbar.OptionThrottle(100*time.Millisecond),
 	)
 }
