@@ -87,7 +87,7 @@ func answeredInstead(lookup hiera.Lookup, location hiera.Location) string {
 	case location.Found:
 		return "That file exists and answered, though it is likely not the one that was meant."
 	case len(answers) == 0:
-		return fmt.Sprintf("Hiera passed over it, and no other file has %s.", lookup.Key)
+		return "Hiera passed over it, and the output shows no other file that answered."
 	}
 	return fmt.Sprintf("Hiera passed over it, and %s came from %s instead.", lookup.Key, human.List(answers, 3))
 }

@@ -49,10 +49,26 @@ func variables(template string) []string {
 	return names
 }
 
+var (
+	dataExtensions = []string{".yaml", ".eyaml", ".json"}
+	upwards        = regexp.MustCompile(`^(?:\.\.?/)+`)
+	usualDatadir   = regexp.MustCompile(`^.*/(?:hiera)?data/`)
+)
+
+// wholeTemplate is the part of the path that the template made. Hiera 3's
+// hierarchies leave out the extension.
+func (l Location) wholeTemplate() string {
+	template := upwards.ReplaceAllString(l.Template, "")
+	if extension := path.Ext(l.Path); slices.Contains(dataExtensions, extension) && !strings.HasSuffix(template, extension) {
+		template += extension
+	}
+	return template
+}
+
 // datadirs returns the folders that levels without variables give away, longest first.
 func (l *Lookup) datadirs() (dirs []string) {
 	for _, location := range l.Locations {
-		if dir, ok := strings.CutSuffix(location.Path, "/"+location.Template); ok && !slices.Contains(dirs, dir) && len(dirs) < maxDatadirs {
+		if dir, ok := strings.CutSuffix(location.Path, "/"+location.wholeTemplate()); ok && !slices.Contains(dirs, dir) && len(dirs) < maxDatadirs {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -75,6 +91,9 @@ func fewestEmpty(location Location, datadirs []string) (readings [][]string) {
 	}
 	// Without the datadir, its last folder could pass for the value of a variable that leads the template.
 	anchors := []string{`(?:^|/)`}
+	if dir := usualDatadir.FindString(location.Path); dir != "" {
+		anchors = slices.Insert(anchors, 0, "^"+regexp.QuoteMeta(dir))
+	}
 	for _, dir := range slices.Backward(datadirs) {
 		if strings.HasPrefix(location.Path, dir+"/") {
 			anchors = slices.Insert(anchors, 0, "^"+regexp.QuoteMeta(dir)+"/")
@@ -108,7 +127,7 @@ func subsets(names []string) [][]string {
 // gives reports whether the template comes to the path if just these variables are empty.
 func gives(location Location, anchor string, empty []string) bool {
 	const value = "\x00"
-	filled := interpolation.ReplaceAllStringFunc(location.Template, func(text string) string {
+	filled := interpolation.ReplaceAllStringFunc(location.wholeTemplate(), func(text string) string {
 		if name := interpolation.FindStringSubmatch(text)[1]; name == "" || slices.Contains(empty, name) {
 			return ""
 		}

@@ -80,6 +80,52 @@ func TestAPathThatFitsTwoReadingsIsSettledByOtherLevels(t *testing.T) {
 	}
 }
 
+func TestOtherShapesOfHierarchy(t *testing.T) {
+	for _, c := range []struct{ template, path, want string }{
+		{"nodes/%{::fqdn}", "/code/hieradata/nodes/.yaml", "::fqdn"},
+		{"nodes/%{::fqdn}", "/code/hieradata/nodes/a.example.test.yaml", ""},
+		{"%{site}/common.yaml", "/code/data/common.yaml", "site"},
+		{"%{site}/common.yaml", "/code/data/ams/common.yaml", ""},
+		{"../shared/%{role}.yaml", "/code/shared/.yaml", "role"},
+		{"../shared/%{role}.yaml", "/code/shared/db.yaml", ""},
+		{"data/%{role}.yaml", "/code/data/db.yaml", ""},
+	} {
+		text := fmt.Sprintf("Searching for \"key\"\nPath %q\nOriginal path: %q\nPath not found\n", c.path, c.template)
+		if got := strings.Join(parseOne(t, text).EmptyVariables(), " "); got != c.want {
+			t.Errorf("%s as %s: got %q, want %q", c.template, c.path, got, c.want)
+		}
+	}
+}
+
+func TestAPastedLookupReadsLikeAWholeOne(t *testing.T) {
+	text := string(samples.Text(t, "lookups/empty-fact.txt"))
+	for name, pasted := range map[string]string{
+		"without its head": text[strings.LastIndex(text, "Environment Data"):],
+		"prefixed":         "puppet_1  | " + strings.ReplaceAll(text, "\n", "\npuppet_1  | "),
+		"typeset":          strings.ReplaceAll(strings.ReplaceAll(text, ` "`, " “"), `"`, "”"),
+	} {
+		if diff := cmp.Diff(parseOne(t, text), parseOne(t, pasted)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestAValueThatLooksUpAnotherKeyIsStillFound(t *testing.T) {
+	lookups, err := hiera.Parse([]byte(`Searching for "url"
+  Path "/code/data/web.yaml"
+    Original path: "web.yaml"
+    Interpolation on "https://%{lookup('host')}"
+      Searching for "host"
+        Path "/code/data/common.yaml"
+          Original path: "common.yaml"
+          Found key: "host" value: "a"
+    Found key: "url" value: "https://a"
+`))
+	if err != nil || fmt.Sprint(lookups[0].AnsweredBy(), lookups[1].AnsweredBy()) != "[/code/data/web.yaml] [/code/data/common.yaml]" {
+		t.Errorf("got %+v, %v", lookups, err)
+	}
+}
+
 func TestACutLookupSaysSo(t *testing.T) {
 	for _, name := range []string{"lookups/empty-fact.txt", "lookups/empty-fact.json"} {
 		text := string(samples.Text(t, name))

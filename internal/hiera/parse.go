@@ -3,7 +3,6 @@ package hiera
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -66,57 +65,4 @@ func (n node) locations(key, level string) []Location {
 // answers tells the key itself from one that its value interpolates. A dotted key is found by its first part.
 func answers(found, key string) bool {
 	return found == key || strings.HasPrefix(key, found+".")
-}
-
-// statement is a line of the text tree. Mail takes away the indentation and moves
-// words to the next line, so neither is relied on.
-var statement = regexp.MustCompile(`(?m)^[ \t>|]*(?:\x1b\[[\d;]*m)?(Searching\s+for|Hierarchy\s+entry|Path|URI|Original\s+(?:path|uri):|Found\s+key:|No\s+such\s+key:)[\s>]+"([^"\n]*(?:\n[^"\n]*){0,3}?)"`)
-
-var (
-	// quotedTemplate is a whole template whose variables have quoted keys.
-	quotedTemplate = regexp.MustCompile(`^"((?:%\{[^}\n]*\}|[^"\n])*)"`)
-	lineBreak      = regexp.MustCompile(`\r?\n[ \t>]*`)
-)
-
-func parseText(text string) (lookups []Lookup, err error) {
-	if !strings.Contains(text, "Searching") {
-		return nil, nil
-	}
-	var (
-		level   string
-		settled bool
-	)
-	for _, at := range statement.FindAllStringSubmatchIndex(text, -1) {
-		word, quoted := strings.Fields(text[at[2]:at[3]])[0], text[at[4]:at[5]]
-		if word == "Searching" {
-			lookups, level, settled = append(lookups, Lookup{Key: quoted, Locations: []Location{}}), "", false
-		}
-		if len(lookups) == 0 {
-			continue
-		}
-		lookup := &lookups[len(lookups)-1]
-		last := &Location{}
-		if n := len(lookup.Locations); n > 0 {
-			last = &lookup.Locations[n-1]
-		}
-		switch word {
-		case "Hierarchy":
-			level, settled = lineBreak.ReplaceAllString(quoted, " "), false
-		case "Path", "URI":
-			lookup.Locations = append(lookup.Locations, Location{Level: level, Path: lineBreak.ReplaceAllString(quoted, "")})
-		case "Original":
-			if whole := quotedTemplate.FindStringSubmatch(text[at[4]-1:]); whole != nil {
-				quoted = whole[1]
-			}
-			last.Template, settled = lineBreak.ReplaceAllString(quoted, ""), true
-		case "Found":
-			last.Found, settled = last.Found || answers(quoted, lookup.Key), true
-		case "No":
-			settled = true
-		}
-	}
-	if len(lookups) > 0 && !settled {
-		return nil, errors.New("it is lookup output that is cut off: copy the whole of it again")
-	}
-	return lookups, nil
 }
