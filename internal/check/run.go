@@ -62,6 +62,9 @@ func (r runReport) text() string {
 	if r.CauseMessage != "" && len(r.Fallbacks) == 0 {
 		s.field("Cause", r.Cause+": "+r.CauseMessage)
 	}
+	if i := slices.IndexFunc(r.logs, run.Log.IsError); i >= 0 && r.CauseMessage == "" && len(r.Findings) == 0 {
+		s.field("Error", r.logs[i].Message) // One that Puppet's status ignores, such as a failed prefetch.
+	}
 	r.listFailedResources(&s)
 	s.field("Note", r.note)
 	s.findings(r.Explanations, r.logs)

@@ -21,13 +21,13 @@ func (s *sheet) line(text string) { s.WriteString(human.OneLine(text) + "\n") }
 // field writes text beside a label, wrapped, unless the text is empty.
 func (s *sheet) field(label, text string) {
 	const indent = 16
-	for line := range strings.Lines(wordwrap.WrapString(human.OneLine(text), textWidth-indent)) {
+	for line := range strings.Lines(wordwrap.WrapString(human.OneLine(strings.ReplaceAll(text, "\n", " ")), textWidth-indent)) {
 		fmt.Fprintf(s, "  %-*s%s\n", indent-2, label, strings.TrimSuffix(line, "\n"))
 		label = ""
 	}
 }
 
-// findings ends a paragraph. The evidence counts lines of logs.
+// findings ends a paragraph. The evidence counts the messages in logs.
 func (s *sheet) findings(explanations []diagnose.Explanation, logs []run.Log) {
 	if len(explanations) == 0 {
 		s.field("Findings", "none")
@@ -48,7 +48,7 @@ func (s *sheet) explanation(e diagnose.Explanation, logs []run.Log) {
 		if line.Source != "Puppet" && line.Source != "" {
 			line.Message = line.Source + ": " + line.Message
 		}
-		s.field(fmt.Sprintf("  Log %d", number), line.Message)
+		s.field(fmt.Sprintf("  Message %d", number), line.Message)
 	}
 	s.field("  Remedy", e.Remedy)
 }

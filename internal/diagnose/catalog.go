@@ -13,6 +13,8 @@ type catalog struct {
 	source CatalogSource
 	// cachedOnFailure holds even if applying the cached catalog then failed.
 	cachedOnFailure bool
+	// unproven means that the cache is only the likely source.
+	unproven bool
 }
 
 func (l *runLog) catalog(r *run.Run) catalog {
@@ -24,7 +26,11 @@ func (l *runLog) catalog(r *run.Run) catalog {
 		cache = l.cacheStatus(applied)
 	}
 
-	c := catalog{cachedOnFailure: cache == run.CacheOnFailure}
+	var c catalog
+	if r.Input == run.FromLog && cache == run.CacheNotUsed && applied && l.gaveUpAfterSync(parseVersion(r.PuppetVersion)) {
+		cache, c.unproven = run.CacheOnFailure, true
+	}
+	c.cachedOnFailure = cache == run.CacheOnFailure
 	switch {
 	case aborted, !applied && r.Status == run.Failed:
 		c.source = NoCatalog
@@ -54,6 +60,33 @@ func (l *runLog) cacheStatus(applied bool) string {
 	}
 	return run.CacheNotUsed
 }
+
+// gaveUpAfterSync recognises a daemon of Puppet 7 or later whose sync failed: it
+// logs the errors of that one folder, and silently takes its cached catalog. An
+// older agent goes on, and would have failed again had the server been away.
+func (l *runLog) gaveUpAfterSync(agent version) bool {
+	failures := ofType(l.events, EventPluginError)
+	if len(failures) == 0 || agent.before(version{7, 0, 0}) {
+		return false
+	}
+	first := failures[0]
+	wentOn := slices.ContainsFunc(l.messages, func(m message) bool {
+		return m.line >= int(first.LogLine) && slices.Contains(signsOfGoingOn, m.Kind)
+	})
+	if wentOn || agent.known() {
+		return !wentOn
+	}
+	return slices.Contains(networkCauses, first.Cause) &&
+		!slices.ContainsFunc(failures, func(e Event) bool { return e.Subject != first.Subject })
+}
+
+var (
+	// Applying is at the info level, at which the cache would have been named.
+	signsOfGoingOn = []puppetmsg.Kind{
+		puppetmsg.SyncFailed, puppetmsg.RequestingCatalog, puppetmsg.CompiledBy, puppetmsg.CachingCatalog, puppetmsg.Restart, puppetmsg.Applying,
+	}
+	networkCauses = []puppetmsg.Cause{puppetmsg.CauseConnection, puppetmsg.CauseDNS, puppetmsg.CauseTimeout, puppetmsg.CauseCertificate}
+)
 
 // appliedLocally tells puppet apply by its message or, from 5.5, by its timing
 // the transaction and none of an agent's phases.

@@ -30,6 +30,11 @@ func explainFallback(s *Summary, fallback Event, events []Event) Explanation {
 		e.Title = "The agent applied its cached catalog"
 		e.Text = fmt.Sprintf("It got no fresh catalog, because %s. Puppet's status describes only the old catalog, "+
 			"so nothing deployed since then has reached this node.", causeInWords(fallback.Cause))
+		if fallback.Property == likely {
+			e.Title = "The agent likely applied its cached catalog"
+			e.Text = fmt.Sprintf("Its plugin sync failed, because %s. From Puppet 7 an agent then takes its cached catalog, "+
+				"and does not say so at this log level. The run's report would settle it.", causeInWords(fallback.Cause))
+		}
 		e.Remedy = repair(fallback.Cause, s) + " To make such runs fail instead, set usecacheonfailure = false."
 	case ServerFailover:
 		e.Title = "The agent failed over to a later server"
@@ -71,9 +76,13 @@ func nodeRequestOutcome(s *Summary, events []Event) string {
 		return fmt.Sprintf("It synced plugins against %s%s, and had to restart in %s.", configured, whichRemoved(removed), s.Environment)
 	case len(s.SyncedEnvironments) > 1:
 		return fmt.Sprintf("It started in %s and had to restart in %s. No plugins were lost this time.", configured, s.Environment)
+	case len(removed) > 0 && s.CatalogSource == "":
+		return fmt.Sprintf("It synced plugins against %s%s. The log stops before it shows whether they came back.", configured, whichRemoved(removed))
+	case len(removed) > 0:
+		return fmt.Sprintf("It synced plugins against %s%s, and they did not come back in this run.", configured, whichRemoved(removed))
 	case s.CatalogSource == "":
 		return "The log stops before it shows what came of that."
-	case s.FallbackImpact == ImpactNone:
+	case s.FallbackImpact == ImpactNone && !slices.Contains(s.Fallbacks, EnvironmentMissing):
 		return "No harm came of it: the server agreed with the environment that the agent started in."
 	}
 	return "It started in " + configured + "."
@@ -98,7 +107,7 @@ func failureForRemovedFacts(events []Event) (link string, lines []uint32) {
 			removed = append(removed, event)
 		case event.Type == EventEnvironmentSwitch:
 			removed = nil // Another sync follows.
-		case event.Type == EventCatalogError && len(removed) > 0 && slices.Contains(compileCauses, event.Cause):
+		case event.Type == EventCatalogError && len(removed) > 0 && couldWantFact(event):
 			named := slices.DeleteFunc(slices.Clone(removed), func(fact Event) bool { return !mentionsFact(event.Message, fact.Subject) })
 			if len(named) > 0 {
 				return fmt.Sprintf("The catalog then failed on a fact that this sync had just removed: the error names that of %s.",
@@ -111,7 +120,10 @@ func failureForRemovedFacts(events []Event) (link string, lines []uint32) {
 	return "", nil
 }
 
-var compileCauses = []puppetmsg.Cause{puppetmsg.CauseCompile, puppetmsg.CauseHieraKey, puppetmsg.CauseTemplate}
+func couldWantFact(failure Event) bool {
+	compileCauses := []puppetmsg.Cause{puppetmsg.CauseCompile, puppetmsg.CauseHieraKey, puppetmsg.CauseTemplate}
+	return slices.Contains(compileCauses, failure.Cause) && !puppetmsg.IsSyntaxError(failure.Message)
+}
 
 // mentionsFact reports whether an error has, as a word outside any path, the name of a fact's file.
 func mentionsFact(message, file string) bool {

@@ -49,16 +49,37 @@ func TestEvidencePointsAtTheLines(t *testing.T) {
 }
 
 func TestAFailedCompileIsTiedToTheFactsJustRemoved(t *testing.T) {
-	says := func(compileError, want string) {
-		t.Helper()
+	explainFailure := func(compileError string) string {
 		r := samples.Report(t, "fact-removed.yaml")
 		for i, line := range r.Logs {
 			r.Logs[i].Message = strings.Replace(line.Message, "Fact r1_fact does not exist!", compileError, 1)
 		}
-		if text := explain(r)[0].Text; !strings.Contains(text, want) {
+		return explain(r)[0].Text
+	}
+	says := func(compileError, want string) {
+		t.Helper()
+		if text := explainFailure(compileError); !strings.Contains(text, want) {
 			t.Errorf("%q is missing from: %s", want, text)
 		}
 	}
 	says("Unknown variable: '::r1'.", "failed on a fact that this sync had just removed")
 	says("Operator '[]' is not applicable to an Undef Value.", "likely for want of a fact that this sync had just removed")
+	if text := explainFailure("Syntax error at '}'"); strings.Contains(text, "a fact") {
+		t.Errorf("a syntax error is blamed on a fact: %s", text)
+	}
+}
+
+func TestAFallbackIsCalledHarmlessOnlyIfItWas(t *testing.T) {
+	harmless := func(want bool, reason string, more ...run.Log) {
+		t.Helper()
+		logs := []run.Log{said("warning", "Unable to fetch my node definition, but the agent run will continue:"), said("warning", reason)}
+		logs = append(append(logs, more...), said("notice", "Applied catalog in 1.00 seconds"))
+		e := explain(&run.Run{PuppetVersion: "5.5.22", Environment: "qa", Logs: logs})[0]
+		if strings.Contains(e.Text, "No harm") != want {
+			t.Errorf("%s: %s", reason, e.Text)
+		}
+	}
+	harmless(true, "execution expired")
+	harmless(false, "execution expired", run.Log{Level: "notice", Source: "/File[/var/lib/puppet/lib/facter]/ensure", Message: "removed"})
+	harmless(false, "Find /puppet/v3/node/a resulted in 404 with the message: Could not find environment 'qa'")
 }

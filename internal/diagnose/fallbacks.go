@@ -37,20 +37,29 @@ func (l *runLog) fallbacks(r *run.Run, catalog catalog) []Event {
 		failure, _ := l.firstEvent(EventCatalogError, EventPluginError, EventConnectionError)
 		line := cmp.Or(int(failure.LogLine), l.first(puppetmsg.UsingCachedCatalog).line)
 		add(CachedCatalog, line, l.withRouteFailure(failure.Message))
+		if catalog.unproven {
+			events[len(events)-1].Property = likely
+		}
 	}
 	return events
 }
 
+// likely is the property of a fallback that the input suggests but does not state.
+const likely = "likely"
+
 // nodeRequestReason returns the warning that follows the fallback's own.
 func (l *runLog) nodeRequestReason(warning message) string {
-	if !warning.seen() || warning.line == len(l.lines) {
+	if !warning.seen() {
 		return ""
 	}
-	next := l.lines[warning.line]
-	if next.Source != "Puppet" || next.Level != "warning" && next.Level != "" {
-		return ""
+	// On the console, standard output can come between the two.
+	const slack = 4
+	for _, next := range l.lines[warning.line:min(warning.line+slack, len(l.lines))] {
+		if next.Source == "Puppet" && (next.Level == "warning" || next.Level == "") {
+			return l.withRouteFailure(next.Message)
+		}
 	}
-	return l.withRouteFailure(next.Message)
+	return ""
 }
 
 // withRouteFailure adds the real error to "No more routes", which says nothing itself.

@@ -83,6 +83,7 @@ func (l *runLog) readMessage(m message) {
 		event = failure(EventConnectionError)
 	case puppetmsg.CatalogFailed, puppetmsg.NoCatalog, puppetmsg.CompileFailed, puppetmsg.Aborted:
 		event = failure(EventCatalogError)
+		event.Subject = puppetmsg.MissingKey(event.Message)
 	case puppetmsg.ReportFailed:
 		event = failure(EventReportError)
 	case puppetmsg.EmptyVariable:

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/runtrail/runtrail/internal/puppetmsg"
 )
@@ -11,7 +12,7 @@ const classifierRemedy = "Make the classifier give this node one answer. Look fo
 	"and for rules that depend on a fact which only some environments supply."
 
 var causeWords = map[puppetmsg.Cause]string{
-	puppetmsg.CauseForbidden:   "the server refused the request (403)",
+	puppetmsg.CauseForbidden:   "the request was refused (403)",
 	puppetmsg.CauseCertificate: "the TLS handshake or a certificate failed",
 	puppetmsg.CauseDNS:         "the server's name did not resolve",
 	puppetmsg.CauseConnection:  "the server could not be reached",
@@ -31,6 +32,9 @@ func causeInWords(cause puppetmsg.Cause) string {
 func repair(cause puppetmsg.Cause, s *Summary) string {
 	switch cause {
 	case puppetmsg.CauseForbidden:
+		if puppetmsg.IsFromProxy(s.CauseMessage) {
+			return "Likely a proxy refused it. Name the server in no_proxy, or let the proxy connect to its port."
+		}
 		if parseVersion(s.PuppetVersion).before(version{4, 0, 0}) {
 			return "In the server's auth.conf, let each node read its own /node/<certname> and /catalog/<certname>."
 		}
@@ -75,7 +79,7 @@ func lookupRemedy(s *Summary) string {
 
 // environmentRemedy says how to make this agent start in the right environment.
 func environmentRemedy(s *Summary) string {
-	if len(s.Environments) == 1 && s.CatalogSource == FromServer {
+	if len(s.Environments) == 1 && s.CatalogSource == FromServer && !slices.Contains(s.Fallbacks, EnvironmentMissing) {
 		return "The agent already starts in the right environment, so the warning is all that it costs."
 	}
 	right := "<its environment>"

@@ -21,10 +21,15 @@ var variableParts = []struct {
 	{regexp.MustCompile(`(?:/[\w.-]+)*/environments/[\w-]+/|, line: \d+(?:, column: \d+)?`), ""},
 	{regexp.MustCompile(`\{(?:md5|sha\d+)\}\w+|` + uuid.String() + `|\b0x[0-9a-f]+\b|\b[0-9a-f]{12,}\b`), "<id>"},
 	{regexp.MustCompile(`\b(puppet|d)[\w-]*\d{8}-\d+-\w+`), "<temporary>"},
-	// Not an HTTP status, nor the digits of a name such as libssl3.
-	{regexp.MustCompile(`(^|[^\w])(?:\d+(?:[.:-]\d+)+|\d{1,2}|\d{4,})\b`), "${1}<n>"},
 	{regexp.MustCompile(`\s+`), " "},
 }
+
+var (
+	// number leaves out the digits of a name such as libssl3.
+	number = regexp.MustCompile(`\b\d+(?:[.:-]\d+)*\b`)
+	// httpStatuses are the numbers that tell one error from another.
+	httpStatuses = []string{"400", "401", "403", "404", "407", "429", "500", "502", "503", "504"}
+)
 
 // errorSignatures returns the errors that cost the run its catalog or a resource,
 // each without its variable parts, so that nodes can be grouped by them.
@@ -54,7 +59,12 @@ func signature(certname, message string) string {
 	for _, part := range variableParts {
 		message = part.pattern.ReplaceAllString(message, part.with)
 	}
-	message = strings.TrimSpace(message)
+	message = number.ReplaceAllStringFunc(strings.TrimSpace(message), func(digits string) string {
+		if slices.Contains(httpStatuses, digits) {
+			return digits
+		}
+		return "<n>"
+	})
 	return strings.ToValidUTF8(message[:min(len(message), maxSignatureLength)], "")
 }
 

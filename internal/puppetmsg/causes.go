@@ -1,6 +1,9 @@
 package puppetmsg
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 // Cause is what went wrong, in a word.
 type Cause = string
@@ -34,12 +37,15 @@ var causes = []struct {
 	{CauseHieraKey, wrappable(`Could not find data item|did not find a value for`)},
 	{CauseTemplate, wrappable(`Could not find template|Failed to parse (?:inline )?template`)},
 	{CauseCompile, wrappable(`Evaluation Error|Syntax error|Could not parse for environment|Could not find (?:class|default node|node statement)|Duplicate (?:declaration|definition)|dependency cycle|(?m: on node \S+\s*$)`)},
-	{CauseForbidden, wrappable(`Error 403 on SERVER|Forbidden request|unavailable: 403`)},
+	{CauseForbidden, wrappable(`Error 403 on SERVER|Forbidden request|unavailable: 403|403 "?Forbidden`)},
 	{CauseOther, wrappable(`Error (?:400|500) on SERVER`)},
-	{CauseCertificate, wrappable(`(?i)certificate|SSL_connect|SSL_read|tlsv1 alert|sslv3 alert`)},
+	// A connection that is cut during the handshake says nothing against a certificate.
+	{CauseConnection, wrappable(`(?i)connection reset|forcibly closed|unexpected eof`)},
+	// The word alone, for it can be part of a host's name or of a URL.
+	{CauseCertificate, wrappable(`(?i)(?:^| |\()certificates?(?:$| |[,:)]|\.$)|SSL_connect|SSL_read|tlsv1 alert|sslv3 alert`)},
 	{CauseDNS, wrappable(`getaddrinfo|Name or service not known|No such host is known|failure in name resolution`)},
-	{CauseTimeout, wrappable(`(?i)timed out|execution expired|Net::(?:Read|Open)Timeout|Error 504 on SERVER`)},
-	{CauseConnection, wrappable(`(?i)connection (?:refused|reset)|Failed to open TCP|No route to host|unreachable|No more routes|` +
+	{CauseTimeout, wrappable(`(?i)timed out|execution expired|Net::(?:Read|Open)Timeout|did not properly respond|Error 504 on SERVER`)},
+	{CauseConnection, wrappable(`(?i)connection refused|Failed to open TCP|No route to host|unreachable|No more routes|` +
 		`interrupted after|end of file reached|Broken pipe|actively refused|Error 50[23] on SERVER|is unavailable|select a functional`)},
 }
 
@@ -51,4 +57,39 @@ func CauseOf(detail string) Cause {
 		}
 	}
 	return CauseOther
+}
+
+// IsFromProxy reports whether a 403 is worded as Ruby words a proxy's answer to CONNECT.
+func IsFromProxy(detail string) bool { return strings.Contains(detail, `403 "Forbidden"`) }
+
+var syntaxError = wrappable(`Syntax error|Could not parse for environment`)
+
+// IsSyntaxError reports whether the code failed before any of it could read a fact.
+func IsSyntaxError(detail string) bool { return syntaxError.MatchString(detail) }
+
+// missingKeys are the errors for a value that Hiera lacks. Puppet looks up a
+// class's parameter by itself, as CLASS::PARAMETER.
+var missingKeys = []struct {
+	pattern *regexp.Regexp
+	key     string
+}{
+	{wrappable(`(?:Could not find data item|did not find a value for (?:the name|any of the names)) (\[.*?\]|\S+)`), "$1"},
+	{wrappable(`Class\[([\w:]+)\]: expects a value for parameter '(\w+)'`), "$1::$2"},
+	{wrappable(`Must pass (\w+) to Class\[([\w:]+)\]`), "$2::$1"},
+}
+
+var keyPunctuation = strings.NewReplacer("'", "", "[", "", "]", "")
+
+// MissingKey returns the Hiera key for want of which a compile failed, or "".
+func MissingKey(detail string) string {
+	for _, row := range missingKeys {
+		if at := row.pattern.FindStringSubmatchIndex(detail); at != nil {
+			key := keyPunctuation.Replace(string(row.pattern.ExpandString(nil, row.key, detail, at)))
+			if row.pattern.NumSubexp() > 1 { // Errors capitalise a class's name.
+				key = strings.ToLower(key)
+			}
+			return key
+		}
+	}
+	return ""
 }

@@ -28,6 +28,8 @@ func TestMatch(t *testing.T) {
 	matches("Finished catalog run in 0.12 seconds", Message{Kind: Applied, Detail: "0.12"})
 	matches(`error while resolving custom fact "role": nil`, Message{Kind: FactFailed, Subject: "role", Detail: "nil"})
 	matches("Error while resolving custom fact fact='role', resolution='<anonymous>': nil", Message{Kind: FactFailed, Subject: "role", Detail: "nil"})
+	matches("Could not retrieve role: undefined method", Message{Kind: FactFailed, Subject: "role", Detail: "undefined method"})
+	matches("Could not retrieve plugin: execution expired", Message{Kind: SyncFailed, Detail: "execution expired"})
 	matches("It said: Unable to fetch my node definition, but the agent run will continue:", Message{})
 }
 
@@ -79,9 +81,29 @@ func TestCauseOf(t *testing.T) {
 		"Evaluation Error: Function lookup() did not find a value for the name 'role' on node a":     CauseHieraKey,
 		"Error 400 on SERVER: Could not find template 'ntp/ntp.conf.erb' at /init.pp:9 on node a":    CauseTemplate,
 		"Error 500 on SERVER: Server Error: Failed to execute '/pdb/cmd/v1': Connection refused (2)": CauseOther,
+		"Connection reset by peer - SSL_connect":                                                     CauseConnection,
+		"Request to https://puppet:8140/puppet/v3/node/certificate-mgr01 failed: Connection refused": CauseConnection,
+		"The certificate 'CN=a' has expired, verify time is synchronized":                            CauseCertificate,
+		`403 "Forbidden"`: CauseForbidden,
+		"Failed to open TCP connection to puppet:8140 (the connected party did not properly respond)": CauseTimeout,
 	} {
 		if got := CauseOf(text); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestMissingKey(t *testing.T) {
+	for text, want := range map[string]string{
+		"Could not find data item ntpServers in any Hiera data file":                       "ntpServers",
+		"Function lookup() did not find a value for the name 'a::b' on node a":             "a::b",
+		"Function lookup() did not find a value for any of the names ['a', 'b'] on node a": "a, b",
+		"Class[Profile::Base]:\n  expects a value for parameter 'role'":                    "profile::base::role",
+		"Must pass role to Class[Profile::Base] on node a":                                 "profile::base::role",
+		"Apache::Vhost[a]: expects a value for parameter 'docroot'":                        "",
+	} {
+		if got := MissingKey(text); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
 }

@@ -44,7 +44,7 @@ const (
 	EmptyVariable // Subject: Hiera interpolated a variable that is not set.
 
 	Skipped  // Detail: no run took place.
-	Lifetime // The daemon starts or stops.
+	Lifetime // Subject: the version, where the daemon starts.
 )
 
 // table is tried from the top, against the start of a message. A space matches a
@@ -76,7 +76,7 @@ var table = compile([]row{
 	{NoMoreRoutes, `No more routes to `},
 	{ServerError, `Error \d+ on SERVER: |Find \S+ resulted in 404`},
 	{RequestingCatalog, `Requesting catalog from `},
-	{CatalogFailed, `Could not retrieve catalog from remote server: (?P<detail>.*)`},
+	{CatalogFailed, `Could not retrieve catalog(?: from remote server)?: (?P<detail>.*)`},
 	{CachingCatalog, `Caching catalog for \S`},
 	{CacheNotUsed, `Not using cache on failed catalog`},
 	{UsingCachedCatalog, `Using cached catalog(?: from environment '(?P<to>[^']+)')?`},
@@ -93,7 +93,7 @@ var table = compile([]row{
 
 	{Skipped, `Run of (?:Puppet|OpenVox) configuration client (?P<detail>already in progress)`},
 	{Skipped, `Skipping run of (?:Puppet|OpenVox) configuration client; (?P<detail>[^\n]*[^;\n])`},
-	{Lifetime, `Starting (?:Puppet|OpenVox) client version |Caught (?:TERM|INT|HUP|USR1); `},
+	{Lifetime, `Starting (?:Puppet|OpenVox) client version (?P<subject>\S+)|Caught (?:TERM|INT|HUP|USR1); `},
 
 	{FactFailed, `[Ee]rror while resolving custom fact (?:fact=)?['"](?P<subject>[^'"]+)['"](?:, resolution='[^']*')?: (?P<detail>.*)`},
 	{FactFailed, `[Ee]rror while resolving custom facts in (?P<subject>\S+?):? (?P<detail>.*)`},
@@ -107,7 +107,7 @@ var table = compile([]row{
 	{FactFailed, `Failed to handle (?P<subject>.+?) as \S+ facts(?:: (?P<detail>.*))?`},
 	{FactFailed, `Fact file (?P<subject>.+?) (?P<detail>was parsed but returned an empty data set)`},
 	{FactFailed, `(?P<detail>Could not interpret fact file) (?P<subject>.+)`},
-	{FactFailed, `Could not retrieve (?P<subject>local facts): (?P<detail>.*)`},
+	{FactFailed, `Could not retrieve (?P<subject>local facts|\w+): (?P<detail>.*)`},
 
 	{EmptyVariable, `Undefined variable '(?P<subject>[^']+)';`},
 	{EmptyVariable, `Interpolation failed with '(?P<subject>[^']+)', but compilation continuing`},
