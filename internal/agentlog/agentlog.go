@@ -10,7 +10,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/runtrail/runtrail/internal/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
@@ -32,7 +34,8 @@ type Run struct {
 
 // Parse returns the runs in the order in which they begin.
 func Parse(text []byte, clock Clock) ([]Run, error) {
-	entries := readEntries(string(oneObjectALine(text)), clock)
+	entries := readEntries(unwrap(string(text)), clock)
+	oldestFirst(entries)
 	var runs []Run
 	for _, stream := range byStream(entries) {
 		for _, lines := range split(stream) {
@@ -44,7 +47,23 @@ func Parse(text []byte, clock Clock) ([]Run, error) {
 	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(a.first.number, b.first.number) })
 	shareCertnames(runs)
+	shareVersions(runs, entries)
 	return runs, nil
+}
+
+// oldestFirst turns round the output of journalctl --reverse.
+func oldestFirst(entries []*entry) {
+	newestFirst := func(a, b *entry) int { return b.Time.Compare(a.Time) }
+	if len(entries) == 0 || !slices.IsSortedFunc(entries, newestFirst) {
+		return
+	}
+	if oldest := entries[len(entries)-1].Time; oldest.IsZero() || oldest.Equal(entries[0].Time) {
+		return
+	}
+	slices.Reverse(entries)
+	for i, e := range entries {
+		e.number = i
+	}
 }
 
 // byStream sorts out the entries of processes that wrote at the same time.
@@ -53,14 +72,46 @@ func byStream(entries []*entry) map[stream][]*entry {
 	for _, e := range entries {
 		streams[e.stream] = append(streams[e.stream], e)
 	}
-	for _, entries := range streams {
+	for key, entries := range streams {
+		entries = withoutEchoes(entries)
+		streams[key] = entries
 		logs := logsOf(entries)
 		for i, e := range entries {
 			e.message = puppetmsg.MatchLog(logs, i)
 		}
+		tagPlugins(entries)
 	}
 	return streams
 }
+
+// withoutEchoes is for an agent that writes to syslog and to a console that the journal captures too.
+func withoutEchoes(entries []*entry) []*entry {
+	type text struct{ source, message string }
+	direct := map[text]bool{}
+	for _, e := range entries {
+		if !e.echoed {
+			direct[text{e.Source, e.Message}] = true
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *entry) bool { return e.echoed && direct[text{e.Source, e.Message}] })
+}
+
+// tagPlugins marks the files that follow "Retrieving plugin" as a report would,
+// since their paths do not tell in a vardir of the site's own.
+func tagPlugins(entries []*entry) {
+	syncing := false
+	for _, e := range entries {
+		switch {
+		case e.Level == "debug":
+		case !strings.HasPrefix(e.Source, "/File["):
+			syncing = e.message.Kind == puppetmsg.Retrieving
+		case syncing && len(e.Tags) == 0 && pluginFolder.MatchString(e.Source):
+			e.Tags = []string{"plugin"}
+		}
+	}
+}
+
+var pluginFolder = regexp.MustCompile(`./(?:lib|facts\.d|locales)[/\]]`)
 
 func logsOf(entries []*entry) []run.Log {
 	logs := make([]run.Log, len(entries))
@@ -97,5 +148,18 @@ func shareCertnames(runs []Run) {
 		if names := certnames[host]; len(names) == 1 && (host != "" || !r.first.Time.IsZero()) {
 			runs[i].Certname, runs[i].NamedByPuppet = names[0], true
 		}
+	}
+}
+
+// shareVersions gives a run the version that its host's daemon last started with.
+func shareVersions(runs []Run, entries []*entry) {
+	versions := map[string]string{}
+	for _, r := range runs {
+		for ; len(entries) > 0 && entries[0].number < r.first.number; entries = entries[1:] {
+			if m := entries[0].message; m.Kind == puppetmsg.Lifetime && m.Subject != "" {
+				versions[entries[0].stream.host] = m.Subject
+			}
+		}
+		r.PuppetVersion = versions[r.first.stream.host]
 	}
 }

@@ -57,6 +57,9 @@ var (
 
 // read returns the zero stamp for a text that is no time.
 func (c Clock) read(text string) stamp {
+	if seconds, err := time.ParseDuration(text + "s"); err == nil { // journalctl -o short-unix
+		return stamp{time: time.Unix(0, 0).Add(seconds).UTC()}
+	}
 	text = tidyTime.Replace(weekday.ReplaceAllString(text, ""))
 	for _, layout := range wholeLayouts {
 		if t, err := time.Parse(layout, text); err == nil {

@@ -16,8 +16,11 @@ type entry struct {
 	partialTime bool
 	noop        bool
 	// late is for standard error that a tool printed after all of standard output.
-	late    bool
-	message puppetmsg.Message
+	late bool
+	// remarked means that a person's words stand before it.
+	remarked bool
+	echoed   bool
+	message  puppetmsg.Message
 }
 
 // stream is what tells apart the processes whose lines are mixed in one text.
@@ -33,9 +36,11 @@ type reader struct {
 	prefixes map[string]bool
 	width    int
 
-	block   block
-	late    bool
-	entries []*entry
+	block    block
+	late     bool
+	remarked bool
+	hunk     hunk
+	entries  []*entry
 
 	// open is the line that the next one may continue.
 	open      *line
@@ -78,6 +83,10 @@ func isLandmark(text string) bool {
 }
 
 func (r *reader) read(p pasted, parsed *line) {
+	if r.open != nil && r.hunk.takes(p) {
+		r.pieces = append(r.pieces, "\n"+p.text)
+		return
+	}
 	if parsed == nil && len(r.prefixes) > 0 {
 		if l, ok := parsePrefixed(p.text); ok && r.prefixes[l.prefix] {
 			parsed = &l
@@ -110,6 +119,8 @@ func (r *reader) read(p pasted, parsed *line) {
 		r.block, r.late = b, false
 	case r.open != nil:
 		r.continueWith(p)
+	default:
+		r.remarked = true
 	}
 }
 
@@ -147,6 +158,7 @@ const maxWraps = 4
 func (r *reader) continueWith(p pasted) {
 	if len(r.pieces) <= maxWraps && isComplete(strings.Join(r.pieces, "")) {
 		r.close()
+		r.remarked = true
 	} else {
 		r.join("\n"+p.text, p.indent+p.text)
 	}
@@ -192,7 +204,7 @@ func (r *reader) close() {
 	}
 	e := &entry{
 		Log:    run.Log{Level: l.level, Source: l.source, Message: strings.TrimRight(strings.Join(r.pieces, ""), " \t"), Tags: l.tags, Manifest: l.manifest},
-		number: len(r.entries), noop: r.block.noop, late: r.late,
+		number: len(r.entries), noop: r.block.noop, late: r.late, remarked: r.remarked, echoed: l.echoed,
 		stream: stream{host: l.host, pid: l.pid, prefix: l.prefix},
 	}
 	if e.Source == "" {
@@ -206,5 +218,5 @@ func (r *reader) close() {
 	if l.pid == "" {
 		e.stream.host, e.stream.block = cmp.Or(l.host, r.block.host), r.block.number
 	}
-	r.entries, r.open = append(r.entries, e), nil
+	r.entries, r.open, r.remarked = append(r.entries, e), nil, false
 }

@@ -1,7 +1,6 @@
 package agentlog
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"regexp"
@@ -17,6 +16,8 @@ type line struct {
 	manifest                             string
 	// prefix is what another program put before a console line.
 	prefix string
+	// echoed is for console output that was captured in the journal.
+	echoed bool
 }
 
 const (
@@ -34,10 +35,12 @@ var layouts = []struct {
 	{":", regexp.MustCompile(`^(?P<level>` + levelPattern + `):(?: (?P<text>.*))?$`)},
 	// --logdest FILE. A server's "log" report processor adds the host.
 	{"):", regexp.MustCompile(`^(?P<time>` + timePattern + `) (?://(?P<host>` + hostPattern + `)/)?(?P<source>Puppet|Facter|/.*?|[A-Z]\w*[\[(].*?) \((?P<level>` + levelPattern + `)\):(?: (?P<text>.*))?$`)},
+	// Facter on its own standard error. Its time would be the only one in the run.
+	{"acter", regexp.MustCompile(`^\[?[\d :.-]+\]? (?P<level>WARN|ERROR) +(?:(?P<source>Facter)\S*|puppetlabs\.facter) - (?P<text>.*)`)},
 	// Syslog as RFC 5424 has it.
 	{">1 ", regexp.MustCompile(`^<\d+>1 (?P<time>\S+) (?P<host>\S+) (?:` + tagPattern + `) (?P<pid>\S+) \S+ (?:-|\[.*?\]) (?P<text>.*)`)},
 	// Syslog and the journal, with whatever is left of the header.
-	{":", regexp.MustCompile(`^(?:<\d+>)?(?:(?P<time>` + timePattern + `|[^:]{0,12}` + clockPattern + `|\[ *[\d.]+\]) +(?:<[\w.]+> )?(?:(?P<host>` + hostPattern + `) )?(?:\w+\.(?P<level>\w+) )?)?` +
+	{":", regexp.MustCompile(`^(?:<\d+>)?(?:(?P<time>` + timePattern + `|[^:]{0,12}` + clockPattern + `|\[ *[\d.]+\]|\d{10}\.\d+) +(?:<[\w.]+> )?(?:(?P<host>` + hostPattern + `) )?(?:\w+\.(?P<level>\w+) )?)?` +
 		`(?:` + tagPattern + `)(?:\[(?P<pid>\d+)\])?:(?: \[ID \d+ \w+\.\w+\])?(?: (?P<text>.*))?$`)},
 }
 
@@ -79,11 +82,11 @@ func parseLine(text string) (line, bool) {
 // unwrapConsole is for an agent whose standard output went to the journal.
 func (l *line) unwrapConsole() {
 	if groups := layouts[0].pattern.FindStringSubmatch(l.text); groups != nil {
-		l.level, l.text = levelNamed(groups[1]), groups[2]
+		l.level, l.text, l.echoed = levelNamed(groups[1]), groups[2], true
 	}
 }
 
-var prefixedConsole = regexp.MustCompile(`^(.{1,160}?[\s:|>\]])(` + levelPattern + `): (.*)`)
+var prefixedConsole = regexp.MustCompile(`^(.{1,160}?[\s:|>\]](?:err: )?)(` + levelPattern + `): (.*)`)
 
 // parsePrefixed reads a console line behind any prefix. So much can look like one
 // that the caller must have a reason to trust the prefix.
@@ -103,17 +106,19 @@ func parsePrefixed(text string) (line, bool) {
 
 var (
 	// counters are the times and line numbers that differ from one prefix to the next.
-	counters   = regexp.MustCompile(timePattern + `|` + clockPattern + `|^\d+[:\s-]|\[ *[\d.]+\]|\d+\.\d+s`)
-	prefixHost = regexp.MustCompile(`^(?:` + timePattern + ` +(` + hostPattern + `) \S+|\[?([[:alnum:]][[:alnum:].-]*(?:\.[[:alnum:]-]+|\d))\]?(?::| +\|| out:)?)\s*$`)
+	counters = regexp.MustCompile(timePattern + `|` + clockPattern + `|^\d+[:\s-]|\[ *[\d.]+\]|\d+\.\d+s|(?:^|\s)\d+\.\d+\s`)
+	// channel says whether a line came from standard output or standard error.
+	channel    = regexp.MustCompile(` (?:std)?(?:out|err)(?::| [FP]\b)`)
+	prefixHost = regexp.MustCompile(`^(?:` + timePattern + ` +(` + hostPattern + `) \S+|\[?([[:alnum:]][[:alnum:].-]*(?:\.[[:alnum:]-]+|\d))\]?(?::| +\|)?)\s*$`)
 )
 
 func steadyPart(prefix string) string {
-	return strings.Join(strings.Fields(counters.ReplaceAllString(prefix, "")), " ") + ":"
+	return strings.Join(strings.Fields(channel.ReplaceAllString(counters.ReplaceAllString(prefix, " "), "")), " ") + ":"
 }
 
 // hostInPrefix takes a syslog header's host, or a lone word that has a domain or ends in a digit.
 func hostInPrefix(prefix string) string {
-	groups := prefixHost.FindStringSubmatch(prefix)
+	groups := prefixHost.FindStringSubmatch(channel.ReplaceAllString(prefix, ""))
 	if groups == nil || strings.Trim(groups[2], "0123456789") == "" && groups[1] == "" {
 		return ""
 	}
@@ -124,21 +129,6 @@ var (
 	priorities = map[string]string{"0": "emerg", "1": "alert", "2": "crit", "3": "err", "4": "warning", "5": "notice", "6": "info", "7": "debug"}
 	puppetTag  = regexp.MustCompile(`^(?:` + tagPattern + `)$`)
 )
-
-// oneObjectALine unpacks a whole JSON list, such as PuppetDB's logs of a report.
-// Any other text is left as it is.
-func oneObjectALine(text []byte) []byte {
-	var objects []json.RawMessage
-	if json.Unmarshal(text, &objects) != nil {
-		return text
-	}
-	var lines bytes.Buffer
-	for _, object := range objects {
-		_ = json.Compact(&lines, object) // It has just been decoded.
-		lines.WriteByte('\n')
-	}
-	return lines.Bytes()
-}
 
 // parseJSONLine reads Puppet's own JSON logs, and journalctl -o json.
 func parseJSONLine(text string) (line, bool) {

@@ -12,13 +12,18 @@ var (
 	// colour covers the escape character as it survives a copy, or does not.
 	colour = regexp.MustCompile(`(?:\x1b|\^\[|\\e|\\033|\\u001b|#033|←|\x{FFFD})\[[\d;]*[mK]|^\[[\d;]*m|\[0m$`)
 	// margin is indentation, mail quoting, a table's bar and grep's file name.
-	margin  = regexp.MustCompile(`^(?:[\s>|│]|/var/log/[\w./-]+:)+`)
-	endBar  = regexp.MustCompile(`\s+[|│]$`)
-	vagrant = regexp.MustCompile(`^(?:==> +(` + hostPattern + `)|default):(?: +|$)`)
+	margin = regexp.MustCompile(`^(?:[\s>|│]|/var/log/[\w./-]+:)+`)
+	endBar = regexp.MustCompile(`\s+[|│]$`)
+	// vagrant's arrow, and Packer's, stands before only some of a machine's lines.
+	vagrant = regexp.MustCompile(`^(==> +)?(` + hostPattern + `):(?: +|$)`)
+	// codeMarkup opens or closes a block of code in a ticket, without a line of its own.
+	codeMarkup = regexp.MustCompile(`^(?:\{(?:code|noformat)(?::[^}]*)?\}|<pre>|<code>)+|(?:\{code\}|\{noformat\}|</pre>|</code>)+$`)
+	// gluedError is standard error that a tool appended to standard output's last line.
+	gluedError = regexp.MustCompile(`^(.* in [\d.]+ seconds)((?:Warning|Error): .*)`)
 
 	syslogHeader = regexp.MustCompile(timePattern + ` ` + hostPattern + ` (?:` + tagPattern + `)\[\d+\]: `)
-	// otherRecord is a line of some other program in the same file.
-	otherRecord = regexp.MustCompile(`^(?:` + timePattern + ` |-- .* --$|\{"|[,\[\]]$|` + "```)")
+	// otherRecord is a line of some other program in the same file, Bolt's count of targets included.
+	otherRecord = regexp.MustCompile(`^(?:` + timePattern + ` |-- .* --$|\{"|[,\[\]]$|(?:Successful|Failed|Ran) on \d+ (?:target|node)|Started on \S+$|STDOUT:$|` + "```)")
 
 	shellPrompt  = regexp.MustCompile(`^(?:\(\S+\) )?(?:\[?[\w.-]+@(` + hostPattern + `)(?:[: ][^#$%>]*)?[#$%>]|(?:PS )?[A-Z]:\\[^>]*>|(` + hostPattern + `) (?:\(.*\) )?\d\d:\d\d:\d\d\$)\s*(.*)`)
 	puppetCall   = regexp.MustCompile(`(?:^|[\s#$%/\\])(?:puppet(?:\.bat)? +(?:agent|apply)|puppetd)(?: |$)`)
@@ -38,22 +43,41 @@ type pasted struct {
 }
 
 func pastedLines(text string) (lines []pasted) {
-	for raw := range strings.Lines(lineEnds.Replace(text)) {
-		for _, piece := range unglue(asPrinted(raw)) {
-			lines = append(lines, withoutMargin(piece))
+	machines := map[string]bool{"default": true}
+	for raw := range strings.Lines(text) {
+		for _, piece := range unglue(asPrinted(dockerLine(raw))) {
+			p := withoutMargin(piece)
+			if strings.HasPrefix(p.text, "==>") {
+				if groups := vagrant.FindStringSubmatch(p.text); groups != nil {
+					machines[groups[2]] = true
+				}
+			}
+			lines = append(lines, p)
 		}
+	}
+	for i := range lines {
+		lines[i].takeMachine(machines)
 	}
 	return lines
 }
 
-var (
-	lineEnds    = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
-	smartQuotes = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`)
-)
+func (p *pasted) takeMachine(machines map[string]bool) {
+	if groups := vagrant.FindStringSubmatch(p.text); groups != nil && machines[groups[2]] {
+		p.text, p.indent = p.text[len(groups[0]):], ""
+		if groups[2] != "default" {
+			p.machine = groups[2]
+		}
+	}
+}
 
-// asPrinted undoes colour, padding and an editor's typography.
+var smartQuotes = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`)
+
+// asPrinted undoes markup, colour, padding and an editor's typography.
 func asPrinted(raw string) string {
 	raw = strings.TrimSuffix(raw, "\n")
+	if strings.ContainsAny(raw, "}>") {
+		raw = codeMarkup.ReplaceAllString(raw, "")
+	}
 	if strings.Contains(raw, "[") && !strings.HasPrefix(raw, "{") {
 		raw = colour.ReplaceAllString(strings.TrimRight(raw, " "), "")
 	}
@@ -63,8 +87,13 @@ func asPrinted(raw string) string {
 	return strings.TrimRight(strings.ReplaceAll(raw, "\u00a0", " "), " \t")
 }
 
-// unglue cuts before each syslog header that has lost the line break before it.
+// unglue cuts before each syslog header, or error, that has lost the line break before it.
 func unglue(raw string) (pieces []string) {
+	if strings.Contains(raw, " seconds") {
+		if groups := gluedError.FindStringSubmatch(raw); groups != nil {
+			return groups[1:]
+		}
+	}
 	if !strings.Contains(raw, "]: ") || strings.HasPrefix(raw, "{") || layouts[0].pattern.MatchString(raw) {
 		return []string{raw}
 	}
@@ -83,12 +112,6 @@ func withoutMargin(raw string) pasted {
 	p.text = raw[len(edge):]
 	if strings.TrimSpace(edge) == "" {
 		p.indent = edge
-	}
-	if groups := vagrant.FindStringSubmatch(p.text); groups != nil {
-		p.text, p.indent = p.text[len(groups[0]):], ""
-		if groups[1] != "default" {
-			p.machine = groups[1]
-		}
 	}
 	if strings.HasSuffix(p.text, "|") || strings.HasSuffix(p.text, "│") {
 		p.text = endBar.ReplaceAllString(p.text, "")

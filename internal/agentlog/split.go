@@ -64,13 +64,18 @@ var placings = map[puppetmsg.Kind]placing{
 }
 
 func (e *entry) step() step {
-	if _, isPlugin := puppetmsg.MatchPlugin(e.Log); isPlugin {
+	_, isPlugin := puppetmsg.MatchPlugin(e.Log)
+	switch {
+	case !strings.HasPrefix(e.Source, "/"):
+		return placings[e.message.Kind].step
+	case e.Level == "debug":
+		return anywhere
+	case isPlugin:
 		return fetching
+	case strings.HasPrefix(e.Source, "/File["): // Outside any stage, as the agent's own folders are.
+		return connecting
 	}
-	if strings.HasPrefix(e.Source, "/") {
-		return applying
-	}
-	return placings[e.message.Kind].step
+	return applying
 }
 
 const (
@@ -106,6 +111,7 @@ func (e *entry) said() said {
 }
 
 func split(entries []*entry) [][]*entry {
+	markStrays(entries)
 	s := &splitter{seen: map[said]bool{}}
 	for _, e := range entries {
 		s.add(e)
@@ -158,6 +164,8 @@ func (s *splitter) beginsAnother(e *entry, at step) bool {
 		// One failure can be told twice: in other words, or by puppet apply in the same.
 		last := s.current[len(s.current)-1]
 		return e.Message == last.Message && e.message.Kind != puppetmsg.CompileFailed || s.silence(e) > afterword
+	case e.late && e.message.Kind == puppetmsg.NodeRequestFailed: // A switch has marked it as passed.
+		return slices.ContainsFunc(s.current, func(earlier *entry) bool { return earlier.message.Kind == e.message.Kind })
 	case placings[e.message.Kind].once && s.seen[e.said()]:
 		return true
 	case e.late, at <= connecting:
