@@ -36,31 +36,29 @@ SELECT run_id, certname, started_at, total AS resources_total, before.1 AS resou
 FROM judged
 WHERE started_second >= {since:DateTime('UTC')} AND 4 * (total - built_in) <= before.1 - built_in AND before.1 - total >= 20;
 
+-- Earlier runs do not count if they got no catalog for another reason.
 CREATE OR REPLACE VIEW first_run_failures AS
 WITH
-    '(?:Could not find data item |did not find a value for (?:the name |any of the names ))(\\[[^\\]]*\\]|\\S+)' AS missing_key,
-    arrayFirst(e -> match(e, missing_key), errors) AS error,
+    arrayFirst((subject, type) -> type = 'catalog_error', `event.subject`, `event.type`) AS missing_key,
     history AS
     (
         SELECT
-            certname,
-            min((started_at, run_id, error, first_sync)) AS first,
+            toString(certname) AS certname, min(started_at) AS appeared, minOrNullIf(started_at, first_sync) AS synced,
+            minIf((started_at, run_id, missing_key), catalog_source != 'none' OR missing_key != '') AS first,
             minIf((started_at, run_id), catalog_source = 'server') AS working
-        FROM runs
-        WHERE catalog_source != 'local' AND certname IN (
+        FROM stored_runs AS s FINAL
+        WHERE catalog_source != 'local' AND s.certname IN (
             SELECT certname FROM stored_runs
-            WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
-              AND catalog_source = 'none' AND error != '')
+            PREWHERE catalog_source = 'none'
+            WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND missing_key != '')
         GROUP BY certname
     )
-SELECT
-    first.2 AS run_id, certname, first.1 AS started_at,
-    replaceRegexpAll(extract(first.3, missing_key), '[\\[\\]\']', '') AS hiera_key, working.2 AS working_run_id
+SELECT first.2 AS run_id, certname, first.1 AS started_at, first.3 AS hiera_key, working.2 AS working_run_id
 FROM history
-WHERE first.3 != '' AND working.1 > first.1
+WHERE hiera_key != '' AND working.1 > first.1
   AND started_at >= {since:DateTime('UTC')} AND started_at < {until:DateTime('UTC')}
   -- In the first hour of collection every node looks new.
-  AND (first.4 OR started_at > (SELECT min(started_second) FROM stored_runs) + INTERVAL 1 HOUR);
+  AND (ifNull(synced <= started_at, false) OR appeared > (SELECT min(started_second) FROM stored_runs) + INTERVAL 1 HOUR);
 
 -- A run is judged by the nodes that have labels and ran on its UTC day, the day before or the day after.
 CREATE OR REPLACE VIEW cohort_failures AS
@@ -151,45 +149,66 @@ SELECT
 FROM history
 WHERE started_second >= {since:DateTime('UTC')} AND series[1].1 >= started_second - INTERVAL 7 DAY AND notEmpty(resources);
 
--- An environment's fresh catalogs fall into streaks of one commit. A streak puts its
--- commit in charge if the commit is new, or if it is a rollback. A run is stale half
--- an hour after its own commit lost that place.
+-- A compiler's fresh catalogs fall into streaks of one commit. A streak puts its commit
+-- in charge of the environment if the commit is new there, or if it is a rollback. A run
+-- is stale half an hour after its own commit lost that place. The order of two commits
+-- can have been settled at any time, so all of the history is read.
 CREATE OR REPLACE VIEW stale_code_runs AS
 WITH
-    toInt64(started_second) BETWEEN toInt64({since:DateTime('UTC')}) - 7 * 86400 AND toInt64({until:DateTime('UTC')}) + 86400
-        AND catalog_source = 'server' AND code_commit != '' AS fresh,
-    catalogs AS
+    1800 AS grace,
+    toInt64(started_second) <= toInt64({until:DateTime('UTC')}) + 86400 AND catalog_source = 'server' AND code_commit != '' AS fresh,
+    minutes AS
     (
         SELECT
-            environment, code_commit, started_second, run_id,
-            code_commit != lagInFrame(code_commit, 1, '') OVER in_environment AS begins_streak,
-            -- Its compiler, or else its node, was on another commit before.
-            code_commit != lagInFrame(code_commit, 1, code_commit) OVER (
-                PARTITION BY environment, if(compiler = '', certname, compiler) ORDER BY started_second, run_id
-                ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS moved
-        FROM (SELECT toString(environment) AS environment, toString(code_commit) AS code_commit, compiler, certname, started_second, run_id FROM runs AS r WHERE fresh AND r.environment IN (
-            SELECT environment FROM stored_runs WHERE fresh GROUP BY environment HAVING min(code_commit) != max(code_commit)))
-        WINDOW in_environment AS (PARTITION BY environment ORDER BY started_second, run_id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)
+            toString(environment) AS environment, toString(compiler) AS compiler, toString(code_commit) AS commit,
+            toInt64(min(started_second)) AS at, argMin(run_id, (started_second, certname)) AS first_run_id,
+            lagInFrame(commit, 1, '') OVER (
+                PARTITION BY environment, compiler ORDER BY at, commit ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS previous
+        FROM stored_runs AS s FINAL
+        WHERE fresh AND s.environment IN (
+            SELECT environment FROM stored_runs WHERE fresh GROUP BY environment HAVING min(code_commit) != max(code_commit))
+        GROUP BY environment, compiler, commit, toStartOfMinute(started_second)
     ),
     streaks AS
     (
         SELECT
-            environment, any(code_commit) AS commit, min(started_second) AS began, min(run_id) AS first_run_id, max(moved) AS any_moved,
+            environment, compiler, commit, min(at) AS began, max(at) - began AS lasted, min(first_run_id) AS run_id, argMin(previous, at) AS prior,
             min(began) OVER (PARTITION BY environment) AS history_began,
-            streak = min(streak) OVER (PARTITION BY environment, commit) AS is_new,
-            -- Compilers that disagree take turns. In a rollback the older commit has the field to itself.
-            any_moved AND (max(started_second) - began >= 20 * 60 OR streak = max(streak) OVER (PARTITION BY environment)) AS is_rollback
-        FROM (SELECT *, sum(begins_streak) OVER (PARTITION BY environment ORDER BY started_second, run_id ROWS UNBOUNDED PRECEDING) AS streak FROM catalogs)
-        GROUP BY environment, streak
+            min(began) OVER (PARTITION BY environment, commit) AS appeared,
+            began > min(began) OVER (PARTITION BY environment, compiler, commit) AS returns,
+            leadInFrame(commit, 1, '') OVER (
+                PARTITION BY environment, compiler ORDER BY streak ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) AS next
+        FROM (
+            SELECT *, sum(commit != previous) OVER (PARTITION BY environment, compiler ORDER BY at, commit ROWS UNBOUNDED PRECEDING) AS streak
+            FROM minutes)
+        GROUP BY environment, compiler, commit, streak
+    ),
+    compared AS
+    (
+        SELECT
+            *,
+            -- Of two commits that were both there from the start, neither is known to be the newer.
+            if(appeared - history_began >= grace, appeared, history_began) AS rank,
+            lagInFrame(rank, 1, rank) OVER (
+                PARTITION BY environment, compiler ORDER BY began, commit ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS prior_rank,
+            lagInFrame(appeared, 1, appeared) OVER (
+                PARTITION BY environment, compiler ORDER BY began, commit ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS prior_appeared
+        FROM streaks
     ),
     takeovers AS
     (
-        -- Of two commits that were both there from the start, neither is known to be the newer.
-        SELECT
-            environment, commit, began, first_run_id,
-            if(any_moved OR began - history_began >= 30 * 60, began, history_began) AS took_over
-        FROM streaks
-        WHERE is_new OR is_rollback
+        SELECT environment, commit, run_id AS first_run_id, toDateTime(if(prior = '' OR mixed AND began = appeared, rank, began), 'UTC') AS took_over
+        FROM (
+            SELECT
+                *,
+                -- Workers that disagree keep taking turns. In a deploy or a rollback they soon stop.
+                returns AND began >= prior_appeared + grace AS late_return,
+                maxIf(began, late_return) OVER nearby - minIf(began, late_return) OVER nearby >= grace AS mixed
+            FROM compared
+            WINDOW nearby AS (PARTITION BY environment, compiler, commit ORDER BY began RANGE BETWEEN 21600 PRECEDING AND 21600 FOLLOWING))
+        WHERE began = appeared
+           OR rank > prior_rank AND returns
+           OR rank <= prior_rank AND prior != '' AND (NOT mixed OR lasted >= if(next = prior, 6, 1) * 3600)
     ),
     reigns AS
     (
@@ -206,7 +225,7 @@ FROM (
     FROM runs
     WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'server') AS r
 ASOF JOIN reigns ON r.environment = reigns.environment AND r.code_commit = reigns.code_commit AND r.started_second >= reigns.reign_began
-WHERE displaced_by != '' AND started_second >= displaced_at + INTERVAL 30 MINUTE;
+WHERE displaced_by != '' AND started_second >= displaced_at + grace;
 
 CREATE OR REPLACE VIEW stale_catalog_runs AS
 WITH

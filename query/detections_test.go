@@ -45,6 +45,7 @@ var stories = map[string]struct{ runs, want string }{
 	"applied-aside": {"ok ok apply+tiny ok", ""},
 
 	"boot":            {"no-key+bad-fact ok", "fact_error[1] first_run_failure[1]"},
+	"boot-second-try": {"broken no-key ok", "first_run_failure[2]"},
 	"boot-never-well": {"no-key no-key", ""},
 	"boot-other-way":  {"broken ok", ""},
 	"key-lost-later":  {"ok no-key ok", "fallback[2]"},

@@ -15,19 +15,27 @@ import (
 // which run five minutes apart. want has the stale runs as in [stories].
 func TestStaleCode(t *testing.T) {
 	cases := map[string]struct{ nodes, want []string }{
-		"deploy":       {[]string{"A A B B B", "A+second A+second B+second B+second"}, nil},
-		"slow-deploy":  {[]string{"A B B B", "A+second A+second B+second B+second"}, nil},
-		"one-stuck":    {[]string{"A B B B", "A+second A+second A+second A+second"}, []string{"", "stale_code[3,4]"}},
-		"flushed":      {[]string{"A B B B B B", "A+second A+second A+second B+second B+second"}, []string{"", "stale_code[3]"}},
-		"stuck-for-2":  {[]string{"A B C C", "A+second A+second A+second A+second"}, []string{"", "stale_code[3,4]"}},
-		"load-balance": {[]string{"A B A+second B A+second B", "A+second A+second B A+second B B"}, []string{"stale_code[3,5]", "stale_code[4]"}},
-		"mixed-pool":   {[]string{"A B B B B", "A A A A B"}, []string{"", "stale_code[3,4]"}},
-		"rollback":     {[]string{"A B B A A", "A+second B+second B+second A+second A+second"}, nil},
-		"just-rolled":  {[]string{"A B B A", "A B B"}, nil},
-		"rolled-twice": {[]string{"A B B A A B B", "A B B A A B B"}, nil},
-		"roll-forward": {[]string{"A B B A A C C", "A B B A A C C"}, nil},
-		"no-order":     {[]string{"B B B B", "A+second A+second A+second A+second"}, nil},
-		"cached":       {[]string{"A B B B", "A frozen frozen frozen"}, nil},
+		"deploy":        {[]string{"A A B B B", "A+second A+second B+second B+second"}, nil},
+		"slow-deploy":   {[]string{"A B B B", "A+second A+second B+second B+second"}, nil},
+		"one-stuck":     {[]string{"A B B B", "A+second A+second A+second A+second"}, []string{"", "stale_code[3,4]"}},
+		"flushed":       {[]string{"A B B B B B", "A+second A+second A+second B+second B+second"}, []string{"", "stale_code[3]"}},
+		"stuck-for-2":   {[]string{"A B C C", "A+second A+second A+second A+second"}, []string{"", "stale_code[3,4]"}},
+		"load-balance":  {[]string{"A B A+second B A+second B", "A+second A+second B A+second B B"}, []string{"stale_code[3,5]", "stale_code[4]"}},
+		"mixed-pool":    {[]string{"A B B B B", "A A A A B"}, []string{"", "stale_code[3,4]"}},
+		"rollback":      {[]string{"A B B A A", "A+second B+second B+second A+second A+second"}, nil},
+		"just-rolled":   {[]string{"A B B A", "A B B"}, nil},
+		"rolled-twice":  {[]string{"A B B A A B B", "A B B A A B B"}, nil},
+		"roll-forward":  {[]string{"A B B A A C C", "A B B A A C C"}, nil},
+		"no-order":      {[]string{"B B B B", "A+second A+second A+second A+second"}, nil},
+		"long-stuck":    {[]string{"A B 240h B", "A+second A+second 240h A+second"}, []string{"", "stale_code[3]"}},
+		"lagging":       {[]string{"A B C C C", "A+second A+second B+second B+second"}, []string{"", "stale_code[4]"}},
+		"old-worker":    {[]string{"A B A A B A B", "A B A B A B A"}, []string{"stale_code[3,4,6]", "stale_code[3,5,7]"}},
+		"mixed-always":  {[]string{"B B B B B", "A A A A A"}, nil},
+		"quick-undo":    {[]string{"A B B A C C", "A B B B C C"}, nil},
+		"redeployed":    {[]string{"A B B A B B", "A B B B B B"}, nil},
+		"slow-rollback": {[]string{"A B B A A A", "A B B B A A", "A B B A A A"}, nil},
+		"stuck-on-new":  {[]string{"A B B A A A", "A+second B+second B+second B+second B+second"}, []string{"", "stale_code[5]"}},
+		"cached":        {[]string{"A B B B", "A frozen frozen frozen"}, nil},
 	}
 	server := testenv.Start(t)
 	var runs []*run.Run
@@ -44,13 +52,14 @@ func TestStaleCode(t *testing.T) {
 	found := verdicts(t, server)
 	for name, c := range cases {
 		for i, story := range c.nodes {
-			if want := append(c.want, "", "")[i]; found[fmt.Sprint(name, i)] != want {
+			if want := append(c.want, "", "", "")[i]; found[fmt.Sprint(name, i)] != want {
 				t.Errorf("%s (%s): found %q, want %q", name, story, found[fmt.Sprint(name, i)], want)
 			}
 		}
 	}
 	server.Expect(t, "SELECT detail FROM findings("+always+") WHERE certname = 'one-stuck1'",
 		"compiler02.example.com served commit aaaaaa1 of one-stuck, which bbbbbb2 displaced at 2026-03-02 22:30:00 UTC")
+	server.Expect(t, "SELECT certname FROM stale_code_runs(since = '2026-03-12 00:00:00', until = '2026-03-14 00:00:00')", "long-stuck1")
 }
 
 // part is so many nodes with the same labels and story.
