@@ -94,8 +94,8 @@ func TestPastes(t *testing.T) {
 
 func TestWhatTerminalsAndEditorsDoChangesNothing(t *testing.T) {
 	for _, name := range []string{"bolt-two-hosts-plugins-removed", "syslog-cached-catalog-broken-lines", "windows-hard-wrapped-environment-switch"} {
-		text := strings.ReplaceAll(string(samples.Text(t, "pastes/"+name+".log")), "\r", "")
-		for _, change := range [][]string{{"\n", "\r"}, {"\n", "\r\r\n"}, {"\n", "   \n"}, {"'", "’", `"`, "”"}, {" ", "\u00a0"}} {
+		text := string(samples.Text(t, "pastes/"+name+".log"))
+		for _, change := range [][]string{{"\n", "   \n"}, {"'", "’", `"`, "”"}, {" ", "\u00a0"}} {
 			if diff := cmp.Diff(parse(t, text), parse(t, strings.NewReplacer(change...).Replace(text)), cmpopts.IgnoreUnexported(agentlog.Run{})); diff != "" {
 				t.Errorf("%s with %q:\n%s", name, change, diff)
 			}

@@ -12,7 +12,7 @@ import (
 // This file takes a log out of what other programs pack it in.
 
 func unwrap(text string) string {
-	text = lineEnds.Replace(oneObjectALine(text))
+	text = oneObjectALine(text)
 	if strings.Contains(text, "NativeCommandError") {
 		text = powerShellError.ReplaceAllString(text, "")
 	}
@@ -20,7 +20,6 @@ func unwrap(text string) string {
 }
 
 var (
-	lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
 	// powerShellError is what PowerShell puts around a program's standard error.
 	powerShellError = regexp.MustCompile(`(?m)^\S*puppet(?:\.bat)? : |^At .*:\d+ char:\d+\n(?:.*\n){1,6}?.*NativeCommandError.*\n(?: *\n)?`)
 	ansibleResult   = regexp.MustCompile(`(?m)^(?:ok|changed|fatal|failed): \[(` + hostPattern + `).*?=> \{`)

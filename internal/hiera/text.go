@@ -14,7 +14,7 @@ var statement = regexp.MustCompile(`(?m)^(?:[^"\n]*?[\s>|m])??(Searching\s+for|H
 var (
 	// quotedTemplate is a whole template whose variables have quoted keys.
 	quotedTemplate = regexp.MustCompile(`^"((?:%\{[^}\n]*\}|[^"\n])*)"`)
-	lineBreak      = regexp.MustCompile(`\r?\n[ \t>]*`)
+	lineBreak      = regexp.MustCompile(`\n[ \t>]*`)
 	smartQuotes    = strings.NewReplacer("“", `"`, "”", `"`)
 )
 

@@ -63,6 +63,8 @@ func asPeopleSaveIt(t *testing.T, text []byte) map[string][]byte {
 	return map[string][]byte{
 		"gzip":             zipped.Bytes(),
 		"CRLF":             crlf,
+		"CRLF twice":       bytes.ReplaceAll(crlf, []byte("\n"), []byte("\r\n")),
+		"CR":               bytes.ReplaceAll(text, []byte("\n"), []byte("\r")),
 		"byte-order mark":  append([]byte("\uFEFF"), text...),
 		"PowerShell":       utf16,
 		"blank lines":      append([]byte("\n\n"), text...),
@@ -79,7 +81,7 @@ func TestASavedFileReadsLikeACleanOne(t *testing.T) {
 		return counts(c) + string(spelt)
 	}
 	for _, name := range samples.Names(t, "reports/awkward-text.yaml.gz", "dialects/*", "forms/*", "lookups/*", "pastes/*") {
-		text := bytes.ReplaceAll(samples.Text(t, name), []byte("\r\n"), []byte("\n"))
+		text := samples.Text(t, name)
 		for form, content := range asPeopleSaveIt(t, text) {
 			if diff := cmp.Diff(spell(text), spell(content)); diff != "" {
 				t.Errorf("%s with %s (-clean +saved):\n%s", name, form, diff)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -22,6 +23,9 @@ var (
 	ErrTooLarge = errors.New("it is over the limit of 64 MiB after decompression")
 
 	errEmpty = errors.New("it is empty")
+
+	// foreignLineEnd includes the doubled CR of a CRLF file that was converted once more.
+	foreignLineEnd = regexp.MustCompile(`\r(?:\r?\n)?`)
 )
 
 // ReadFileText is [ReadText] on the file at path. It leaves the file closed for
@@ -35,8 +39,8 @@ func ReadFileText(path string) ([]byte, error) {
 	return ReadText(file)
 }
 
-// ReadText returns an input as UTF-8, whether it was gzipped or not and whatever
-// its byte-order mark.
+// ReadText returns an input as UTF-8 with LF line ends, whether it was gzipped or
+// not and whatever its byte-order mark.
 func ReadText(input io.Reader) ([]byte, error) {
 	buffered := bufio.NewReader(input)
 	input = buffered
@@ -61,7 +65,7 @@ func ReadText(input io.Reader) ([]byte, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errEmpty
 	}
-	return text, nil
+	return foreignLineEnd.ReplaceAllLiteral(text, []byte("\n")), nil
 }
 
 func describeReadError(err error) error {

@@ -25,7 +25,7 @@ var untaggedYAML = []struct {
 	parse func([]byte) Document
 }{
 	{regexp.MustCompile(`(?m)^(?:  )?(?:resource_statuses|report_format):`), parseYAMLReport},
-	{regexp.MustCompile(`(?m)^(?:  )?version: *\r?\n +(?:config|puppet):|^ +last_run: \d+\s*$`), parseSummary},
+	{regexp.MustCompile(`(?m)^(?:  )?version: *\n +(?:config|puppet):|^ +last_run: \d+\s*$`), parseSummary},
 	{regexp.MustCompile(`(?m)^(?:  )?facterversion: `), parseYAMLFacts},
 }
 
@@ -69,7 +69,7 @@ func taggedStarts(input []byte) (starts []int) {
 }
 
 func withoutLastPrompt(document []byte) []byte {
-	trimmed := bytes.TrimRight(document, " \r\n")
+	trimmed := bytes.TrimRight(document, " \n")
 	if start := bytes.LastIndexByte(trimmed, '\n') + 1; lastPrompt.Match(trimmed[start:]) {
 		return document[:start]
 	}
