@@ -105,7 +105,7 @@ func (p puppetDB) sample(t *testing.T, name, host string, minutesAgo int) *run.R
 }
 
 func (p puppetDB) importInto(s served, flags ...string) []string {
-	return append([]string{"runtrail", "import", "--server", s.URL, "--puppetdb", p.url, "--labels=role"}, flags...)
+	return append(importing(s, "--puppetdb", p.url, "--labels=role"), flags...)
 }
 
 func TestBackfillFromPuppetDB(t *testing.T) {

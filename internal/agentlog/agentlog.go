@@ -80,6 +80,9 @@ func byStream(entries []*entry) map[stream][]*entry {
 			e.message = puppetmsg.MatchLog(logs, i)
 		}
 		tagPlugins(entries)
+		for _, e := range entries {
+			e.step = stepOf(e)
+		}
 	}
 	return streams
 }

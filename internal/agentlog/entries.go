@@ -21,6 +21,7 @@ type entry struct {
 	remarked bool
 	echoed   bool
 	message  puppetmsg.Message
+	step     step
 }
 
 // stream is what tells apart the processes whose lines are mixed in one text.

@@ -64,7 +64,7 @@ func status(entries []*entry, events []run.ResourceEvent) run.Status {
 		switch {
 		case e.message.Kind == puppetmsg.Applied:
 			applied = true
-		case e.step() == closing, e.message.Kind == puppetmsg.CacheNotUsed:
+		case e.step == closing, e.message.Kind == puppetmsg.CacheNotUsed:
 			gaveUp = true
 		}
 	}

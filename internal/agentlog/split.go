@@ -63,7 +63,7 @@ var placings = map[puppetmsg.Kind]placing{
 	puppetmsg.Lifetime:           {step: outside},
 }
 
-func (e *entry) step() step {
+func stepOf(e *entry) step {
 	_, isPlugin := puppetmsg.MatchPlugin(e.Log)
 	switch {
 	case !strings.HasPrefix(e.Source, "/"):
@@ -122,8 +122,7 @@ func split(entries []*entry) [][]*entry {
 }
 
 func (s *splitter) add(e *entry) {
-	at := e.step()
-	if at == outside {
+	if e.step == outside {
 		return
 	}
 	ended := s.reached >= closing && !e.late
@@ -131,15 +130,15 @@ func (s *splitter) add(e *entry) {
 	case s.silence(e) > longestSilence:
 		s.finish()
 		s.finish()
-	case ended && at == anywhere && len(s.undecided) == 0 && !e.Time.IsZero() && s.silence(e) <= afterword:
-	case ended && at <= connecting:
+	case ended && e.step == anywhere && len(s.undecided) == 0 && !e.Time.IsZero() && s.silence(e) <= afterword:
+	case ended && e.step <= connecting:
 		s.undecided = append(s.undecided, e)
 		return
-	case s.beginsAnother(e, at):
+	case s.beginsAnother(e):
 		s.finish()
 	}
 	s.current, s.undecided = append(append(s.current, s.undecided...), e), nil
-	s.reached = max(s.reached, at)
+	s.reached = max(s.reached, e.step)
 	if kind := e.message.Kind; kind == puppetmsg.Restart || kind == puppetmsg.NodeSwitch {
 		s.seen = map[said]bool{
 			{kind: puppetmsg.NodeRequestFailed}: true,
@@ -157,10 +156,10 @@ func (s *splitter) silence(e *entry) time.Duration {
 	return e.Time.Sub(s.current[len(s.current)-1].Time)
 }
 
-func (s *splitter) beginsAnother(e *entry, at step) bool {
+func (s *splitter) beginsAnother(e *entry) bool {
 	failed := s.reached == closing && !s.seen[said{kind: puppetmsg.Applied}]
 	switch {
-	case failed && at == closing && e.message.Kind != puppetmsg.Applied:
+	case failed && e.step == closing && e.message.Kind != puppetmsg.Applied:
 		// One failure can be told twice: in other words, or by puppet apply in the same.
 		last := s.current[len(s.current)-1]
 		return e.Message == last.Message && e.message.Kind != puppetmsg.CompileFailed || s.silence(e) > afterword
@@ -168,17 +167,17 @@ func (s *splitter) beginsAnother(e *entry, at step) bool {
 		return slices.ContainsFunc(s.current, func(earlier *entry) bool { return earlier.message.Kind == e.message.Kind })
 	case placings[e.message.Kind].once && s.seen[e.said()]:
 		return true
-	case e.late, at <= connecting:
+	case e.late, e.step <= connecting:
 		return false
 	case s.reached >= closing:
-		return at != reporting
+		return e.step != reporting
 	}
-	return at < s.reached
+	return e.step < s.reached
 }
 
 // finish ends the current run, unless nothing in it shows that it was one.
 func (s *splitter) finish() {
-	if slices.ContainsFunc(s.current, func(e *entry) bool { return e.step() != anywhere }) {
+	if slices.ContainsFunc(s.current, func(e *entry) bool { return e.step != anywhere }) {
 		s.runs = append(s.runs, s.current)
 	}
 	s.current, s.undecided, s.reached, s.seen = s.undecided, nil, anywhere, map[said]bool{}

@@ -14,8 +14,7 @@ func (e *entry) onStandardError() bool {
 }
 
 func (e *entry) marksProgress() bool {
-	at := e.step()
-	return at > connecting && at != outside
+	return e.step > connecting && e.step != outside
 }
 
 // markStrays marks as late each stretch of standard error that belongs to the run before it.
@@ -38,11 +37,11 @@ func markStrays(entries []*entry) {
 			}
 		}
 		for _, e := range entries[i:end] {
-			if at := e.step(); e.marksProgress() && !e.late {
-				if at < reached {
+			if e.marksProgress() && !e.late {
+				if e.step < reached {
 					clear(before)
 				}
-				reached = at
+				reached = e.step
 			}
 			before[e.message.Kind] = true
 		}
@@ -65,7 +64,7 @@ func fits(stretch []*entry, before map[puppetmsg.Kind]bool) bool {
 	return !slices.ContainsFunc(stretch, func(e *entry) bool {
 		// Without the line that names the cache, a run that failed cannot also have been applied.
 		unexplained := e.message.Kind == puppetmsg.CatalogFailed && before[puppetmsg.Applied] && !before[puppetmsg.UsingCachedCatalog]
-		return unexplained || e.step() == closing && (before[puppetmsg.Applied] || before[puppetmsg.NoCatalog]) ||
+		return unexplained || e.step == closing && (before[puppetmsg.Applied] || before[puppetmsg.NoCatalog]) ||
 			slices.ContainsFunc(contradictions[e.message.Kind], func(kind puppetmsg.Kind) bool { return before[kind] })
 	})
 }
@@ -78,5 +77,5 @@ func goesOn(rest []*entry, reached step, before map[puppetmsg.Kind]bool) bool {
 	}
 	next := rest[i]
 	startsOver := next.message.Kind == puppetmsg.Retrieving && before[puppetmsg.CachingCatalog]
-	return reached < closing && next.step() >= reached && !startsOver
+	return reached < closing && next.step >= reached && !startsOver
 }

@@ -88,9 +88,10 @@ func TestTheOutputOfTools(t *testing.T) {
 		"debugging":      {"", "Debug: /File[/etc/puppet/ssl]: Adding autorequire relationship\nNotice: /File[/etc/puppet/ssl]/mode: changed\n" + stderr + stdout},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := diagnose.Run(parse(t, c.text)[0].Run)
-			if len(parse(t, c.text)) != 1 || got.Certname != c.host || got.FallbackImpact != diagnose.ImpactChurn || got.CauseMessage != "Error 403 on SERVER: Forbidden request" {
-				t.Errorf("%d runs, the first on %q with impact %s by %q", len(parse(t, c.text)), got.Certname, got.FallbackImpact, got.CauseMessage)
+			runs := parse(t, c.text)
+			got := diagnose.Run(runs[0].Run)
+			if len(runs) != 1 || got.Certname != c.host || got.FallbackImpact != diagnose.ImpactChurn || got.CauseMessage != "Error 403 on SERVER: Forbidden request" {
+				t.Errorf("%d runs, the first on %q with impact %s by %q", len(runs), got.Certname, got.FallbackImpact, got.CauseMessage)
 			}
 		})
 	}

@@ -36,8 +36,10 @@ func parseText(text string) (lookups []Lookup, err error) {
 	var t tree
 	for _, at := range statement.FindAllStringSubmatchIndex(text, -1) {
 		word, quoted := strings.Fields(text[at[2]:at[3]])[0], text[at[4]:at[5]]
-		if whole := quotedTemplate.FindStringSubmatch(text[at[4]-1:]); word == "Original" && whole != nil {
-			quoted = whole[1]
+		if word == "Original" {
+			if whole := quotedTemplate.FindStringSubmatch(text[at[4]-1:]); whole != nil {
+				quoted = whole[1]
+			}
 		}
 		t.add(word, quoted)
 	}

@@ -65,7 +65,10 @@ func ReadText(input io.Reader) ([]byte, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errEmpty
 	}
-	return foreignLineEnd.ReplaceAllLiteral(text, []byte("\n")), nil
+	if bytes.IndexByte(text, '\r') >= 0 { // Replacing copies the text even if nothing matches.
+		text = foreignLineEnd.ReplaceAllLiteral(text, []byte("\n"))
+	}
+	return text, nil
 }
 
 func describeReadError(err error) error {

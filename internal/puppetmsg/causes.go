@@ -36,7 +36,7 @@ var causes = []struct {
 	{CauseENC, wrappable(`Failed to find \S+ via |Failed when searching for node|Classification of \S+ failed|Could not find node '`)},
 	{CauseHieraKey, wrappable(`Could not find data item|did not find a value for`)},
 	{CauseTemplate, wrappable(`Could not find template|Failed to parse (?:inline )?template`)},
-	{CauseCompile, wrappable(`Evaluation Error|Syntax error|Could not parse for environment|Could not find (?:class|default node|node statement)|Duplicate (?:declaration|definition)|dependency cycle|(?m: on node \S+\s*$)`)},
+	{CauseCompile, wrappable(`Evaluation Error|` + syntaxErrors + `|Could not find (?:class|default node|node statement)|Duplicate (?:declaration|definition)|dependency cycle|(?m: on node \S+\s*$)`)},
 	{CauseForbidden, wrappable(`Error 403 on SERVER|Forbidden request|unavailable: 403|403 "?Forbidden`)},
 	{CauseOther, wrappable(`Error (?:400|500) on SERVER`)},
 	// A connection that is cut during the handshake says nothing against a certificate.
@@ -62,7 +62,9 @@ func CauseOf(detail string) Cause {
 // IsFromProxy reports whether a 403 is worded as Ruby words a proxy's answer to CONNECT.
 func IsFromProxy(detail string) bool { return strings.Contains(detail, `403 "Forbidden"`) }
 
-var syntaxError = wrappable(`Syntax error|Could not parse for environment`)
+const syntaxErrors = `Syntax error|Could not parse for environment`
+
+var syntaxError = wrappable(syntaxErrors)
 
 // IsSyntaxError reports whether the code failed before any of it could read a fact.
 func IsSyntaxError(detail string) bool { return syntaxError.MatchString(detail) }
