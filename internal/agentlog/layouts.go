@@ -130,6 +130,9 @@ var (
 	puppetTag  = regexp.MustCompile(`^(?:` + tagPattern + `)$`)
 )
 
+// afterRecord is what a JSON list can leave at the end of a record's line.
+const afterRecord = ",] "
+
 // parseJSONLine reads Puppet's own JSON logs, and journalctl -o json.
 func parseJSONLine(text string) (line, bool) {
 	var object struct {
@@ -149,7 +152,7 @@ func parseJSONLine(text string) (line, bool) {
 		PID          string `json:"_PID"`
 		Microseconds string `json:"__REALTIME_TIMESTAMP"`
 	}
-	if json.Unmarshal([]byte(strings.TrimRight(text, ",] ")), &object) != nil || object.Message == nil {
+	if json.Unmarshal([]byte(strings.TrimRight(text, afterRecord)), &object) != nil || object.Message == nil {
 		return line{}, false
 	}
 	if object.Identifier == "" {

@@ -54,6 +54,9 @@ func Parse(text []byte, clock agentlog.Clock) Content {
 		// With --debug, a run explains every lookup that it makes.
 		c.Lookups = slices.DeleteFunc(c.Lookups, func(l hiera.Lookup) bool { return len(l.EmptyVariables()) == 0 })
 		c.Problems = nil // They are about YAML or JSON that the log quotes.
+		if err := agentlog.Damage(text); err != nil {
+			c.Problems = []error{err}
+		}
 	case lookupErr != nil:
 		c.Problems = append(c.Problems, lookupErr)
 	case len(documents)+len(c.Lookups) > 0:

@@ -48,6 +48,21 @@ func TestAForeignFileIsNoInput(t *testing.T) {
 	}
 }
 
+func TestADamagedRecordIsNamedAndTheRestIsRead(t *testing.T) {
+	holds := func(text, problems string) {
+		t.Helper()
+		if got := counts(read([]byte(text))); !strings.HasPrefix(got, "0 runs, 1 logged, 0 facts, 0 lookups, "+problems) {
+			t.Errorf("got %s, want %s", got, problems)
+		}
+	}
+	const applied = "Applied catalog in 1.00 seconds"
+	holds(strings.Replace(string(samples.Text(t, "forms/logdest.jsonl")), "node definition", "\n", 1), "[line 1 is cut off or damaged JSON (1 in all)")
+	holds(strings.Replace(string(samples.Text(t, "forms/logdest.json")), "node definition", "\n", 1), "[line 2 is cut off")
+	holds(`{"SYSLOG_IDENTIFIER":"puppet-agent","MESSAGE":"`+applied+`"}`+"\n"+`{"_PID":"7","MESS`, "[line 2 is cut off")
+	holds(`{"log":"Warn`+"\n"+`{"log":"Notice: `+applied+`"}`+"\n"+`{"lo`, "[line 1 is cut off or damaged JSON (2 in all)")
+	holds("Warning: the server said\n"+`{"message":"Not`+"\n"+`Found"}`+"\nNotice: "+applied, "[]")
+}
+
 // asPeopleSaveIt returns the text in each form that must read like the clean one.
 func asPeopleSaveIt(t *testing.T, text []byte) map[string][]byte {
 	t.Helper()
