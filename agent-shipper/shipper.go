@@ -41,6 +41,8 @@ type Config struct {
 	FactsDir   string
 	// Labels are the facts to send beside those of the operating system.
 	Labels []string
+	// Heartbeat is how often a shipper on a node says that the host is up. Zero is never.
+	Heartbeat time.Duration
 	// Once sends what is there and returns, instead of following.
 	Once bool
 	Log  *slog.Logger
@@ -83,6 +85,10 @@ func Run(ctx context.Context, config Config) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return follow(ctx, sources, collector) })
 	group.Go(func() error { return sender.follow(ctx) })
+	if heart := newHeart(config, sources); heart != nil {
+		heart.queue = sender.queue
+		group.Go(func() error { return heart.follow(ctx) })
+	}
 	if err := group.Wait(); !errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -116,7 +122,8 @@ func once(ctx context.Context, config Config, sources []source, collector *colle
 	if problem == nil && len(collector.problems) > 0 {
 		problem = fmt.Errorf("%s could not be read", human.Count(len(collector.problems), "path"))
 	}
-	if waiting, err := sender.spool.waiting(); len(waiting) == 0 {
+	heart := newHeart(config, sources)
+	if waiting, err := sender.spool.waiting(); len(waiting) == 0 && (heart == nil || problem != nil || err != nil) {
 		return errors.Join(problem, err)
 	}
 	if sender.queue, err = queue.Connect(config.NATSURL, "runtrail-shipper", config.Log); err == nil {
@@ -124,9 +131,13 @@ func once(ctx context.Context, config Config, sources []source, collector *colle
 		err = sender.drain(ctx)
 	}
 	if err != nil {
-		err = fmt.Errorf("%w; the runs stay in the spool for the next attempt", err)
+		return errors.Join(problem, fmt.Errorf("%w; any runs stay in the spool for the next attempt", err))
 	}
-	return errors.Join(problem, err)
+	if heart != nil && problem == nil {
+		heart.queue = sender.queue
+		return heart.beatOnce(ctx)
+	}
+	return problem
 }
 
 func follow(ctx context.Context, sources []source, collector *collector) error {

@@ -69,6 +69,8 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 		switch {
 		case record.Labels != nil:
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
+		case record.Heartbeat != nil:
+			wanted = append(wanted, record)
 		case r.retention.expired(record.Run.StartedAt):
 			counts.TooOld++
 		default:
@@ -133,6 +135,18 @@ func (r *Receiver) listMissing(c echo.Context) error {
 	return c.JSON(http.StatusOK, missing)
 }
 
+// finishImport answers once the findings take the imported runs into account.
+func (r *Receiver) finishImport(c echo.Context) error {
+	var finish api.Finish
+	if err := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, 1<<10)).Decode(&finish); err != nil {
+		return unreadable(err)
+	}
+	if err := r.judge.settle(c.Request().Context(), finish.Since); err != nil {
+		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the runs are stored, but their findings are not complete yet: %v", err))
+	}
+	return c.JSON(http.StatusOK, finish)
+}
+
 func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) error {
 	var (
 		runs   []*run.Run
@@ -141,7 +155,7 @@ func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) 
 	for _, record := range records {
 		if record.Run != nil {
 			runs = append(runs, record.Run)
-		} else {
+		} else if record.Labels != nil {
 			labels = append(labels, record.Labels)
 		}
 	}

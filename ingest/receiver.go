@@ -19,15 +19,16 @@ import (
 type Receiver struct {
 	packer    *queue.Packer
 	db        clickhouse.Conn
+	judge     *Judge
 	retention Retention
 	log       *slog.Logger
 	// parsing has a place for each core. A parsed report is many times its text.
 	parsing chan struct{}
 }
 
-// NewReceiver returns a receiver. Only imports use db: reports are taken while it is down.
-func NewReceiver(packer *queue.Packer, db clickhouse.Conn, retention Retention, log *slog.Logger) *Receiver {
-	return &Receiver{packer: packer, db: db, retention: retention, log: log, parsing: make(chan struct{}, runtime.GOMAXPROCS(0))}
+// NewReceiver returns a receiver. Only imports use db and judge: reports are taken while the store is down.
+func NewReceiver(packer *queue.Packer, db clickhouse.Conn, judge *Judge, retention Retention, log *slog.Logger) *Receiver {
+	return &Receiver{packer: packer, db: db, judge: judge, retention: retention, log: log, parsing: make(chan struct{}, runtime.GOMAXPROCS(0))}
 }
 
 // Register adds the receiver's routes.
@@ -36,6 +37,7 @@ func (r *Receiver) Register(e *echo.Echo) {
 	e.POST("/reports/upload", r.receiveReport) // The end of Puppet's default reporturl.
 	e.POST(api.ImportPath, r.receiveImport)
 	e.POST(api.MissingPath, r.listMissing)
+	e.POST(api.FinishPath, r.finishImport)
 }
 
 func (r *Receiver) receiveReport(c echo.Context) error {

@@ -45,8 +45,10 @@ func (r Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *s
 	}
 	for _, day := range days {
 		log.Info("removing runs that are past --retention", "day", day.Day, "runs", day.Runs)
-		if err := db.Exec(ctx, "ALTER TABLE stored_runs DROP PARTITION ?", day.Day); err != nil {
-			return fmt.Errorf("drop %s: %w", day.Day, err)
+		for _, table := range []string{"stored_findings", "stored_runs"} {
+			if err := db.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ?", day.Day); err != nil {
+				return fmt.Errorf("drop %s: %w", day.Day, err)
+			}
 		}
 	}
 	return nil

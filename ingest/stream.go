@@ -42,6 +42,29 @@ var streams = []jetstream.StreamConfig{
 	},
 }
 
+// Backlog is what waits in the queue.
+type Backlog struct {
+	Messages uint64
+	// Oldest is when the first of them arrived.
+	Oldest time.Time
+	// SetAside counts the messages that could not be read.
+	SetAside uint64
+}
+
+// ReadBacklog asks JetStream what waits.
+func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
+	runs, err := q.Stream(ctx, runsStream)
+	if err != nil {
+		return Backlog{}, err
+	}
+	rejected, err := q.Stream(ctx, rejectedStream)
+	if err != nil {
+		return Backlog{}, err
+	}
+	waiting := runs.CachedInfo().State
+	return Backlog{waiting.Msgs, waiting.FirstTime, rejected.CachedInfo().State.Msgs}, nil
+}
+
 // openConsumer creates what is missing. A stream that exists is left as it is,
 // so that an operator can resize or replicate it.
 func openConsumer(ctx context.Context, q *queue.Queue) (jetstream.Consumer, error) {

@@ -32,16 +32,17 @@ type Worker struct {
 	queue    *queue.Queue
 	consumer jetstream.Consumer
 	db       clickhouse.Conn
+	judge    *Judge
 	log      *slog.Logger
 }
 
 // NewWorker creates the streams if need be, so senders can start once it returns.
-func NewWorker(ctx context.Context, q *queue.Queue, db clickhouse.Conn, log *slog.Logger) (*Worker, error) {
+func NewWorker(ctx context.Context, q *queue.Queue, db clickhouse.Conn, judge *Judge, log *slog.Logger) (*Worker, error) {
 	consumer, err := openConsumer(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	return &Worker{queue: q, consumer: consumer, db: db, log: log}, nil
+	return &Worker{queue: q, consumer: consumer, db: db, judge: judge, log: log}, nil
 }
 
 // Run works until ctx ends, and then finishes the batch in hand if it can. It
@@ -109,9 +110,9 @@ func (w *Worker) storeOrWait(ctx context.Context, messages []jetstream.Msg) {
 func (w *Worker) store(ctx context.Context, messages []jetstream.Msg) (settled int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, insertTimeout)
 	defer cancel()
-	var records []queue.Record
-	for size := 0; settled < len(messages) && size < insertSize; settled++ {
-		decoded, reason := decode(messages[settled])
+	var rows insertion
+	for ; settled < len(messages) && rows.size < insertSize; settled++ {
+		records, reason := decode(messages[settled])
 		if reason != nil {
 			if settled > 0 {
 				break // Settled alone, next time, so that a failed insert does not repeat it.
@@ -121,16 +122,19 @@ func (w *Worker) store(ctx context.Context, messages []jetstream.Msg) (settled i
 			}
 			return 1, nil
 		}
-		for _, record := range decoded {
-			size++
-			if record.Run != nil {
-				size += len(record.Run.Logs)
-			}
+		metadata, err := messages[settled].Metadata()
+		if err != nil {
+			return 0, err
 		}
-		records = append(records, decoded...)
+		for _, record := range records {
+			rows.add(record, metadata.Timestamp)
+		}
 	}
-	if err := insert(ctx, w.db, records); err != nil {
+	if err := rows.send(ctx, w.db); err != nil {
 		return 0, err
+	}
+	if rows.earliest != nil {
+		w.judge.note(*rows.earliest)
 	}
 	return settled, nil
 }

@@ -1,4 +1,4 @@
--- The store, and the views that show it a run, a line or a node at a time.
+-- The store of runs, and the views that show it a run, a line or an event at a time.
 
 -- +goose NO TRANSACTION
 -- +goose Up
@@ -88,25 +88,6 @@ PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- A row for each label, so that senders with different lists add to one another.
--- An empty value says that the node no longer has the fact.
-CREATE TABLE IF NOT EXISTS stored_labels
-(
-    certname     String,
-    name         LowCardinality(String),
-    value        String,
-    collected_at DateTime64(3, 'UTC')
-)
-ENGINE = ReplacingMergeTree(collected_at)
-ORDER BY (certname, name)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
-
-CREATE OR REPLACE VIEW node_labels AS
-SELECT certname, mapSort(mapFromArrays(groupArray(toString(name)), groupArray(value))) AS labels, max(collected_at) AS facts_collected_at
-FROM stored_labels FINAL
-WHERE value != ''
-GROUP BY certname;
-
 CREATE OR REPLACE VIEW runs AS
 SELECT
     run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, input,
@@ -136,28 +117,3 @@ ARRAY JOIN
     `event.subject` AS subject, `event.property` AS property, `event.old_value` AS old_value,
     `event.new_value` AS new_value, `event.message` AS message, `event.cause` AS event_cause,
     `event.corrective` AS corrective, `event.manifest` AS manifest;
-
--- A node's environment is that of its last fresh catalog, if it has had one: a
--- failed fallback reports the configured environment instead.
-CREATE OR REPLACE VIEW nodes AS
-WITH
-    (started_at, transaction_hash) AS recency,
-    catalog_source IN ('server', 'local') AS fresh,
-    seen AS
-    (
-        SELECT
-            certname,
-            argMax(r.environment, (r.environment != '', catalog_source = 'server', fresh, recency)) AS environment,
-            argMax(r.status, recency) AS status,
-            argMax(r.puppet_version, (r.puppet_version != '', recency)) AS puppet_version,
-            argMax(run_id, recency) AS last_run_id,
-            min(started_at) AS first_run_at,
-            max(started_at) AS last_run_at,
-            maxOrNullIf(started_at, fresh) AS last_fresh_catalog_at,
-            count() AS runs
-        FROM runs AS r
-        GROUP BY certname
-    )
-SELECT certname, environment, status, puppet_version, last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, runs, labels
-FROM seen
-LEFT JOIN node_labels USING (certname);

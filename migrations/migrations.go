@@ -6,6 +6,7 @@ package migrations
 
 import (
 	"context"
+	"database/sql"
 	"embed"
 	"fmt"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/pressly/goose/v3"
 
+	"github.com/runtrail/runtrail/internal/manual"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -44,6 +46,24 @@ func Apply(ctx context.Context, url string) error {
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate the schema: %w", err)
+	}
+	return commentColumns(ctx, db)
+}
+
+// commentColumns copies the manual's words into the views, for DESCRIBE and other SQL
+// clients. ClickHouse keeps no columns for a view that has parameters.
+func commentColumns(ctx context.Context, db *sql.DB) error {
+	for _, view := range manual.Views() {
+		if view.Parameters != "" {
+			continue
+		}
+		var changes []string
+		for _, column := range view.Columns {
+			changes = append(changes, fmt.Sprintf("COMMENT COLUMN `%s` %s", column.Name, store.Quote(column.Comment)))
+		}
+		if _, err := db.ExecContext(ctx, "ALTER TABLE "+view.Name+" "+strings.Join(changes, ", ")); err != nil {
+			return fmt.Errorf("comment on the columns of %s: %w", view.Name, err)
+		}
 	}
 	return nil
 }

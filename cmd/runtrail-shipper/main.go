@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -22,7 +23,8 @@ type flags struct {
 	ReportsDir string `xor:"source" type:"path" placeholder:"DIR" help:"On a server, its reportdir: send every stored report, then follow the tree."`
 	FactsDir   string `type:"path" placeholder:"DIR" help:"On a server, its facts folder (server_data/facts or yaml/facts): send each node's labels, and follow them."`
 	config.LabelsFlag
-	Once bool `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
+	Heartbeat config.Duration `default:"5m" placeholder:"DURATION" help:"On a node, how often to say that the host is up and whether the agent is disabled (${default}); 0 is never."`
+	Once      bool            `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
 }
 
 func main() {
@@ -33,7 +35,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := shipper.Run(ctx, shipper.Config{
 		NATSURL: f.NATS, SpoolDir: f.Spool, Report: f.Report, ReportsDir: f.ReportsDir,
-		FactsDir: f.FactsDir, Labels: f.Labels, Once: f.Once, Log: slog.Default(),
+		FactsDir: f.FactsDir, Labels: f.Labels, Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: slog.Default(),
 	})
 	stop()
 	cli.FatalIfErrorf(err)

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/server"
 )
 
@@ -34,6 +36,10 @@ func (c *demoCommand) Run() (err error) {
 	ctx := untilSignal()
 	config := c.config()
 	config.Simulated = true
+	config.Policy.Accepted = []policy.Acceptance{{
+		Match:  policy.Match{"kind": "fallback", "impact": "none", "labels.role": "mail"},
+		Reason: "The mail relays set their environment, and are denied the node request on purpose.", Expires: time.Now().AddDate(0, 3, 0),
+	}}
 	if config.DataDir, err = scratchFolder(c.Data); err != nil {
 		return fmt.Errorf("make the demo's folder: %w", err)
 	}
@@ -53,7 +59,7 @@ func (c *demoCommand) Run() (err error) {
 	fleet := fleetsim.New(c.Nodes, c.Days)
 	if err = fleet.SendHistory(ctx, client); err == nil {
 		fmt.Println("Dashboard:", s.URL)
-		err = fleet.KeepRunning(ctx, client, config.Log)
+		fleet.KeepRunning(ctx, client, config.Log)
 	}
 	if ctx.Err() != nil {
 		return nil

@@ -35,7 +35,7 @@ type importCommand struct {
 }
 
 func (c *importCommand) Help() string {
-	return "Returns once the runs can be queried. Importing a run again is harmless. Exits 2 if some input was unreadable, after storing the rest."
+	return "Returns once the runs and their findings can be queried. Importing a run again is harmless. Exits 2 if some input was unreadable, after storing the rest."
 }
 
 func (c *importCommand) Validate() error {
@@ -66,6 +66,9 @@ func (c *importCommand) Run() error {
 		copier, err = c.importPuppetDB(ctx, imports, bar)
 	}
 	bar.end()
+	if err == nil {
+		err = imports.Finish(ctx)
+	}
 
 	counts := imports.Counts()
 	fmt.Println(counts)

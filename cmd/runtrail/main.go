@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // A viewer's zone must load on a host that has no zone files.
 
 	"github.com/alecthomas/kong"
 
@@ -22,6 +23,7 @@ type commands struct {
 	Import importCommand `cmd:"" help:"Store reports, logs and facts, or PuppetDB's history, in a running server."`
 	Check  checkCommand  `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
+	Retire retireCommand `cmd:"" help:"Tell a running server that nodes are gone for good."`
 }
 
 // exitCode ends the program quietly, from a command that has said all there is to say.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/config"
+	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/server"
 )
 
@@ -14,6 +15,10 @@ type serveCommand struct {
 	Data      string          `type:"path" placeholder:"DIR" help:"Where the embedded NATS and ClickHouse keep their data (${data})."`
 	Listen    string          `default:"127.0.0.1:8470" placeholder:"ADDRESS" help:"Address of the dashboard, the API and POST /reports (${default})."`
 	Retention config.Duration `default:"90d" placeholder:"DURATION" help:"How long to keep runs (${default}); 0 keeps them all."`
+
+	NodeTTL    config.Duration `name:"node-ttl" default:"7d" placeholder:"DURATION" help:"Retire a node that has not been heard of for this long (${default}); 0 is never."`
+	ShortLived []policy.Match  `placeholder:"PATTERN" help:"Nodes that come and go, and are never silent: names such as ci-*, or labels such as role=runner."`
+	Accepted   string          `type:"path" placeholder:"FILE" help:"YAML list of findings to keep out of health, each with a match, a reason and an expiry. It is read again when it changes."`
 
 	NATSListen string `name:"nats-listen" default:"${nats_listen}" placeholder:"ADDRESS" help:"Address of the embedded NATS, for shippers (${nats_listen})."`
 	NATS       string `name:"nats" placeholder:"URL" help:"Use this NATS, with JetStream on, instead of the embedded one."`
@@ -27,6 +32,7 @@ type serveCommand struct {
 func (c *serveCommand) config() server.Config {
 	return server.Config{
 		DataDir: cmp.Or(c.Data, config.StateDir("runtrail")), Listen: c.Listen, Retention: time.Duration(c.Retention),
+		Policy: policy.Policy{NodeTTL: time.Duration(c.NodeTTL), ShortLived: c.ShortLived}, AcceptedFile: c.Accepted,
 		NATSURL: c.NATS, NATSListen: c.NATSListen,
 		ClickHouseURL: c.ClickHouse, ClickHouseReaderURL: c.ClickHouseReader,
 		ClickHouseLibrary: c.ClickHouseLibrary, AllowUnconfinedSQL: c.AllowUnconfinedSQL,

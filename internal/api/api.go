@@ -1,13 +1,18 @@
 // Package api holds the JSON bodies of the HTTP API, and a client for it.
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Routes that the commands use.
 const (
 	ImportPath  = "/api/v1/import"
 	MissingPath = "/api/v1/import/missing"
+	FinishPath  = "/api/v1/import/finish"
 	SQLPath     = "/api/v1/sql"
+	RetiredPath = "/api/v1/retired/"
 )
 
 // MaxImportRecords keeps the query that looks for known runs within ClickHouse's max_query_size.
@@ -47,6 +52,18 @@ type MissingRuns struct {
 	RunIDs
 	Known  int `json:"already_known"`
 	TooOld int `json:"too_old"`
+}
+
+// Finish ends an import.
+type Finish struct {
+	// Since is the earliest start among its runs. The zero time has all runs judged again.
+	Since time.Time `json:"since"`
+}
+
+// Retirement says whether a node is retired by hand.
+type Retirement struct {
+	Certname string `json:"certname"`
+	Retired  bool   `json:"retired"`
 }
 
 // SQLResult is the result of an ad-hoc query.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 )
 
 // Client talks to "runtrail serve".
@@ -42,6 +43,24 @@ func (c *Client) Missing(ctx context.Context, runIDs []string) (missing MissingR
 	return missing, err
 }
 
+// Finish returns once the findings take the runs from since on into account.
+func (c *Client) Finish(ctx context.Context, since time.Time) error {
+	body, err := json.Marshal(Finish{since})
+	if err != nil {
+		return err
+	}
+	return c.post(ctx, FinishPath, "application/json", body, &Finish{})
+}
+
+// Retire retires a node, or takes that back.
+func (c *Client) Retire(ctx context.Context, certname string, retired bool) error {
+	method := http.MethodPut
+	if !retired {
+		method = http.MethodDelete
+	}
+	return c.send(ctx, method, RetiredPath+url.PathEscape(certname), "application/json", nil, &Retirement{})
+}
+
 // Report sends a report as Puppet Server's http processor does.
 func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, err error) {
 	err = c.post(ctx, "/reports", "application/x-yaml", report, &receipt)
@@ -49,7 +68,11 @@ func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, er
 }
 
 func (c *Client) post(ctx context.Context, path, contentType string, body []byte, answer any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.JoinPath(path).String(), bytes.NewReader(body))
+	return c.send(ctx, http.MethodPost, path, contentType, body, answer)
+}
+
+func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, method, c.server.JoinPath(path).String(), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

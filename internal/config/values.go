@@ -2,13 +2,12 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/human"
 )
 
 // Duration is a Go duration or a number of days: 36h, 90d.
@@ -16,17 +15,9 @@ type Duration time.Duration
 
 // UnmarshalText reads a duration that is not negative.
 func (d *Duration) UnmarshalText(text []byte) error {
-	duration, err := time.ParseDuration(string(text))
-	if days, ok := strings.CutSuffix(string(text), "d"); ok {
-		var count uint64
-		count, err = strconv.ParseUint(days, 10, 16)
-		duration = time.Duration(count) * 24 * time.Hour
-	}
-	if err != nil || duration < 0 {
-		return fmt.Errorf("%q is not a duration such as 90d or 12h", text)
-	}
+	duration, err := human.ParseDuration(string(text))
 	*d = Duration(duration)
-	return nil
+	return err
 }
 
 // StateDir returns where a command keeps its data unless told otherwise.

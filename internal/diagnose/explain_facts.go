@@ -10,6 +10,8 @@ import (
 	"github.com/runtrail/runtrail/internal/human"
 )
 
+const factRemedy = "Run puppet facts --debug on the node to see the fact fail, and repair it."
+
 // explainFactErrors explains each fact once, though a restart makes Facter fail again.
 func explainFactErrors(errors []Event) (explanations []Explanation) {
 	explained := map[string]bool{}
@@ -24,7 +26,7 @@ func explainFactErrors(errors []Event) (explanations []Explanation) {
 			Text: "Facter leaves out a fact that fails, and the run goes on. Likely this one was missing: " +
 				"code that reads it then gets undef, and a Hiera level that is named after it is passed over.",
 			Reason:   event.Message,
-			Remedy:   "Run puppet facts --debug on the node to see the fact fail, and repair it.",
+			Remedy:   factRemedy,
 			Evidence: logLines([]Event{event}),
 		}
 		if strings.Contains(event.Subject, "facts.d") {

@@ -18,6 +18,9 @@ const (
 	EnvironmentMissing Fallback = "environment_missing"
 )
 
+// Fallbacks lists the fallbacks, worst first.
+var Fallbacks = []Fallback{CachedCatalog, EnvironmentMissing, NodeDefinition, ServerFailover}
+
 // Impact is the worst thing that a run's fallbacks did to it.
 type Impact = string
 
@@ -28,6 +31,9 @@ const (
 	ImpactChurn            Impact = "churn"
 	ImpactNone             Impact = "none"
 )
+
+// Impacts lists the impacts.
+var Impacts = []Impact{ImpactNoFreshCatalog, ImpactWrongEnvironment, ImpactChurn, ImpactNone}
 
 // CatalogSource is where the catalog that a run applied came from.
 type CatalogSource = string
@@ -61,7 +67,14 @@ const (
 	KindChangesEveryRun  Kind = "changes_every_run"
 	KindStaleCode        Kind = "stale_code"
 	KindStaleCatalog     Kind = "stale_catalog"
+	KindSilent           Kind = "silent"
 )
+
+// Kinds lists every kind of finding.
+var Kinds = []Kind{
+	KindFallback, KindPluginChurn, KindFlapping, KindStaleCatalog, KindStaleCode, KindEmptyCatalog, KindResourceCollapse,
+	KindCohortFailure, KindFirstRunFailure, KindFactError, KindEmptyInterpolation, KindChangesEveryRun, KindSilent,
+}
 
 // Summary is a row of the runs view, where its columns are described, and the
 // body of "check --json". A nil or empty value is one that the input does not give.

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	runInterval = 30 * time.Minute
+	runInterval       = 30 * time.Minute
+	heartbeatInterval = 5 * time.Minute
 	// parallelImports hides the wait for each batch to be stored.
 	parallelImports = 8
 )
@@ -33,8 +34,10 @@ type node struct {
 	group  group
 	number int
 	runs   int
-	// running is the run in progress, or the next to come.
+	host   host
+	// running is the run in progress, or the next to come. It began at began, by a true clock.
 	running *run.Run
+	began   time.Time
 }
 
 func (n *node) labels(at time.Time) *run.Labels {
@@ -61,29 +64,63 @@ func New(nodes, days int) *Fleet {
 }
 
 func (f *Fleet) begin(n *node, at time.Time) {
-	m := moment{Conditions: &Conditions{}, certname: n.agent.Certname, number: n.number, run: n.runs, age: f.start.Sub(at)}
+	m := moment{Conditions: &Conditions{}, certname: n.agent.Certname, number: n.number, run: n.runs, age: f.start.Sub(at), host: &n.host}
 	everyNode(m)
 	n.group.story(m)
-	n.running = n.agent.Run(at, *m.Conditions)
+	n.running, n.began = n.agent.Run(at.Add(n.host.clockAhead), *m.Conditions), at
 	n.runs++
 }
 
 // finished returns the node's runs that have ended since it was last asked.
 func (f *Fleet) finished(n *node, now time.Time) (runs []*run.Run) {
-	for now.Sub(n.running.StartedAt).Seconds() > n.running.Timings["total"] {
+	for !n.host.idle && now.Sub(n.began).Seconds() > n.running.Timings["total"] {
 		runs = append(runs, n.running)
-		f.begin(n, n.running.StartedAt.Add(runInterval))
+		f.begin(n, n.began.Add(runInterval))
 	}
 	return runs
 }
 
 // SendHistory imports the runs so far, and returns once they can be queried.
 func (f *Fleet) SendHistory(ctx context.Context, client *api.Client) error {
-	imports, ctx := errgroup.WithContext(ctx)
+	imports, importing := errgroup.WithContext(ctx)
 	for nodes := range slices.Chunk(f.nodes, len(f.nodes)/parallelImports+1) {
-		imports.Go(func() error { return f.sendHistoryOf(ctx, client, nodes) })
+		imports.Go(func() error { return f.sendHistoryOf(importing, client, nodes) })
 	}
-	return imports.Wait()
+	if err := imports.Wait(); err != nil {
+		return err
+	}
+	if err := f.sendHeartbeats(ctx, client, true); err != nil {
+		return err
+	}
+	return client.Finish(ctx, time.Time{})
+}
+
+// sendHeartbeats has a host that is down send only its first, which then goes stale at once.
+func (f *Fleet) sendHeartbeats(ctx context.Context, client *api.Client, first bool) error {
+	var records []queue.Record
+	for _, n := range f.nodes {
+		if !n.host.hasShipper || n.host.down && !first {
+			continue
+		}
+		beat := &run.Heartbeat{
+			Certname: n.agent.Certname, SentAt: time.Now().Add(n.host.clockAhead), EverySeconds: uint32(heartbeatInterval.Seconds()),
+			Disabled: n.host.disabledReason != "", DisabledReason: n.host.disabledReason,
+		}
+		if n.host.down {
+			beat.EverySeconds = 1
+		}
+		records = append(records, queue.Record{Heartbeat: beat})
+	}
+	for some := range slices.Chunk(records, api.MaxImportRecords) {
+		batch, err := queue.Encode(some...)
+		if err != nil {
+			return err
+		}
+		if _, err := client.Import(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *Fleet) sendHistoryOf(ctx context.Context, client *api.Client, nodes []*node) (refused error) {
@@ -105,25 +142,34 @@ func (f *Fleet) sendHistoryOf(ctx context.Context, client *api.Client, nodes []*
 }
 
 // KeepRunning posts each new run's report as Puppet Server would, until ctx ends.
-func (f *Fleet) KeepRunning(ctx context.Context, client *api.Client, log *slog.Logger) error {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
+func (f *Fleet) KeepRunning(ctx context.Context, client *api.Client, log *slog.Logger) {
+	for seconds, heartbeats := time.Tick(time.Second), time.Tick(heartbeatInterval); ; {
+		var err error
 		select {
 		case <-ctx.Done():
-			return nil
-		case <-ticker.C:
+			return
+		case <-heartbeats:
+			err = f.sendHeartbeats(ctx, client, false)
+		case <-seconds:
+			err = f.sendReports(ctx, client)
 		}
-		for _, n := range f.nodes {
-			for _, finished := range f.finished(n, time.Now()) {
-				report, err := YAML(finished)
-				if err != nil {
-					return err
-				}
-				if _, err := client.Report(ctx, report); err != nil && ctx.Err() == nil {
-					log.Warn("a simulated report was not taken", "error", err)
-				}
+		if err != nil && ctx.Err() == nil {
+			log.Warn("the simulated fleet was not heard", "error", err)
+		}
+	}
+}
+
+func (f *Fleet) sendReports(ctx context.Context, client *api.Client) error {
+	for _, n := range f.nodes {
+		for _, finished := range f.finished(n, time.Now()) {
+			report, err := YAML(finished)
+			if err != nil {
+				return err
+			}
+			if _, err := client.Report(ctx, report); err != nil {
+				return err
 			}
 		}
 	}
+	return nil
 }

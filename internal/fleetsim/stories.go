@@ -35,6 +35,8 @@ type moment struct {
 	number, run int
 	// age is how long before the demo's start the run begins. It is negative for new runs.
 	age time.Duration
+	// host is the state of the machine around the agent.
+	host *host
 }
 
 func (m moment) between(oldest, newest time.Duration) bool { return m.age <= oldest && m.age > newest }
@@ -47,6 +49,14 @@ type group struct {
 	story         func(moment)
 	// age, unless zero, is how long before the demo's start the nodes were built.
 	age time.Duration
+}
+
+type host struct {
+	hasShipper bool
+	// idle is for an agent that does not run, and down for a host that is off as well.
+	idle, down     bool
+	disabledReason string
+	clockAhead     time.Duration
 }
 
 type system struct{ name, family, release string }
@@ -67,7 +77,8 @@ var groups = []group{
 	{"fw", "7.34.0", openBSD, 2, firewallStory, 0},
 	{"worker", "8.10.0", ubuntu, 1, workerStory, 70 * time.Minute},
 	{"kiosk", "8.10.0", ubuntu, 1, kioskStory, 0},
-	{"ci", "8.10.0", ubuntu, 12, ciStory, 0},
+	{"ops", "8.10.0", debian, 4, opsStory, 0},
+	{"ci", "8.10.0", ubuntu, 8, ciStory, 0},
 	{"web", "8.10.0", debian, 51, webStory, 0},
 }
 
@@ -156,6 +167,22 @@ func kioskStory(m moment) {
 	m.Masterless = true
 	if m.age < 8*hour {
 		m.UnsetVariable = "::site"
+	}
+}
+
+// opsStory has the nodes with a shipper of their own: three that stop running, each
+// in its own way, and one whose clock is wrong.
+func opsStory(m moment) {
+	m.host.hasShipper = true
+	switch {
+	case m.number == 1 && m.age < 6*hour:
+		m.host.idle, m.host.disabledReason = true, "testing a new sshd_config by hand"
+	case m.number == 2 && m.age < 4*hour:
+		m.host.idle = true
+	case m.number == 3 && m.age < 11*hour:
+		m.host.idle, m.host.down = true, true
+	case m.number == 4 && m.age < hour:
+		m.host.clockAhead = 2 * hour
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/human"
@@ -37,6 +38,8 @@ type Importer struct {
 	filling batch
 	sending chan outcome
 	counts  Counts
+	// since is how far back the records can change findings, or nil if they cannot.
+	since *time.Time
 }
 
 type batch struct {
@@ -68,6 +71,12 @@ func (i *Importer) Add(ctx context.Context, origin string, record queue.Record) 
 		i.Reject(origin, err)
 		return nil
 	}
+	switch {
+	case record.Labels != nil: // They say which group a node was in, in runs of any age.
+		i.since = &time.Time{}
+	case record.Run != nil && (i.since == nil || record.Run.StartedAt.Before(*i.since)):
+		i.since = &record.Run.StartedAt
+	}
 	// A large record goes alone, so that a refusal for size is about it alone.
 	if len(i.filling.body)+len(encoded) > queue.PackSize || len(i.filling.origins) == api.MaxImportRecords {
 		if err := i.send(ctx); err != nil {
@@ -91,6 +100,14 @@ func (i *Importer) Flush(ctx context.Context) error {
 		return err
 	}
 	return i.wait()
+}
+
+// Finish is [Importer.Flush], and waits too for the findings that take several runs to see.
+func (i *Importer) Finish(ctx context.Context) error {
+	if err := i.Flush(ctx); err != nil || i.since == nil {
+		return err
+	}
+	return i.client.Finish(ctx, *i.since)
 }
 
 // Counts returns the counts of what has been settled so far.

@@ -26,6 +26,12 @@ const (
 	CauseOther       Cause = "other"
 )
 
+// Causes lists every cause.
+var Causes = []Cause{
+	CauseForbidden, CauseCertificate, CauseDNS, CauseConnection, CauseTimeout, CauseENC, CauseEnvironment,
+	CauseCompile, CauseHieraKey, CauseTemplate, CauseFact, CauseResource, CauseOther, CauseNone,
+}
+
 // causes is tried from the top. What the server says comes before the network's
 // errors, because the server's text can quote its own trouble with a third party.
 var causes = []struct {

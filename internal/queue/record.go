@@ -23,11 +23,12 @@ const maxDecodedSize = 512 << 20
 // ErrNewerVersion marks a record that only a later Runtrail can read.
 var ErrNewerVersion = errors.New("it was written by a newer Runtrail: upgrade this one")
 
-// Record is the unit of delivery: one whole run, or one node's labels.
+// Record is the unit of delivery: one whole run, one node's labels, or a heartbeat.
 type Record struct {
-	Version int         `json:"version"`
-	Run     *run.Run    `json:"run,omitempty"`
-	Labels  *run.Labels `json:"labels,omitempty"`
+	Version   int            `json:"version"`
+	Run       *run.Run       `json:"run,omitempty"`
+	Labels    *run.Labels    `json:"labels,omitempty"`
+	Heartbeat *run.Heartbeat `json:"heartbeat,omitempty"`
 }
 
 // Batch is one or more records, each a line of JSON in a gzip member of its own,
@@ -97,8 +98,11 @@ func (b Batch) Decode() ([]Record, error) {
 
 // Certname returns the node that the record is about.
 func (r Record) Certname() string {
-	if r.Labels != nil {
+	switch {
+	case r.Labels != nil:
 		return r.Labels.Certname
+	case r.Heartbeat != nil:
+		return r.Heartbeat.Certname
 	}
 	return r.Run.Certname
 }
@@ -107,10 +111,12 @@ func (r Record) validate() error {
 	switch {
 	case r.Version < 1:
 		return errors.New("it has no version")
-	case (r.Run == nil) == (r.Labels == nil):
-		return errors.New("it must have either a run or labels")
-	case r.Labels != nil:
+	case r.Run != nil && r.Labels == nil && r.Heartbeat == nil:
+		return r.Run.Validate()
+	case r.Run == nil && r.Labels != nil && r.Heartbeat == nil:
 		return r.Labels.Validate()
+	case r.Run == nil && r.Labels == nil && r.Heartbeat != nil:
+		return r.Heartbeat.Validate()
 	}
-	return r.Run.Validate()
+	return errors.New("it must have either a run, labels or a heartbeat")
 }

@@ -45,6 +45,10 @@ func (s *Server) openStore(ctx context.Context) error {
 		return err
 	}
 	s.onClose(func() { _ = s.db.Close() })
+	if s.pagesDB, err = store.Open(ctx, writerURL); err != nil {
+		return err
+	}
+	s.onClose(func() { _ = s.pagesDB.Close() })
 	if readerURL == "" {
 		s.config.Log.Warn(s.sqlOff)
 		return nil

@@ -16,8 +16,8 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/query"
 	"github.com/runtrail/runtrail/web"
 )
 
@@ -28,6 +28,10 @@ type Config struct {
 	DataDir   string
 	Listen    string
 	Retention time.Duration
+
+	Policy policy.Policy
+	// AcceptedFile, if set, is followed for the policy's accepted findings.
+	AcceptedFile string
 
 	NATSURL    string
 	NATSListen string
@@ -52,6 +56,8 @@ type Server struct {
 	config Config
 	queue  *queue.Queue
 	db     clickhouse.Conn
+	// pagesDB is a pool apart, so that a crowd of viewers cannot hold up ingest.
+	pagesDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.
 	reader clickhouse.Conn
 	sqlOff string
@@ -71,7 +77,12 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 }
 
 // start takes the quick steps that can fail first, ahead of a long download.
-func (s *Server) start(ctx context.Context) error {
+func (s *Server) start(ctx context.Context) (err error) {
+	if s.config.AcceptedFile != "" {
+		if s.config.Policy.Accepted, err = policy.ReadAccepted(s.config.AcceptedFile); err != nil {
+			return err
+		}
+	}
 	if err := s.ownData(); err != nil {
 		return err
 	}
@@ -123,7 +134,11 @@ func (s *Server) announce(address net.Addr, flag string) string {
 }
 
 func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
-	worker, err := ingest.NewWorker(ctx, s.queue, s.db, s.config.Log)
+	if err := s.config.Policy.Store(ctx, s.db); err != nil {
+		return nil, err
+	}
+	judge := ingest.NewJudge(s.db)
+	worker, err := ingest.NewWorker(ctx, s.queue, s.db, judge, s.config.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -132,19 +147,24 @@ func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { worker.Run(ctx) })
+	running.Go(func() { judge.Run(ctx, s.config.Log) })
 	running.Go(func() { packer.Run(ctx) })
 	running.Go(func() { retention.Enforce(ctx, s.db, s.config.Log) })
+	if s.config.AcceptedFile != "" {
+		running.Go(func() { s.config.Policy.Follow(ctx, s.db, s.config.AcceptedFile, s.config.Log) })
+	}
 	s.onClose(func() {
 		stop()
 		running.Wait()
 	})
-	return ingest.NewReceiver(packer, s.db, retention, s.config.Log), nil
+	return ingest.NewReceiver(packer, s.db, judge, retention, s.config.Log), nil
 }
 
 func (s *Server) serveHTTP(listener net.Listener, receiver *ingest.Receiver) {
 	routes := web.New(web.Config{
-		Store: query.New(s.db), SQLReader: s.reader, SQLOff: s.sqlOff,
-		Ready: s.ready, Simulated: s.config.Simulated, Log: s.config.Log,
+		DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff,
+		Backlog: func(ctx context.Context) (ingest.Backlog, error) { return ingest.ReadBacklog(ctx, s.queue) },
+		Ready:   s.ready, Simulated: s.config.Simulated, Log: s.config.Log,
 	})
 	receiver.Register(routes)
 	httpServer := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}

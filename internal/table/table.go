@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"io"
+	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -24,15 +25,24 @@ func Text(out io.Writer, result api.SQLResult) error {
 	return columns.Flush()
 }
 
-// CSV writes text that a spreadsheet would take for a formula with an apostrophe
-// before it. [JSONLines] is the exact form.
+// formulaStart finds what a spreadsheet could take for the start of a formula. One that
+// expects semicolons or tabs begins a cell after each of them, and after a line break.
+var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[=+\-@])`)
+
+// CSV writes an apostrophe before any text that could be taken for a formula.
+// [JSONLines] is the exact form.
 func CSV(out io.Writer, result api.SQLResult) error {
 	return csv.NewWriter(out).WriteAll(grid(result, "", func(text string) string {
-		if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
-			return "'" + text
+		if strings.IndexAny(text, "\t\r\n") == 0 {
+			text = "'" + text
 		}
-		return text
+		return formulaStart.ReplaceAllString(text, "$1'$2")
 	}))
+}
+
+// Cells returns the header and the rows as text.
+func Cells(result api.SQLResult) [][]string {
+	return grid(result, "NULL", func(text string) string { return text })
 }
 
 // grid returns the header and the rows, with all text passed through escape.
@@ -50,8 +60,10 @@ func grid(result api.SQLResult, null string, escape func(string) string) [][]str
 				cells[i] = null
 			case json.Unmarshal(value, &cells[i]) == nil:
 				cells[i] = escape(cells[i])
+			case value[0] == '[' || value[0] == '{':
+				cells[i] = escape(human.OneLine(string(value)))
 			default:
-				cells[i] = human.OneLine(string(value))
+				cells[i] = string(value)
 			}
 		}
 		lines = append(lines, cells)

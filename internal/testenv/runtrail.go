@@ -70,7 +70,7 @@ func (r *Runtrail) StoreRecords(t testing.TB, records ...queue.Record) importer.
 			t.Fatal(err)
 		}
 	}
-	if err := imports.Flush(t.Context()); err != nil {
+	if err := imports.Finish(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	return imports.Counts()

@@ -55,7 +55,7 @@ WITH
     )
 SELECT first.2 AS run_id, certname, first.1 AS started_at, first.3 AS hiera_key, working.2 AS working_run_id
 FROM history
-WHERE hiera_key != '' AND working.1 > first.1
+WHERE hiera_key != '' AND working.1 > first.1 AND working.1 <= first.1 + INTERVAL 7 DAY
   AND started_at >= {since:DateTime('UTC')} AND started_at < {until:DateTime('UTC')}
   -- In the first hour of collection every node looks new.
   AND (ifNull(synced <= started_at, false) OR appeared > (SELECT min(started_second) FROM stored_runs) + INTERVAL 1 HOUR);
@@ -249,3 +249,45 @@ FROM history
 WHERE started_second >= {since:DateTime('UTC')} AND catalog_source = 'cache' AND status != 'failed'
   -- One miss is only a fallback, and a cached catalog that was asked for may be meant for a while.
   AND (on_failure AND last_had_none OR greatest(last_fresh.1, first_stored) <= started_at - toIntervalHour(if(on_failure, 1, 24)));
+
+-- All that shows only beside other runs, each with its figures in words and the run
+-- that it was held against. Ingest keeps a copy of this in stored_findings.
+CREATE OR REPLACE VIEW compared_findings AS
+SELECT
+    'resource_collapse' AS kind, certname, run_id, started_at,
+    format('{} resources, down from {}', resources_total, resources_before) AS detail, [''] AS subjects,
+    earlier_run_id AS other_run_id, CAST(NULL AS Nullable(Float64)) AS seconds
+FROM resource_collapses(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'first_run_failure', certname, run_id, started_at,
+    format('no value for the Hiera key {}; a fact in the hierarchy was probably missing at boot', hiera_key), [''], working_run_id, NULL
+FROM first_run_failures(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'cohort_failure', certname, run_id, started_at,
+    format('{} = {} on {} of {} failing nodes and {} of {} healthy ones: {}',
+        label, value, failing_with_label, failing_nodes, healthy_with_label, healthy_nodes, error), [error], '', NULL
+FROM cohort_failures(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'changes_every_run', certname, run_id, started_at,
+    concat(arrayStringConcat(arraySlice(resources, 1, 5), ', '), if(length(resources) > 5, format(' and {} more', length(resources) - 5), '')),
+    arraySlice(resources, 1, 20), earlier_run_id, NULL
+FROM repeated_changes(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'stale_code', certname, run_id, started_at,
+    format('{} served commit {} of {}, which {} displaced at {} UTC',
+        if(compiler = '', 'an unnamed compiler', compiler), code_commit, environment, displaced_by, toString(displaced_at)),
+    [if(compiler = '', environment, format('{} on {}', environment, compiler))], displacing_run_id, NULL
+FROM stale_code_runs(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'stale_catalog', certname, run_id, started_at,
+    if(last_fresh_run_id = '', 'no fresh catalog in any stored run',
+        format('no fresh catalog since {} UTC', toString(toDateTime(assumeNotNull(last_fresh_catalog_at), 'UTC')))),
+    [''], last_fresh_run_id, NULL
+FROM stale_catalog_runs(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'plugin_churn', certname, run_id, started_at, if(within_run, 'within the run', 'across runs'), [''], '', churn_seconds
+FROM plugin_churn(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
+UNION ALL
+SELECT 'flapping', certname, run_id, started_at, arrayStringConcat(environments, ' → '),
+    [arrayStringConcat(arraySort(arrayDistinct(environments)), ', ')], '', NULL
+FROM flapping_runs(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')});

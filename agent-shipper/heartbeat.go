@@ -1,0 +1,128 @@
+package shipper
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// The agent keeps these beside its last report.
+const (
+	disabledLock = "agent_disabled.lock"
+	runLock      = "agent_catalog_run.lock"
+)
+
+const (
+	// watchInterval is how soon it is told that the agent was disabled or enabled.
+	watchInterval   = 5 * time.Second
+	maxReasonLength = 500
+)
+
+// heart tells the server that this host is up, and what its agent is doing, so that
+// a node that stops reporting can be told from one that is gone. Heartbeats are not
+// spooled: a late one would say nothing.
+type heart struct {
+	report *lastReport
+	queue  *queue.Queue
+	every  time.Duration
+
+	// certname is that of the report with this stamp.
+	certname string
+	stamp    stamp
+}
+
+// newHeart returns nil unless the shipper is on a node, and is to send heartbeats.
+func newHeart(config Config, sources []source) *heart {
+	if report, onNode := sources[len(sources)-1].(*lastReport); onNode && config.Heartbeat > 0 {
+		return &heart{report: report, every: config.Heartbeat}
+	}
+	return nil
+}
+
+// beatOnce is for a shipper that cannot say when it will run next.
+func (h *heart) beatOnce(ctx context.Context) error {
+	beat, err := h.read()
+	if err != nil {
+		return err
+	}
+	beat.EverySeconds = 0
+	return h.send(ctx, beat)
+}
+
+func (h *heart) follow(ctx context.Context) error {
+	var last run.Heartbeat
+	for {
+		// The collector and the sender complain of whatever can go wrong here.
+		if now, err := h.read(); err == nil {
+			changed := now.Disabled != last.Disabled || now.DisabledReason != last.DisabledReason
+			// By the monotonic clock, since the node's own is often what gets mended.
+			if (changed || time.Since(last.SentAt) >= h.every) && h.send(ctx, now) == nil {
+				last = now
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(min(watchInterval, h.every)):
+		}
+	}
+}
+
+func (h *heart) read() (run.Heartbeat, error) {
+	report, err := h.report.find()
+	if err != nil {
+		return run.Heartbeat{}, err
+	}
+	if report.stamp != h.stamp {
+		err = h.learnName(report)
+	}
+	if h.certname == "" {
+		return run.Heartbeat{}, errors.Join(errors.New("no report has named the node"), err)
+	}
+	beat := run.Heartbeat{Certname: h.certname, SentAt: time.Now(), EverySeconds: uint32((h.every + time.Second - 1) / time.Second)}
+	state := filepath.Dir(report.path)
+	if lock, err := os.Stat(filepath.Join(state, runLock)); err == nil {
+		beat.RunningSeconds = uint32(max(0, time.Since(lock.ModTime()).Seconds()))
+	}
+	if content, err := os.ReadFile(filepath.Join(state, disabledLock)); !errors.Is(err, fs.ErrNotExist) {
+		var lock struct {
+			Message string `json:"disabled_message"`
+		}
+		_ = json.Unmarshal(content, &lock) // The agent obeys the file, whatever is in it.
+		beat.Disabled, beat.DisabledReason = true, fmt.Sprintf("%.*s", maxReasonLength, lock.Message)
+	}
+	return beat, nil
+}
+
+// learnName reads each new report, because a cloned host starts with its template's.
+func (h *heart) learnName(report inputFile) error {
+	defer debug.FreeOSMemory()
+	text, err := puppet.ReadFileText(report.path)
+	if err != nil {
+		return err
+	}
+	h.stamp = report.stamp
+	runs, err := puppet.ParseReports(text)
+	if err == nil {
+		h.certname = runs[0].Certname
+	}
+	return err
+}
+
+func (h *heart) send(ctx context.Context, beat run.Heartbeat) error {
+	batch, err := queue.Encode(queue.Record{Heartbeat: &beat})
+	if err != nil {
+		return err
+	}
+	return h.queue.Send(ctx, queue.NodeSubject(beat.Certname), batch)
+}

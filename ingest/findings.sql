@@ -1,0 +1,58 @@
+-- Brings the compared findings of the runs from SINCE on up to date, and writes only
+-- what has changed. A finding that another one of its run explains takes that one's
+-- cause, so that a 403 with its churn and flapping is one problem.
+INSERT INTO stored_findings (
+    certname, started_second, transaction_hash, kind, subject, version, compared, holds,
+    started_at, received_at, cause, message, detail, seconds, other_run_id, puppet_version, compiler, code_commit)
+WITH
+    own AS
+    (
+        SELECT
+            run_id,
+            argMinIf((cause, message), (subject != 'node_definition', subject), kind = 'fallback' AND impact != 'none') AS fallback,
+            groupArrayIf((cause, message, subject), kind = 'error') AS errors,
+            max(kind = 'empty_catalog') AS emptied
+        FROM run_problems
+        WHERE started_second >= SINCE AND kind IN ('fallback', 'error', 'empty_catalog')
+        GROUP BY run_id
+    ),
+    explained AS
+    (
+        SELECT
+            run_id, kind, detail, seconds, other_run_id, about,
+            if(kind = 'changes_every_run', about, '') AS subject,
+            arrayFirst(e -> if(kind = 'cohort_failure', e.3 = about, e.1 != 'resource'), errors) AS error,
+            maxIf(about, kind = 'flapping') OVER (PARTITION BY run_id) AS flapped,
+            multiIf(
+                kind IN ('plugin_churn', 'flapping') AND fallback.1 != '', fallback,
+                kind = 'plugin_churn' AND flapped != '', ('flapping', flapped),
+                kind IN ('cohort_failure', 'first_run_failure', 'stale_catalog') AND error.1 != '', (error.1, error.2),
+                kind = 'stale_catalog' AND fallback.1 != '', fallback,
+                kind = 'resource_collapse' AND emptied, ('empty_catalog', ''),
+                (kind, about)) AS problem
+        FROM compared_findings(since = SINCE, until = '2100-01-01 00:00:00') AS c
+        LEFT JOIN own USING (run_id)
+        ARRAY JOIN subjects AS about
+    ),
+    both AS
+    (
+        SELECT
+            certname, started_second, transaction_hash, kind, subject, true AS found_now,
+            (started_at, received_at, problem.1, problem.2, detail, seconds, other_run_id,
+                toString(puppet_version), toString(compiler), toString(code_commit)) AS content
+        FROM (SELECT * FROM runs WHERE started_second >= SINCE) AS r
+        JOIN explained USING (run_id)
+        UNION ALL
+        SELECT
+            toString(certname), started_second, transaction_hash, toString(kind), subject, false,
+            (started_at, received_at, toString(cause), message, detail, seconds, other_run_id,
+                toString(puppet_version), toString(compiler), toString(code_commit))
+        FROM stored_findings FINAL
+        WHERE started_second >= SINCE AND compared AND holds
+    )
+SELECT
+    certname, started_second, transaction_hash, kind, subject, toUnixTimestamp64Micro(now64(6)), true, max(found_now),
+    untuple(argMax(content, found_now))
+FROM both
+GROUP BY certname, started_second, transaction_hash, kind, subject
+HAVING count() = 1 OR min(toString(content)) != max(toString(content))

@@ -1,0 +1,83 @@
+-- Sums up the history of each node that has a run or labels from SINCE on.
+-- docs/nodes.md gives the rules in words.
+INSERT INTO stored_nodes
+WITH
+    300 AS tolerance,
+    touched AS
+    (
+        SELECT toString(certname) FROM stored_runs WHERE started_second >= SINCE
+        UNION ALL SELECT certname FROM stored_labels WHERE collected_at >= SINCE
+    ),
+    arrivals AS
+    (
+        SELECT
+            toString(certname) AS certname,
+            -- Arrival and end in one number, inverted, since only the smallest numbers can be picked quickly.
+            arrayMap(packed -> bitNot(packed), groupArraySorted(2)(bitNot(
+                bitShiftLeft(toUInt64(received_at), 32) + toUInt32(started_second) + toUInt32(ifNull(duration_seconds, 0))))) AS newest,
+            arrayMap(packed -> toInt64(bitShiftRight(packed, 32)), newest) AS arrived,
+            arrayMap((packed, arrival) -> toInt64(bitAnd(packed, 0xffffffff)) - arrival, newest, arrived) AS leads,
+            maxIf(received_at, started_second <= received_at + tolerance) AS last_credible_arrival
+        FROM stored_runs AS s
+        WHERE s.certname IN touched
+        GROUP BY certname
+    ),
+    -- A clock that is ahead shows in one run. One that is behind looks like a late delivery,
+    -- unless a heartbeat tells, or two runs that arrive apart are late by the same amount.
+    clocks AS
+    (
+        SELECT
+            certname, last_credible_arrival,
+            multiIf(
+                leads[1] > tolerance, leads[1],
+                toInt64(beat.received_at) >= arrived[1] - 3600, if(abs(sent_at - beat.received_at) > tolerance, sent_at - beat.received_at, NULL),
+                leads[1] < -3 * tolerance AND abs(leads[1] - leads[2]) <= 60 AND arrived[1] - arrived[2] >= 180, leads[1],
+                NULL) AS skew
+        FROM arrivals
+        LEFT JOIN (SELECT * FROM stored_heartbeats FINAL) AS beat USING (certname)
+    ),
+    timed AS
+    (
+        SELECT
+            r.*, skew, ifNull(duration_seconds, 0) AS seconds,
+            started_second > received_at + tolerance AS ahead,
+            ahead OR ifNull(abs(started_second - received_at + seconds - skew) < tolerance, false) AS misdated,
+            if(misdated, toInt64((toInt64(received_at) - seconds) * 1000), toUnixTimestamp64Milli(started_at)) AS at,
+            -- A run from the future gives way to the first credible one that arrives.
+            bitShiftLeft(toUInt64(NOT ahead OR received_at > last_credible_arrival), 60) + toUInt64(at) * 65536 + transaction_hash % 65536 AS recency,
+            catalog_source IN ('server', 'local') AS fresh
+        FROM (SELECT * FROM runs WHERE certname IN touched) AS r
+        LEFT JOIN clocks USING (certname)
+    ),
+    summed AS
+    (
+        SELECT
+            certname,
+            now64(6) AS summed_at,
+            -- A failed fallback reports the configured environment, so a fresh catalog's counts for more.
+            argMax(t.environment, recency + bitShiftLeft(toUInt64(if(t.environment = '', 0, 1 + fresh + (catalog_source = 'server'))), 61)) AS environment,
+            argMax(t.status, recency) AS status,
+            argMaxIf(t.puppet_version, recency, t.puppet_version != '') AS puppet_version,
+            argMaxIf(t.compiler, recency, fresh) AS compiler,
+            argMaxIf(t.code_commit, recency, fresh) AS code_commit,
+            concat(formatDateTime(argMax(started_second, recency), '%Y%m%dT%H%i%SZ'), '-',
+                leftPad(lower(hex(argMax(transaction_hash, recency))), 8, '0'), '-', certname) AS last_run_id,
+            fromUnixTimestamp64Milli(min(at), 'UTC') AS first_run_at,
+            fromUnixTimestamp64Milli(argMax(at, recency), 'UTC') AS last_run_at,
+            fromUnixTimestamp64Milli(maxOrNullIf(at, fresh), 'UTC') AS last_fresh_catalog_at,
+            toDateTime(max(at / 1000 + seconds), 'UTC') AS last_ended_at,
+            max(received_at) AS last_received_at,
+            max(started_second) AS latest_second,
+            count() AS runs,
+            arrayCount(failure -> failure > maxIf(recency, t.status != 'failed'), groupArrayIf(recency, t.status = 'failed')) AS failures_in_a_row,
+            -- The upper quartile, so that a burst of runs by hand sets no standard.
+            if(count() < 3, NULL, arrayReduce('quantileExactOrNull(0.75)',
+                arrayFilter(gap -> gap > 0, arrayDifference(groupArraySorted(25)(-intDiv(at, 1000)))))) AS usual_interval_seconds,
+            -- On a node that has an agent, a "puppet apply" proves nothing about it.
+            fromUnixTimestamp64Milli(-if(max(catalog_source != 'local'),
+                groupArraySortedIf(2)(-at, catalog_source = 'server'), groupArraySorted(2)(-at))[2], 'UTC') AS cleared_before,
+            any(skew) AS clock_skew_seconds
+        FROM timed AS t
+        GROUP BY certname
+    )
+SELECT summed.*, labels FROM summed LEFT JOIN node_labels USING (certname)

@@ -1,0 +1,27 @@
+package run
+
+import (
+	"errors"
+	"time"
+)
+
+// Heartbeat is a shipper's word that its host is up, with the state of the agent.
+type Heartbeat struct {
+	Certname string `json:"certname" ch:"certname"`
+	// SentAt is by the node's clock.
+	SentAt time.Time `json:"sent_at" ch:"sent_at"`
+	// EverySeconds is when to expect the next, or 0 from a shipper that runs now and then.
+	EverySeconds   uint32 `json:"every_seconds,omitempty" ch:"every_seconds"`
+	Disabled       bool   `json:"disabled,omitempty" ch:"disabled"`
+	DisabledReason string `json:"disabled_reason,omitempty" ch:"disabled_reason"`
+	// RunningSeconds is how long a run has held the agent's lock.
+	RunningSeconds uint32 `json:"running_seconds,omitempty" ch:"running_seconds"`
+}
+
+// Validate says why the heartbeat cannot be stored, if it cannot.
+func (h *Heartbeat) Validate() error {
+	if KnownTime(h.SentAt) == nil {
+		return errors.New("its time is not between 1970 and 2099")
+	}
+	return ValidateCertname(h.Certname)
+}

@@ -1,0 +1,35 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Quote spells any text as a literal, which stays the same when it passes through a
+// form or a terminal on its way to ClickHouse.
+func Quote(text string) string {
+	var literal strings.Builder
+	literal.WriteByte('\'')
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == '\'' || r == '\\':
+			literal.WriteString(`\` + text[:size])
+		case r == utf8.RuneError || unicode.IsControl(r):
+			for _, b := range []byte(text[:size]) {
+				fmt.Fprintf(&literal, `\x%02x`, b)
+			}
+		default:
+			literal.WriteRune(r)
+		}
+		text = text[size:]
+	}
+	return literal.String() + "'"
+}
+
+var globToLike = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%", "?", "_")
+
+// Like turns a pattern in which * is any text and ? any character into one for LIKE.
+func Like(glob string) string { return globToLike.Replace(glob) }

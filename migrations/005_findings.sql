@@ -1,0 +1,179 @@
+-- Every kind of finding together: by run, by node and by cause.
+
+-- +goose NO TRANSACTION
+-- +goose Up
+
+-- Ingest adds a run's own findings and errors with the run. Its judge adds those of
+-- compared_findings, under a later version, and takes one back with holds = false.
+-- Nothing is summed, so a repeated or late run leaves no wrong figure behind.
+CREATE TABLE IF NOT EXISTS stored_findings
+(
+    certname         LowCardinality(String),
+    started_second   DateTime('UTC') CODEC(Delta, ZSTD),
+    transaction_hash UInt32,
+    kind             LowCardinality(String),
+    subject          String CODEC(ZSTD),
+    version          UInt64 CODEC(ZSTD),
+    compared         Bool,
+    holds            Bool,
+
+    started_at       DateTime64(3, 'UTC') CODEC(Delta, ZSTD),
+    received_at      DateTime('UTC') CODEC(Delta, ZSTD),
+    cause            LowCardinality(String),
+    message          String CODEC(ZSTD),
+    impact           LowCardinality(String),
+    detail           String CODEC(ZSTD),
+    seconds          Nullable(Float64) CODEC(ZSTD),
+    other_run_id     String CODEC(ZSTD),
+    puppet_version   LowCardinality(String),
+    compiler         LowCardinality(String),
+    code_commit      LowCardinality(String)
+)
+ENGINE = ReplacingMergeTree(version)
+PARTITION BY toDate(started_second)
+ORDER BY (certname, started_second, transaction_hash, kind, subject)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+-- A harmless fallback is a problem apart, or one that a site has always had would
+-- hide the day on which it began to do harm.
+CREATE OR REPLACE VIEW run_problems AS
+SELECT
+    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
+    leftPad(lower(hex(cityHash64(cause, message, impact = 'none'))), 16, '0') AS problem_id,
+    CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds, other_run_id,
+    puppet_version, compiler, code_commit, received_at, started_second, transaction_hash
+FROM stored_findings FINAL
+WHERE holds;
+
+CREATE OR REPLACE VIEW run_findings AS
+SELECT kind, certname, run_id, started_at, any(p.detail) AS detail, any(p.seconds) AS seconds
+FROM run_problems AS p
+WHERE kind != 'error' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
+GROUP BY kind, certname, run_id, started_at;
+
+CREATE OR REPLACE VIEW accepted_findings AS
+SELECT `accepted.wording` AS match, `accepted.reason` AS reason, `accepted.expires` AS expires_at, toBool(expires_at <= now()) AS expired
+FROM (SELECT * FROM stored_policy ORDER BY written_at DESC LIMIT 1)
+ARRAY JOIN `accepted.wording`, `accepted.reason`, `accepted.expires`;
+
+-- A row for each node, kind, problem and impact that the range holds. Its state is that
+-- of now, whatever the range: a finding holds until two later fresh catalogs lack it.
+CREATE OR REPLACE VIEW node_problems AS
+WITH
+    started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AS in_range,
+    seen AS
+    (
+        SELECT
+            certname, kind, problem_id, impact, any(p.cause) AS cause, any(p.message) AS message,
+            minIf(started_at, in_range) AS first_seen,
+            maxIf(started_at, in_range) AS last_seen,
+            groupUniqArrayIf(toUInt64(started_second) * 4294967296 + transaction_hash, in_range) AS run_keys,
+            argMaxIf(run_id, started_at, in_range) AS last_run_id,
+            argMaxIf(p.detail, started_at, in_range) AS detail,
+            sumIf(seconds, in_range) AS churn_seconds,
+            argMaxIf([toString(puppet_version), toString(compiler), toString(code_commit)], started_at, in_range) AS setup,
+            -- A run from the future must not keep its finding active until then.
+            max(if(started_second > received_at + 300, toDateTime64(received_at, 3, 'UTC'), started_at)) AS latest
+        FROM run_problems AS p
+        WHERE started_second >= {since:DateTime('UTC')}
+        GROUP BY certname, kind, problem_id, impact
+        HAVING notEmpty(run_keys)
+    ),
+    gathered AS
+    (
+        SELECT certname, groupArray(
+            (kind, problem_id, impact, cause, message, first_seen, last_seen, run_keys, last_run_id, detail, churn_seconds, setup, latest)) AS problems
+        FROM seen GROUP BY certname
+    ),
+    -- Silence has no run to be stored with, so it is added here.
+    with_silence AS
+    (
+        SELECT
+            certname, environment, labels, retired, cleared_before,
+            CAST(arrayJoin(if(ifNull(silent_since < {until:DateTime('UTC')}, false) AND now() >= {since:DateTime('UTC')},
+                arrayPushBack(problems, (
+                    'silent', leftPad(lower(hex(cityHash64('silent', agent_state))), 16, '0'), '', 'silent', agent_state,
+                    toDateTime64(assumeNotNull(silent_since), 3, 'UTC'), toDateTime64(least(now(), {until:DateTime('UTC')}), 3, 'UTC'), [], last_run_id,
+                    transform(agent_state, ['disabled', 'stuck', 'stopped', 'host_down'], [
+                        'the agent is disabled', 'a run holds the lock and does not end', 'the host is up, and its agent does not run',
+                        'its shipper is silent too: the host is down or cut off'], 'no shipper on the node can say why')
+                        || if(disabled_reason = '', '', ': ' || disabled_reason),
+                    NULL, [puppet_version, compiler, code_commit], now64(3, 'UTC') + INTERVAL 1 DAY)),
+                problems)),
+                'Tuple(kind String, problem_id String, impact String, cause String, message String,
+                       first_seen DateTime64(3, \'UTC\'), last_seen DateTime64(3, \'UTC\'), run_keys Array(UInt64),
+                       last_run_id String, detail String, churn_seconds Nullable(Float64), setup Array(String), latest DateTime64(3, \'UTC\'))') AS found
+        FROM nodes
+        LEFT JOIN gathered USING (certname)
+    ),
+    (SELECT arrayFilter(entry -> entry.3 > now(), argMax(arrayZip(`accepted.match`, `accepted.reason`, `accepted.expires`), written_at))
+     FROM stored_policy) AS acceptances
+SELECT
+    found.kind AS kind, certname, found.problem_id AS problem_id, found.cause AS cause, found.message AS message, found.impact AS impact,
+    found.first_seen AS first_seen, found.last_seen AS last_seen, length(found.run_keys) AS runs,
+    found.last_run_id AS last_run_id, found.detail AS detail, found.churn_seconds AS churn_seconds,
+    toBool(found.latest >= cleared_before) AS active,
+    if(kind = 'error', '', arrayFirst(entry -> mapAll((name, pattern) -> mapUpdate(
+        mapApply((label, value) -> ('labels.' || label, value), labels),
+        map('certname', certname, 'environment', environment, 'kind', kind, 'cause', cause, 'impact', impact, 'message', message))[name]
+            LIKE pattern, entry.1), acceptances).2) AS accepted_reason,
+    multiIf(NOT active, 'cleared', retired, 'retired', accepted_reason != '', 'accepted', 'active') AS state,
+    environment, labels, found.setup[1] AS puppet_version, found.setup[2] AS compiler, found.setup[3] AS code_commit,
+    found.run_keys AS run_keys
+FROM with_silence;
+
+CREATE OR REPLACE VIEW findings AS
+WITH ['active', 'accepted', 'retired', 'cleared'] AS states
+SELECT
+    kind, certname, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen, uniqExactArray(run_keys) AS runs,
+    toBool(max(p.active)) AS active,
+    states[min(indexOf(states, p.state))] AS state,
+    if(state = 'accepted', maxIf(p.accepted_reason, p.active), '') AS accepted_reason,
+    argMax(p.last_run_id, p.last_seen) AS last_run_id, argMax(p.detail, p.last_seen) AS detail, sum(p.churn_seconds) AS churn_seconds
+FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
+WHERE kind != 'error'
+GROUP BY kind, certname;
+
+CREATE OR REPLACE VIEW problems AS
+WITH
+    ['active', 'accepted', 'retired', 'cleared'] AS states,
+    -- A site that has accepted a fallback has accepted the error behind it too.
+    by_node AS
+    (
+        SELECT
+            problem_id, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
+            groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
+            uniqExactArray(run_keys) AS runs, sum(p.churn_seconds) AS churn_seconds,
+            argMax(p.last_run_id, (p.last_seen, kind)) AS last_run_id,
+            maxIf(p.accepted_reason, p.state = 'accepted') AS accepted_reason,
+            if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf(states, p.state))) AS standing
+        FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
+        GROUP BY problem_id, certname
+    )
+SELECT
+    problem_id, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
+    arraySort(groupUniqArrayArray(n.kinds)) AS kinds,
+    states[min(standing)] AS state,
+    max(n.accepted_reason) AS accepted_reason,
+    least(min(n.first_seen), any(ever.began)) AS first_seen, max(n.last_seen) AS last_seen,
+    count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
+    argMax(n.last_run_id, (standing = 1, length(n.kinds), n.last_seen, certname)) AS example_run_id
+FROM by_node AS n
+LEFT JOIN (SELECT problem_id, toNullable(min(started_at)) AS began FROM run_problems GROUP BY problem_id) AS ever USING (problem_id)
+GROUP BY problem_id;
+
+CREATE OR REPLACE VIEW node_health AS
+SELECT
+    certname,
+    multiIf(retired, 'retired', has(findings, 'silent'), 'silent', status = 'failed', 'failed', notEmpty(findings), 'degraded', 'ok') AS health,
+    findings, accepted, n.* EXCEPT (certname)
+FROM nodes AS n
+LEFT JOIN (
+    SELECT
+        certname,
+        arraySort(groupUniqArrayIf(kind, state = 'active')) AS findings,
+        arraySort(arrayExcept(groupUniqArrayIf(kind, state = 'accepted'), findings)) AS accepted
+    FROM node_problems(since = '1970-01-01 00:00:00', until = '2100-01-01 00:00:00')
+    WHERE kind != 'error'
+    GROUP BY certname) AS found USING (certname);

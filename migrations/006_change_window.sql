@@ -1,0 +1,49 @@
+-- Which nodes took a change in time. docs/dashboard.md gives the outcomes in words.
+
+-- +goose NO TRANSACTION
+-- +goose Up
+
+-- A node is judged by the best of its runs that started in the window. One that
+-- missed it may have caught up within the following week.
+CREATE OR REPLACE VIEW change_window AS
+WITH
+    ['in_time', 'late_for_churn', 'late', 'fell_back', 'failed', 'noop', 'other_code', 'unknown', 'never_ran'] AS outcomes,
+    judged AS
+    (
+        SELECT
+            certname, run_id, started_at, started_second < {until:DateTime('UTC')} AS inside,
+            started_at + toIntervalMillisecond(toInt64(1000 * ifNull(duration_seconds, 0))) AS ended_at,
+            coalesce(churn.seconds, r.churn_seconds) AS lost_seconds,
+            multiIf(
+                fallback_impact IN ('no_fresh_catalog', 'wrong_environment'), 'fell_back',
+                status = 'failed' OR ifNull(resources_failed, 0) > 0, 'failed',
+                ifNull(noop, false), 'noop',
+                catalog_source = 'cache' OR code_commit != lower(left({commit:String}, 7)) AND {commit:String} != '', 'other_code',
+                status = 'unknown' OR catalog_source NOT IN ('server', 'local'), 'unknown',
+                ended_at <= {until:DateTime('UTC')}, 'in_time',
+                ended_at - toIntervalMillisecond(toInt64(1000 * ifNull(lost_seconds, 0))) <= {until:DateTime('UTC')}, 'late_for_churn',
+                'late') AS verdict,
+            verdict IN ('in_time', 'late_for_churn', 'late') AS applied,
+            -- Of the runs that applied it the first counts, and of the others the last.
+            if(applied, (indexOf(outcomes, verdict), toUnixTimestamp64Milli(started_at)), (4, -toUnixTimestamp64Milli(started_at))) AS rank
+        FROM runs AS r
+        LEFT JOIN (
+            SELECT run_id, seconds FROM run_problems
+            WHERE kind = 'plugin_churn' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}) AS churn USING (run_id)
+        WHERE started_second >= {since:DateTime('UTC')} AND toInt64(started_second) < toInt64({until:DateTime('UTC')}) + 7 * 86400
+    ),
+    by_node AS
+    (
+        SELECT
+            certname, countIf(inside) AS window_runs,
+            argMinIf(verdict, rank, inside) AS best, argMinIf(j.run_id, rank, inside) AS run_id,
+            argMinIf(tuple(lost_seconds), rank, inside).1 AS churn_seconds,
+            minOrNullIf(ended_at, applied) AS applied_at
+        FROM judged AS j
+        GROUP BY certname
+    )
+SELECT certname, if(window_runs = 0, 'never_ran', best) AS outcome, run_id, window_runs AS runs, applied_at, churn_seconds, environment, labels
+FROM nodes
+LEFT JOIN by_node USING (certname)
+-- Left out are the nodes that were not there yet, and those that were gone for good.
+WHERE first_run_at < {until:DateTime('UTC')} AND NOT ((retired OR short_lived) AND last_run_at < {since:DateTime('UTC')});
