@@ -132,6 +132,10 @@ func TestDetectionsDoNotDependOnOrderOrRepeats(t *testing.T) {
 	server.WaitUntilDrained(t)
 
 	server.Expect(t, "SELECT count() FROM runs", fmt.Sprint(len(runs)))
+	server.WaitFor(t, `
+		SELECT groupBitXor(cityHash64(run_id, kind, detail)) FROM (
+			SELECT run_id, kind, detail FROM compared_findings(`+always+`) UNION ALL
+			SELECT run_id, kind, detail FROM run_findings(`+always+`) WHERE kind NOT IN ('fallback', 'empty_catalog', 'fact_error', 'empty_interpolation'))`, "0")
 	expectStories(t, server)
 }
 

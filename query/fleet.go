@@ -1,73 +1,110 @@
 package query
 
 import (
-	"context"
+	"fmt"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/store"
 )
 
-// Extent is the stretch of time that the store covers.
+// Extent is when the first and the last stored run started, by their nodes' clocks.
 type Extent struct {
 	First time.Time `ch:"first"`
 	Last  time.Time `ch:"last"`
 }
 
-// Extent returns when the first and the last run started, or [ErrNotFound] for an empty store.
-func (s *Store) Extent(ctx context.Context) (Extent, error) {
-	// Not through the view: repeats cannot change these, and the table has them in its index.
-	return selectOne[Extent](ctx, s, "the stored range", `
-		SELECT min(started_second) AS first, max(started_second) AS last FROM stored_runs HAVING count() > 0`)
+// StoredExtent has no row for an empty store.
+func StoredExtent() Query[Extent] {
+	return extent("")
 }
 
-// FallbackStep is the runs of one step of time.
+// NodeExtent has no row for a node without runs.
+func NodeExtent(certname string) Query[Extent] {
+	return extent("WHERE certname = " + store.Quote(certname))
+}
+
+// extent reads the table, not the view: repeats cannot change these, and the table has them in its index.
+func extent(where string) Query[Extent] {
+	return newQuery[Extent]("the stored range", "SELECT min(started_second) AS first, max(started_second) AS last FROM stored_runs", where, "HAVING count() > 0")
+}
+
+// HealthGroup is the nodes of one health, or those of them that have one kind of finding.
+type HealthGroup struct {
+	Health string `ch:"health"`
+	// Kind is empty for all nodes of that health.
+	Kind     string   `ch:"kind"`
+	Nodes    uint64   `ch:"nodes"`
+	Examples []string `ch:"examples"`
+	// RunsPerHour is what their usual intervals add up to.
+	RunsPerHour     float64    `ch:"runs_per_hour"`
+	LastRunAt       time.Time  `ch:"last_run"`
+	LastHeartbeatAt *time.Time `ch:"last_heartbeat"`
+}
+
+// FleetHealth is the state of the nodes now, the largest group first.
+func FleetHealth() Query[HealthGroup] {
+	return newQuery[HealthGroup]("the fleet's health",
+		"SELECT health, arrayJoin(arrayPushFront(findings, '')) AS kind, count() AS nodes, groupArraySorted(3)(certname) AS examples,",
+		"    sumIf(ifNull(3600 / usual_interval_seconds, 0), NOT short_lived) AS runs_per_hour,",
+		"    max(last_run_at) AS last_run, max(last_heartbeat_at) AS last_heartbeat",
+		"FROM node_health",
+		"GROUP BY health, kind ORDER BY nodes DESC, kind")
+}
+
+// FallbackStep is a row of the fallback_rate view.
 type FallbackStep struct {
-	Time         time.Time `ch:"time"`
-	Runs         uint64    `ch:"runs"`
-	FallbackRuns uint64    `ch:"fallback_runs"`
+	Time         time.Time `json:"time" ch:"time"`
+	Runs         uint64    `json:"runs" ch:"runs"`
+	FallbackRuns uint64    `json:"fallback_runs" ch:"fallback_runs"`
+	Rate         float64   `json:"rate" ch:"rate"`
 	// HarmfulRuns are the fallback runs that had an impact.
-	HarmfulRuns uint64 `ch:"harmful_runs"`
+	HarmfulRuns        uint64 `json:"harmful_runs" ch:"harmful_runs"`
+	CachedCatalog      uint64 `json:"cached_catalog" ch:"cached_catalog"`
+	EnvironmentMissing uint64 `json:"environment_missing" ch:"environment_missing"`
+	NodeDefinition     uint64 `json:"node_definition" ch:"node_definition"`
+	ServerFailover     uint64 `json:"server_failover" ch:"server_failover"`
 }
 
-// FallbackRate returns the steps in which any run started, oldest first.
-func (s *Store) FallbackRate(ctx context.Context, r Range, step time.Duration) ([]FallbackStep, error) {
-	return selectAll[FallbackStep](ctx, s, "the fallback rate", `
-		SELECT time, runs, fallback_runs, harmful_runs
-		FROM fallback_rate(`+r.viewArguments()+`, step = ?) ORDER BY time`, int(step.Seconds()))
+// FallbackRate has the steps in which any run started, oldest first.
+func FallbackRate(r Range, step time.Duration) Query[FallbackStep] {
+	return newQuery[FallbackStep]("the fallback rate",
+		"SELECT "+columnsOf[FallbackStep](),
+		fmt.Sprintf("FROM fallback_rate(%s, step = %d)", r.arguments(), int(step.Seconds())),
+		"ORDER BY time")
+}
+
+// OutcomeStep counts the runs of one step of time by Puppet's status.
+type OutcomeStep struct {
+	Time      time.Time `json:"time" ch:"time"`
+	Failed    uint64    `json:"failed" ch:"failed"`
+	Changed   uint64    `json:"changed" ch:"changed"`
+	Unchanged uint64    `json:"unchanged" ch:"unchanged"`
+	Unknown   uint64    `json:"unknown" ch:"unknown"`
+}
+
+// Outcomes has the steps in which any run started, oldest first.
+func Outcomes(r Range, step time.Duration) Query[OutcomeStep] {
+	return newQuery[OutcomeStep]("the runs' outcomes",
+		"SELECT "+stepStart(step)+" AS time,",
+		"    countIf(status = 'failed') AS failed, countIf(status = 'changed') AS changed,",
+		"    countIf(status = 'unchanged') AS unchanged, countIf(status NOT IN ('failed', 'changed', 'unchanged')) AS unknown",
+		"FROM runs", r.conditions().where(),
+		"GROUP BY time ORDER BY time")
 }
 
 // ChurnStep is the plugin churn of one step of time.
 type ChurnStep struct {
-	Time    time.Time `ch:"time"`
-	Runs    uint64    `ch:"runs"`
-	Seconds float64   `ch:"seconds"`
+	Time    time.Time `json:"time" ch:"time"`
+	Runs    uint64    `json:"runs" ch:"runs"`
+	Seconds float64   `json:"churn_seconds" ch:"churn_seconds"`
 }
 
-// ChurnTime returns the steps in which any run churned, oldest first.
-func (s *Store) ChurnTime(ctx context.Context, r Range, step time.Duration) ([]ChurnStep, error) {
-	return selectAll[ChurnStep](ctx, s, "the time lost to churn", `
-		SELECT toDateTime(intDiv(toUInt32(started_at), $1) * $1, 'UTC') AS time, count() AS runs, sum(ifNull(churn_seconds, 0)) AS seconds
-		FROM plugin_churn(`+r.viewArguments()+`) GROUP BY time ORDER BY time`, int(step.Seconds()))
-}
-
-// Finding is a row of the findings view: one kind of finding on one node.
-type Finding struct {
-	Kind      string    `ch:"kind"`
-	Certname  string    `ch:"certname"`
-	FirstSeen time.Time `ch:"first_seen"`
-	LastSeen  time.Time `ch:"last_seen"`
-	Runs      uint64    `ch:"runs"`
-	Active    bool      `ch:"active"`
-	LastRunID string    `ch:"last_run_id"`
-	// Detail describes the last run that had the finding.
-	Detail       string   `ch:"detail"`
-	ChurnSeconds *float64 `ch:"churn_seconds"`
-}
-
-// Findings returns active findings first, then the most costly and the most
-// frequent. An empty certname means every node.
-func (s *Store) Findings(ctx context.Context, r Range, certname string) ([]Finding, error) {
-	return selectAll[Finding](ctx, s, "the findings", `
-		SELECT kind, certname, first_seen, last_seen, runs, active, last_run_id, detail, churn_seconds
-		FROM findings(`+r.viewArguments()+`)
-		WHERE $1 = '' OR certname = $1
-		ORDER BY active DESC, churn_seconds DESC, runs DESC, last_seen DESC, certname, kind`, certname)
+// ChurnTime has the steps in which any run churned, oldest first.
+func ChurnTime(r Range, step time.Duration) Query[ChurnStep] {
+	where := r.conditions()
+	where.add("kind = 'plugin_churn'")
+	return newQuery[ChurnStep]("the time lost to churn",
+		"SELECT "+stepStart(step)+" AS time, count() AS runs, round(sum(ifNull(seconds, 0)), 3) AS churn_seconds",
+		"FROM run_problems", where.where(),
+		"GROUP BY time ORDER BY time")
 }

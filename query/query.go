@@ -1,43 +1,43 @@
-// Package query reads the store through the same views that people query, so a
-// page and an ad-hoc query cannot disagree.
+// Package query words the dashboard's questions as SQL over the views that people
+// query too. Each is whole, with its values in it, so that a page can link to it.
 package query
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// ErrNotFound means that the store has no such node or run.
+// ErrNotFound means that a query for one row had none.
 var ErrNotFound = errors.New("not found")
 
-// Store reads the views.
-type Store struct{ db clickhouse.Conn }
-
-// New reads through db, whose database must be the migrated one.
-func New(db clickhouse.Conn) *Store { return &Store{db} }
-
-// Range holds the runs that started at or after Since, and before Until.
-type Range struct{ Since, Until time.Time }
-
-// viewArguments spells the range as the parameterised views take it.
-func (r Range) viewArguments() string {
-	return fmt.Sprintf("since = '%s', until = '%s'", r.Since.UTC().Format(time.DateTime), r.Until.UTC().Format(time.DateTime))
+// Query is a statement that gives rows of one type.
+type Query[Row any] struct {
+	SQL  string
+	what string
 }
 
-func selectAll[Row any](ctx context.Context, s *Store, what, query string, args ...any) ([]Row, error) {
-	var rows []Row
-	if err := s.db.Select(ctx, &rows, query, args...); err != nil {
-		return nil, fmt.Errorf("read %s: %w", what, err)
+func newQuery[Row any](what string, lines ...string) Query[Row] {
+	return Query[Row]{SQL: joinLines(lines...), what: what}
+}
+
+// All returns the rows, and never nil without an error.
+func (q Query[Row]) All(ctx context.Context, db clickhouse.Conn) ([]Row, error) {
+	rows := []Row{}
+	if err := db.Select(ctx, &rows, q.SQL); err != nil {
+		return nil, fmt.Errorf("read %s: %w", q.what, err)
 	}
 	return rows, nil
 }
 
-func selectOne[Row any](ctx context.Context, s *Store, what, query string, args ...any) (row Row, err error) {
-	rows, err := selectAll[Row](ctx, s, what, query, args...)
+// One returns the first row, or [ErrNotFound].
+func (q Query[Row]) One(ctx context.Context, db clickhouse.Conn) (row Row, err error) {
+	rows, err := q.All(ctx, db)
 	if err != nil {
 		return row, err
 	}
@@ -45,4 +45,39 @@ func selectOne[Row any](ctx context.Context, s *Store, what, query string, args 
 		return row, ErrNotFound
 	}
 	return rows[0], nil
+}
+
+// Range holds the runs that started at or after Since, and before Until.
+type Range struct {
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until"`
+}
+
+// Always holds every run that can be stored.
+var Always = Range{time.Unix(0, 0).UTC(), time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)}
+
+// arguments spells the range as the parameterised views take it.
+func (r Range) arguments() string {
+	return "since = " + timeLiteral(r.Since) + ", until = " + timeLiteral(r.Until)
+}
+
+func (r Range) conditions() (c conditions) {
+	if r.Since.After(Always.Since) {
+		c.add("started_second >= " + timeLiteral(r.Since))
+	}
+	if r.Until.Before(Always.Until) {
+		c.add("started_second < " + timeLiteral(r.Until))
+	}
+	return c
+}
+
+// columnsOf lists the columns of a row's own fields, not those of what it embeds.
+func columnsOf[Row any]() string {
+	var names []string
+	for field := range reflect.TypeFor[Row]().Fields() {
+		if name := field.Tag.Get("ch"); name != "" && name != "-" {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, ", ")
 }

@@ -2,51 +2,84 @@ package query
 
 import (
 	"context"
-	"reflect"
-	"strings"
+	"errors"
+	"fmt"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
-// summaryColumns lists the columns of the runs view that a summary holds.
-var summaryColumns = columnsOf[diagnose.Summary]()
-
-func columnsOf[Row any]() string {
-	var names []string
-	for field := range reflect.TypeFor[Row]().Fields() {
-		names = append(names, field.Tag.Get("ch"))
-	}
-	return strings.Join(names, ", ")
+// Run is a row of the runs view.
+type Run struct {
+	diagnose.Summary
+	ReceivedAt       time.Time          `json:"received_at" ch:"received_at"`
+	Timings          map[string]float64 `json:"timings" ch:"timings"`
+	SlowestResources []string           `json:"slowest_resources" ch:"slowest_resources"`
+	SlowestSeconds   []float64          `json:"slowest_seconds" ch:"slowest_seconds"`
 }
 
-// isRun filters by the sorting key, which is far quicker than by the id's text.
-const isRun = "certname = $1 AND started_second = $2 AND transaction_hash = $3"
+var selectRuns = "SELECT " + columnsOf[diagnose.Summary]() + ", " + columnsOf[Run]() + "\nFROM runs"
 
-// RunDetail is all that is known of one run.
-type RunDetail struct {
-	diagnose.Summary
-	SlowestResources []string  `ch:"slowest_resources"`
-	SlowestSeconds   []float64 `ch:"slowest_seconds"`
+// RunsByID has those of the runs that are stored.
+func RunsByID(ids ...run.ID) Query[Run] {
+	return newQuery[Run]("the run", selectRuns, "WHERE "+isOneOf(ids...))
+}
 
-	Events []diagnose.Event
-	Logs   []LogLine
-	// Flapping and Churn are nil unless the run did so, alone or with others.
-	Flapping *Flapping
-	Churn    *Churn
-	Compared []Compared
+// LastGoodRun has the node's latest earlier run that applied a fresh catalog, did not
+// fail, and has no finding but a harmless fallback.
+func LastGoodRun(id run.ID) Query[Run] {
+	scope := conditions{"certname = " + store.Quote(id.Certname), "started_second < " + timeLiteral(id.Second)}
+	where := scope
+	where.add("catalog_source IN ('server', 'local')", "status IN ('changed', 'unchanged')", "NOT "+among("run_problems", scope, "impact != 'none'"))
+	return newQuery[Run]("the last good run", selectRuns, where.where(), "ORDER BY started_second DESC LIMIT 1")
+}
+
+// Neighbours are the ids of the node's runs either side of one, or empty.
+type Neighbours struct {
+	Previous string `json:"previous_run_id" ch:"previous"`
+	Next     string `json:"next_run_id" ch:"next"`
+}
+
+func neighbours(id run.ID) Query[Neighbours] {
+	// One node's ids sort by time.
+	return newQuery[Neighbours]("the runs before and after", fmt.Sprintf(
+		"SELECT maxIf(run_id, run_id < %s) AS previous, minIf(run_id, run_id > %[1]s) AS next FROM runs WHERE certname = %s",
+		store.Quote(id.String()), store.Quote(id.Certname)))
 }
 
 // LogLine is a row of the run_logs view.
 type LogLine struct {
-	Line    uint32     `ch:"line"`
-	Time    *time.Time `ch:"time"`
-	Level   string     `ch:"level"`
-	Source  string     `ch:"source"`
-	Message string     `ch:"message"`
+	Line    uint32     `json:"line" ch:"line"`
+	Time    *time.Time `json:"time" ch:"time"`
+	Level   string     `json:"level" ch:"level"`
+	Source  string     `json:"source" ch:"source"`
+	Message string     `json:"message" ch:"message"`
+}
+
+// Log has a run's lines.
+func Log(id run.ID) Query[LogLine] {
+	return newQuery[LogLine]("the run's log", "SELECT "+columnsOf[LogLine](), "FROM run_logs", "WHERE "+isOneOf(id), "ORDER BY line")
+}
+
+// Events has a run's events.
+func Events(id run.ID) Query[diagnose.Event] {
+	return newQuery[diagnose.Event]("the run's events",
+		"SELECT "+columnsOf[diagnose.Event](), "FROM run_events", "WHERE "+isOneOf(id), "ORDER BY position")
+}
+
+// Symptom is a row of the run_problems view.
+type Symptom struct {
+	Kind      string   `ch:"kind"`
+	ProblemID string   `ch:"problem_id"`
+	Detail    string   `ch:"detail"`
+	Seconds   *float64 `ch:"seconds"`
+	// OtherRunID is the run that this one was held against, if it was one.
+	OtherRunID string `ch:"other_run_id"`
 }
 
 // Flapping is a row of the flapping_runs view.
@@ -62,104 +95,65 @@ type Churn struct {
 	Seconds         *float64 `ch:"churn_seconds"`
 }
 
-// Compared is a row of the compared_findings view.
-type Compared struct {
-	Kind   string `ch:"kind"`
-	Detail string `ch:"detail"`
-	// OtherRunID is the run that this one was held against, if it was one.
-	OtherRunID string `ch:"other_run_id"`
+// RunDetail is all that is known of one run.
+type RunDetail struct {
+	Run
+	Neighbours
+	Events []diagnose.Event
+	Log    []LogLine
+	// Symptoms has one of each kind.
+	Symptoms []Symptom
+	// Flapping and Churn are empty unless the run did so, alone or with others.
+	Flapping []Flapping
+	Churn    []Churn
+	// LastGood is nil if no earlier run was good.
+	LastGood    *Run
+	LastGoodLog []LogLine
 }
 
-// Run returns one run, or [ErrNotFound].
-func (s *Store) Run(ctx context.Context, id run.ID) (RunDetail, error) {
-	key := []any{id.Certname, id.Second.Unix(), id.Transaction}
-	detail, err := selectOne[RunDetail](ctx, s, "the run",
-		"SELECT "+summaryColumns+", slowest_resources, slowest_seconds FROM runs WHERE "+isRun, key...)
-	if err != nil {
-		return detail, err
+// ReadRun returns one run, or [ErrNotFound].
+func ReadRun(ctx context.Context, db clickhouse.Conn, id run.ID) (d RunDetail, err error) {
+	if d.Run, err = RunsByID(id).One(ctx, db); err != nil {
+		return d, err
 	}
-	detail.Events, err = selectAll[diagnose.Event](ctx, s, "the run's events",
-		"SELECT "+columnsOf[diagnose.Event]()+" FROM run_events WHERE "+isRun+" ORDER BY position", key...)
+	d.Symptoms, err = newQuery[Symptom]("the run's findings",
+		"SELECT "+columnsOf[Symptom]()+" FROM run_problems WHERE "+isOneOf(id)+" ORDER BY kind, impact = 'none', subject LIMIT 1 BY kind").All(ctx, db)
 	if err != nil {
-		return detail, err
+		return d, err
 	}
-	detail.Logs, err = selectAll[LogLine](ctx, s, "the run's log",
-		"SELECT "+columnsOf[LogLine]()+" FROM run_logs WHERE "+isRun+" ORDER BY line", key...)
-	if err != nil {
-		return detail, err
-	}
-
-	var (
-		flapping []Flapping
-		churn    []Churn
-	)
 	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) { flapping, err = verdicts[Flapping](ctx, s, "flapping_runs", id); return err })
-	reads.Go(func() (err error) { churn, err = verdicts[Churn](ctx, s, "plugin_churn", id); return err })
-	reads.Go(func() (err error) {
-		detail.Compared, err = verdicts[Compared](ctx, s, "compared_findings", id)
-		return err
-	})
-	err = reads.Wait()
-	detail.Flapping, detail.Churn = onlyRow(flapping), onlyRow(churn)
-	return detail, err
-}
-
-// verdicts returns a run's rows in a detection's view.
-func verdicts[Row any](ctx context.Context, s *Store, view string, id run.ID) ([]Row, error) {
-	second := Range{id.Second, id.Second.Add(time.Second)}
-	return selectAll[Row](ctx, s, view,
-		"SELECT "+columnsOf[Row]()+" FROM "+view+"("+second.viewArguments()+") WHERE certname = ? AND run_id = ? ORDER BY ALL",
-		id.Certname, id.String())
-}
-
-func onlyRow[Row any](rows []Row) *Row {
-	if len(rows) == 0 {
-		return nil
-	}
-	return &rows[0]
-}
-
-// HistoryFilter picks a page of one node's runs.
-type HistoryFilter struct {
-	Certname string
-	// Before is the last run of the previous page, if any.
-	Before *run.ID
-	Limit  int
-}
-
-// History returns a node's runs, newest first. Their findings and churn include
-// what shows only beside other runs.
-func (s *Store) History(ctx context.Context, filter HistoryFilter) ([]diagnose.Summary, error) {
-	where, args := "certname = ?", []any{filter.Certname}
-	if before := filter.Before; before != nil {
-		where += " AND (toInt64(started_second), transaction_hash) < (?, ?)"
-		args = append(args, before.Second.Unix(), before.Transaction)
-	}
-	runs, err := selectAll[diagnose.Summary](ctx, s, "the node's runs",
-		"SELECT "+summaryColumns+" FROM runs WHERE "+where+" ORDER BY started_second DESC, transaction_hash DESC LIMIT ?",
-		append(args, filter.Limit)...)
-	if len(runs) == 0 {
-		return nil, err
-	}
-
-	type runFindings struct {
-		RunID        string   `ch:"run_id"`
-		Kinds        []string `ch:"kinds"`
-		ChurnSeconds *float64 `ch:"churn_seconds"`
-	}
-	page := Range{*runs[len(runs)-1].StartedAt, runs[0].StartedAt.Add(time.Second)}
-	found, err := selectAll[runFindings](ctx, s, "the runs' findings", `
-		SELECT run_id, arraySort(groupUniqArray(kind)) AS kinds, max(seconds) AS churn_seconds
-		FROM run_findings(`+page.viewArguments()+`) WHERE certname = ? GROUP BY run_id`, filter.Certname)
-	byRun := map[string]runFindings{}
-	for _, row := range found {
-		byRun[row.RunID] = row
-	}
-	for i := range runs {
-		if row, ok := byRun[runs[i].RunID]; ok {
-			runs[i].Findings, runs[i].ChurnSeconds = row.Kinds, row.ChurnSeconds
+	for _, symptom := range d.Symptoms {
+		switch symptom.Kind {
+		case diagnose.KindFlapping:
+			reads.Go(func() (err error) { d.Flapping, err = verdict[Flapping]("flapping_runs", id).All(ctx, db); return err })
+		case diagnose.KindPluginChurn:
+			reads.Go(func() (err error) { d.Churn, err = verdict[Churn]("plugin_churn", id).All(ctx, db); return err })
 		}
 	}
-	return runs, err
+	reads.Go(func() (err error) { d.Events, err = Events(id).All(ctx, db); return err })
+	reads.Go(func() (err error) { d.Log, err = Log(id).All(ctx, db); return err })
+	reads.Go(func() (err error) { d.Neighbours, err = neighbours(id).One(ctx, db); return err })
+	reads.Go(func() (err error) { d.LastGood, d.LastGoodLog, err = readLastGood(ctx, db, id); return err })
+	err = reads.Wait()
+	return d, err
+}
+
+// verdict has a run's row in a detection's view.
+func verdict[Row any](view string, id run.ID) Query[Row] {
+	second := Range{id.Second, id.Second.Add(time.Second)}
+	return newQuery[Row](view, "SELECT "+columnsOf[Row]()+" FROM "+view+"("+second.arguments()+") WHERE run_id = "+store.Quote(id.String()))
+}
+
+func readLastGood(ctx context.Context, db clickhouse.Conn, id run.ID) (*Run, []LogLine, error) {
+	good, err := LastGoodRun(id).One(ctx, db)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if id, err = run.ParseID(good.RunID); err != nil {
+		return nil, nil, err
+	}
+	log, err := Log(id).All(ctx, db)
+	return &good, log, err
 }

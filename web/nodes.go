@@ -1,79 +1,83 @@
 package web
 
 import (
-	"errors"
-	"fmt"
-	"net/http"
+	"cmp"
+	"strings"
 
-	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
-const pageSize = 50
-
 type nodesPage struct {
-	Search string
-	Nodes  []query.Node
-	// Next is the key of the next page, if there is one.
-	Next string
+	Nodes result[query.ListedNode] `json:"nodes"`
+	Next  string                   `json:"next"`
+	// Total counts the nodes that fit the filters, and Health the whole fleet.
+	Total  uint64            `json:"total"`
+	Health map[string]uint64 `json:"health"`
+
+	Environments result[query.Count] `json:"-"`
+	Sort         string              `json:"-"`
+	// Filtered is for a list that more than a health has narrowed.
+	Filtered   bool `json:"-"`
+	Descending bool `json:"-"`
 }
 
-func (s *site) nodes(c echo.Context) (err error) {
-	page := nodesPage{Search: c.QueryParam("search")}
-	page.Nodes, err = s.Store.Nodes(c.Request().Context(), query.NodeFilter{Search: page.Search, After: c.QueryParam("after"), Limit: pageSize + 1})
-	if err != nil {
-		return err
-	}
-	if len(page.Nodes) > pageSize {
-		page.Nodes, page.Next = page.Nodes[:pageSize], page.Nodes[pageSize-1].Certname
-	}
-	return s.render(c, http.StatusOK, "nodes", "Nodes", page)
-}
+func (p *nodesPage) title() string { return "Nodes" }
 
-type nodePage struct {
-	Node     query.Node
-	Period   period
-	Findings []query.Finding
-	Runs     []diagnose.Summary
-	// Older is the key of the next page of runs, if there is one.
-	Older string
-}
-
-func (s *site) node(c echo.Context) (err error) {
-	ctx, certname := c.Request().Context(), pathAfter(c, "/nodes/")
-	var page nodePage
-	if page.Node, err = s.Store.Node(ctx, certname); errors.Is(err, query.ErrNotFound) {
-		return echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("No runs of %s are stored.", certname))
-	} else if err != nil {
-		return err
+func (s *site) nodes(v *visit) (*nodesPage, error) {
+	filter := query.NodeFilter{
+		NodeSet: v.nodeSet(), Environment: v.text("environment"), Problem: v.hex("problem", 16),
+		Health: v.oneOf("health", append(choices["health"], query.Any)...),
+		Status: v.oneOf("status", choices["status"]...), Finding: v.oneOf("finding", choices["finding"]...),
 	}
-	if page.Period, err = choosePeriod(c, query.Extent{First: page.Node.FirstRunAt, Last: page.Node.LastRunAt}); err != nil {
-		return err
-	}
-	filter := query.HistoryFilter{Certname: certname, Limit: pageSize + 1}
-	if before := c.QueryParam("before"); before != "" {
-		id, err := run.ParseID(before)
-		if err != nil {
-			return echo.NewHTTPError(http.StatusBadRequest, "before: "+err.Error())
+	for _, word := range v.words("search") {
+		if name, pattern, isLabel := strings.Cut(word, "="); isLabel {
+			filter.Labels = append(filter.Labels, query.Label{Name: name, Pattern: pattern})
+		} else {
+			filter.Search = append(filter.Search, word)
 		}
-		filter.Before = &id
+	}
+	if asked := v.period(); asked != (period{}) || filter.Problem != "" {
+		filter.ProblemRange = v.showAll(asked).Range
+	}
+	p := &nodesPage{Sort: cmp.Or(v.oneOf("sort", query.NodeSorts...), "health"), Descending: v.oneOf("order", "asc", "desc") == "desc"}
+	page := v.page()
+	if err := v.check(); err != nil {
+		return nil, err
 	}
 
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() (err error) {
-		page.Findings, err = s.Store.Findings(ctx, page.Period.Range, certname)
-		return err
-	})
-	reads.Go(func() (err error) { page.Runs, err = s.Store.History(ctx, filter); return err })
-	if err := reads.Wait(); err != nil {
-		return err
+	p.Filtered = len(v.kept("health", "sort", "order", "limit")) > 0
+
+	var health result[query.HealthGroup]
+	r := s.reads(v)
+	load(r, &p.Nodes, query.Nodes(filter, p.Sort, p.Descending, page))
+	load(r, &health, query.FleetHealth())
+	load(r, &p.Environments, query.Environments())
+	if err := r.Wait(); err != nil {
+		return nil, err
 	}
-	if len(page.Runs) > pageSize {
-		page.Runs, page.Older = page.Runs[:pageSize], page.Runs[pageSize-1].RunID
+	p.Next, p.Health = cut(&p.Nodes, page.Limit), countByHealth(health.Rows)
+	if len(p.Nodes.Rows) > 0 {
+		p.Total = p.Nodes.Rows[0].Total
 	}
-	return s.render(c, http.StatusOK, "node", certname, page)
+	return p, nil
+}
+
+// heading is a column's head, which sorts by it.
+type heading struct {
+	Label, Sort string
+	// Sorted is for aria-sort, and Order is the one that a click asks for.
+	Sorted, Order string
+}
+
+// Heading sorts the column the other way if it is the sorted one. Failures sort the most first.
+func (p *nodesPage) Heading(label, sort string) heading {
+	switch {
+	case sort == p.Sort && p.Descending:
+		return heading{label, sort, "descending", ""}
+	case sort == p.Sort:
+		return heading{label, sort, "ascending", "desc"}
+	case sort == "failures_in_a_row":
+		return heading{label, sort, "", "desc"}
+	}
+	return heading{label, sort, "", ""}
 }

@@ -1,97 +1,140 @@
 package web
 
 import (
-	"errors"
-	"fmt"
-	"net/http"
+	"slices"
 	"time"
 
-	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/query"
 )
 
+const (
+	topProblems = 5
+	topFlapping = 6
+)
+
 type overviewPage struct {
-	Period  period
-	LastRun time.Time
+	Period    period    `json:"period"`
+	Freshness freshness `json:"freshness"`
+	// Health counts the nodes by it, as they are now.
+	Health map[string]uint64 `json:"health"`
+	Totals totals            `json:"totals"`
 
-	Runs, FallbackRuns, HarmfulRuns uint64
-	ChurnRuns                       uint64
-	ChurnSeconds                    float64
+	Fallbacks result[query.FallbackStep] `json:"fallbacks"`
+	Outcomes  result[query.OutcomeStep]  `json:"outcomes"`
+	Churn     result[query.ChurnStep]    `json:"churn"`
+	Problems  result[problem]            `json:"top_problems"`
+	Flapping  result[query.Finding]      `json:"flapping"`
+	LookGreen result[greenGroup]         `json:"look_green"`
 
-	FallbackChart, ChurnChart chart
-	Sections                  []section
+	// Empty is for a store without runs, and Server is then where to send some.
+	Empty  bool    `json:"-"`
+	Server string  `json:"-"`
+	Charts []chart `json:"-"`
 }
 
-func (p overviewPage) Flapping() section { return p.Sections[0] }
+type totals struct {
+	Runs         uint64  `json:"runs"`
+	FallbackRuns uint64  `json:"fallback_runs"`
+	HarmfulRuns  uint64  `json:"harmful_runs"`
+	FallbackRate float64 `json:"fallback_rate"`
+	ChurnRuns    uint64  `json:"churn_runs"`
+	ChurnSeconds float64 `json:"churn_seconds"`
+	// Nodes leaves out the retired, and UnwellNodes those that are ok too.
+	Nodes          uint64 `json:"nodes"`
+	UnwellNodes    uint64 `json:"unwell_nodes"`
+	FlappingNodes  uint64 `json:"flapping_nodes"`
+	ActiveProblems uint64 `json:"active_problems"`
+	// OldestProblemAt and NewestProblemAt are when active problems were first seen.
+	OldestProblemAt *time.Time `json:"oldest_problem_at"`
+	NewestProblemAt *time.Time `json:"newest_problem_at"`
+}
 
-func (p overviewPage) FallbackRate() float64 { return share(p.FallbackRuns, p.Runs) }
+// greenGroup is the nodes whose last run did not fail, and that have one kind of finding.
+type greenGroup struct {
+	Kind     string   `json:"kind"`
+	Nodes    uint64   `json:"nodes"`
+	Examples []string `json:"examples"`
+}
 
-func (s *site) overview(c echo.Context) error {
-	stored, err := s.Store.Extent(c.Request().Context())
-	if errors.Is(err, query.ErrNotFound) {
-		return s.render(c, http.StatusOK, "welcome", "No runs yet", c.Scheme()+"://"+c.Request().Host)
-	} else if err != nil {
-		return err
+func (p *overviewPage) title() string { return "Overview" }
+
+func (s *site) overview(v *visit) (*overviewPage, error) {
+	asked := v.period()
+	if err := v.check(); err != nil {
+		return nil, err
 	}
-	page := overviewPage{LastRun: stored.Last}
-	if page.Period, err = choosePeriod(c, stored); err != nil {
-		return err
+	stored, empty, err := s.extent(v)
+	if err != nil {
+		return nil, err
 	}
+	p := &overviewPage{Period: v.show(asked, stored), Empty: empty, Server: v.Scheme() + "://" + v.Request().Host}
 
 	var (
-		fallbacks []query.FallbackStep
-		churn     []query.ChurnStep
-		findings  []query.Finding
+		health   result[query.HealthGroup]
+		problems result[query.Problem]
 	)
-	span, step := page.Period.Range, page.Period.Step
-	reads, ctx := errgroup.WithContext(c.Request().Context())
-	reads.Go(func() (err error) { fallbacks, err = s.Store.FallbackRate(ctx, span, step); return err })
-	reads.Go(func() (err error) { churn, err = s.Store.ChurnTime(ctx, span, step); return err })
-	reads.Go(func() (err error) { findings, err = s.Store.Findings(ctx, span, ""); return err })
-	if err := reads.Wait(); err != nil {
-		return err
+	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
+	load(r, &health, query.FleetHealth())
+	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{}, query.Page{}))
+	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
+	load(r, &p.Fallbacks, query.FallbackRate(span, step))
+	load(r, &p.Outcomes, query.Outcomes(span, step))
+	load(r, &p.Churn, query.ChurnTime(span, step))
+	if err := r.Wait(); err != nil {
+		return nil, err
 	}
+	p.Freshness = s.freshness(v.Request().Context(), health.Rows)
+	p.addHealth(health)
+	p.addTotals(problems.Rows)
+	p.Charts = p.charts(v)
 
-	page.addFallbacks(fallbacks)
-	page.addChurn(churn)
-	page.Sections = sortIntoSections(findings, c.QueryParam("all"))
-	return s.render(c, http.StatusOK, "overview", "Overview", page)
+	problems.Rows = slices.DeleteFunc(problems.Rows, func(one query.Problem) bool { return one.State == "accepted" })
+	problems.Rows = problems.Rows[:min(topProblems, len(problems.Rows))]
+	p.Problems, err = s.describe(v, p.Period, problems, false)
+	return p, err
 }
 
-func (p *overviewPage) addFallbacks(steps []query.FallbackStep) {
-	var columns []column
-	for _, step := range steps {
-		p.Runs += step.Runs
-		p.FallbackRuns += step.FallbackRuns
-		p.HarmfulRuns += step.HarmfulRuns
-		columns = append(columns, column{
-			time:   step.Time,
-			values: []float64{share(step.HarmfulRuns, step.Runs), share(step.FallbackRuns-step.HarmfulRuns, step.Runs)},
-			tooltip: fmt.Sprintf("%s, or %s of %s, fell back; %s with an impact", percent(share(step.FallbackRuns, step.Runs)),
-				human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns)),
-		})
+func (p *overviewPage) addHealth(groups result[query.HealthGroup]) {
+	p.Health, p.LookGreen.SQL = countByHealth(groups.Rows), groups.SQL
+	p.Totals.UnwellNodes = p.Health["failed"] + p.Health["silent"] + p.Health["degraded"]
+	p.Totals.Nodes = p.Totals.UnwellNodes + p.Health["ok"]
+	for _, group := range groups.Rows {
+		if group.Kind == diagnose.KindFlapping {
+			p.Totals.FlappingNodes += group.Nodes
+		}
+		if group.Kind != "" && group.Health == "degraded" {
+			p.LookGreen.Rows = append(p.LookGreen.Rows, greenGroup{group.Kind, group.Nodes, group.Examples})
+		}
 	}
-	y := axis{[]float64{0.01, 0.02, 0.05, 0.1, 0.25}, percent}
-	p.FallbackChart = newChart("The share of runs that fell back, over time", p.Period, y, []string{"harmful", "harmless"}, columns)
 }
 
-func (p *overviewPage) addChurn(steps []query.ChurnStep) {
-	var columns []column
-	for _, step := range steps {
-		p.ChurnRuns += step.Runs
-		p.ChurnSeconds += step.Seconds
-		columns = append(columns, column{
-			time: step.Time, values: []float64{step.Seconds},
-			tooltip: human.Seconds(step.Seconds) + " in " + human.Count(step.Runs, "run"),
-		})
+func countByHealth(groups []query.HealthGroup) map[string]uint64 {
+	counts, _ := tally(query.Healths, nil)
+	for _, group := range groups {
+		if group.Kind == "" {
+			counts[group.Health] = group.Nodes
+		}
 	}
-	y := axis{[]float64{1, 2, 5, 15, 60, 120, 300, 600, 1200, 3600}, human.Seconds}
-	p.ChurnChart = newChart("The time that runs lost to plugin churn, over time", p.Period, y, []string{"churn"}, columns)
+	return counts
 }
 
-func share(part, whole uint64) float64 {
-	return float64(part) / float64(max(whole, 1))
+func (p *overviewPage) addTotals(problems []query.Problem) {
+	t := &p.Totals
+	for _, step := range p.Fallbacks.Rows {
+		t.Runs, t.FallbackRuns, t.HarmfulRuns = t.Runs+step.Runs, t.FallbackRuns+step.FallbackRuns, t.HarmfulRuns+step.HarmfulRuns
+	}
+	t.FallbackRate = share(t.FallbackRuns, t.Runs)
+	for _, step := range p.Churn.Rows {
+		t.ChurnRuns, t.ChurnSeconds = t.ChurnRuns+step.Runs, t.ChurnSeconds+step.Seconds
+	}
+	var began []time.Time
+	for _, one := range problems {
+		if one.State == "active" {
+			began = append(began, one.FirstSeen)
+		}
+	}
+	if t.ActiveProblems = uint64(len(began)); len(began) > 0 {
+		t.OldestProblemAt, t.NewestProblemAt = new(slices.MinFunc(began, time.Time.Compare)), new(slices.MaxFunc(began, time.Time.Compare))
+	}
 }

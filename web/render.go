@@ -3,38 +3,88 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"html/template"
-	"net/url"
+	"io/fs"
 	"strings"
 	"time"
 
-	"github.com/labstack/echo/v4"
-
+	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/query"
 )
 
-var templateFuncs = template.FuncMap{
-	"number":   human.Number[uint64],
-	"count":    human.Count[int],
-	"seconds":  human.Seconds,
-	"percent":  percent,
-	"join":     strings.Join,
-	"words":    words,
-	"ago":      ago,
-	"datetime": func(t time.Time) string { return t.UTC().Format(time.DateTime) },
-	"clock":    func(t time.Time) string { return t.UTC().Format("15:04:05.000") },
-	"nodeURL":  func(certname string) string { return "/nodes/" + url.PathEscape(certname) },
-	"runURL":   func(id string) string { return "/runs/" + url.PathEscape(id) },
+// choices has the values that a form offers for a parameter.
+var choices = map[string][]string{
+	"range":    rangeChoices,
+	"status":   {"failed", "changed", "unchanged", "unknown"},
+	"finding":  diagnose.Kinds,
+	"fallback": diagnose.Fallbacks,
+	"impact":   diagnose.Impacts,
+	"cause":    puppetmsg.Causes,
+	"state":    query.States,
+	"health":   query.Healths,
+	"outcome":  query.WindowOutcomes,
+	"level":    levels[1:],
 }
 
-var pages = parsePages("overview", "welcome", "nodes", "node", "run", "error")
+var templateFuncs = template.FuncMap{
+	"number":     human.Number[uint64],
+	"count":      human.Count[uint64],
+	"length":     func(n int) uint64 { return uint64(n) },
+	"seconds":    human.Seconds,
+	"percent":    percent,
+	"join":       strings.Join,
+	"list":       func(texts ...string) []string { return texts },
+	"words":      words,
+	"ago":        ago,
+	"skew":       skew,
+	"path":       environmentPath,
+	"ahead":      func(started, received time.Time) bool { return started.Sub(received) > clockTolerance },
+	"isTrue":     func(b *bool) bool { return b != nil && *b },
+	"positive":   func(f *float64) bool { return f != nil && *f > 0 },
+	"choices":    func(name string) []string { return choices[name] },
+	"nodeURL":    nodeURL,
+	"runURL":     runURL,
+	"consoleURL": consoleURL,
+	"address":    func(path string, pairs ...string) string { return address(path, nil, pairs...) },
+	"timeParam":  timeParam,
+	"at":         func(percent float64) string { return fmt.Sprintf("%.2f%%", percent) },
+	"series":     func(class, texture string) series { return series{Class: class, Texture: texture} },
+	"asset":      assetURL,
+}
+
+// funcs has what depends on the viewer's address and zone.
+func (v *visit) funcs() template.FuncMap {
+	format := func(layout string) func(time.Time) string {
+		return func(t time.Time) string { return t.In(v.zone).Format(layout) }
+	}
+	return template.FuncMap{
+		"here":      v.here,
+		"during":    v.during,
+		"elsewhere": v.elsewhere,
+		"kept":      v.kept,
+		"param":     func(name string) string { return v.params.Get(name) },
+		"params":    func(name string) []string { return v.params[name] },
+		"zone":      func() string { return v.zone.String() },
+		"datetime":  format(time.DateTime),
+		"zoned":     format("2006-01-02 15:04:05 MST"),
+		"minute":    format("Jan 2 15:04"),
+		"date":      format(time.DateOnly),
+		"clock":     format("15:04:05.000"),
+		"field":     format("2006-01-02T15:04:05"),
+	}
+}
+
+var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "sql", "error")
 
 func parsePages(names ...string) map[string]*template.Template {
 	parsed := map[string]*template.Template{}
 	for _, name := range names {
-		parsed[name] = template.Must(template.New("layout.html").Funcs(templateFuncs).
-			ParseFS(assets, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
+		parsed[name] = template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs()).
+			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))
 	}
 	return parsed
 }
@@ -43,25 +93,45 @@ func parsePages(names ...string) map[string]*template.Template {
 type layout struct {
 	Name, Title string
 	Simulated   bool
-	Page        any
+	Page        page
 }
 
-func (s *site) render(c echo.Context, status int, name, title string, page any) error {
-	var html bytes.Buffer
-	if err := pages[name].Execute(&html, layout{name, title, s.Simulated, page}); err != nil {
+func (s *site) render(v *visit, status int, name string, shown page) error {
+	own, err := pages[name].Clone()
+	if err != nil {
 		return err
 	}
-	return c.HTMLBlob(status, html.Bytes())
+	var html bytes.Buffer
+	if err := own.Funcs(v.funcs()).Execute(&html, layout{name, shown.title(), s.Simulated, shown}); err != nil {
+		return err
+	}
+	v.Response().Header().Set("Cache-Control", "no-cache")
+	return v.HTMLBlob(status, html.Bytes())
+}
+
+// assetURL changes with the file, so that no browser keeps an old one after an upgrade.
+func assetURL(name string) (string, error) {
+	content, err := fs.ReadFile(assets, "static/"+name)
+	sum := sha256.Sum256(content)
+	return fmt.Sprintf("/static/%s?v=%x", name, sum[:4]), err
 }
 
 var wording = map[string]string{
-	"enc":       "classifier",
-	"dns":       "DNS",
-	"hiera_key": "Hiera key",
+	"enc":            "classifier",
+	"dns":            "DNS",
+	"hiera_key":      "Hiera key",
+	"err":            "error",
+	"noop":           "no-op",
+	"puppet_version": "agent",
+	"code_commit":    "commit",
+	"late_for_churn": "late only for churn",
 }
 
 // words turns a name from the views into what a page calls it.
 func words(name string) string {
+	if label, ok := strings.CutPrefix(name, "labels."); ok {
+		return label
+	}
 	return cmp.Or(wording[name], strings.ReplaceAll(name, "_", " "))
 }
 
@@ -72,17 +142,36 @@ func percent(share float64) string {
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 }
 
+func share(part, whole uint64) float64 { return float64(part) / float64(max(whole, 1)) }
+
+// clockTolerance is how far ahead a node's clock may be, as in the views.
+const clockTolerance = 5 * time.Minute
+
+func roughly(length time.Duration) string {
+	switch {
+	case length < time.Hour:
+		return fmt.Sprintf("%d min", int(length.Minutes()))
+	case length < 2*day:
+		return fmt.Sprintf("%d h", int(length.Hours()))
+	}
+	return human.Count(int(length/day), "day")
+}
+
 func ago(t time.Time) string {
 	switch age := time.Since(t); {
-	case age < -time.Minute:
-		return "in the future"
+	case age < -clockTolerance:
+		return roughly(-age) + " from now"
 	case age < time.Minute:
 		return "just now"
-	case age < time.Hour:
-		return fmt.Sprintf("%d min ago", int(age.Minutes()))
-	case age < 2*day:
-		return fmt.Sprintf("%d h ago", int(age.Hours()))
 	default:
-		return fmt.Sprintf("%d days ago", int(age/day))
+		return roughly(age) + " ago"
 	}
+}
+
+func skew(seconds int64) string {
+	off := (time.Duration(seconds) * time.Second).Round(time.Minute)
+	if off < 0 {
+		return roughly(-off) + " behind"
+	}
+	return roughly(off) + " ahead"
 }

@@ -14,93 +14,100 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
-// foldFrom is how many plugin lines in a row are folded away.
-const foldFrom = 6
-
 type runPage struct {
-	query.RunDetail
-	Explanations []explanation
-	Resources    []diagnose.Event
-	Log          []logGroup
+	Run query.Run `json:"run"`
+	query.Neighbours
+	Timeline     []phase                `json:"timeline"`
+	Explanations []explanation          `json:"explanations"`
+	Comparison   *comparison            `json:"since_last_good_run"`
+	Resources    result[diagnose.Event] `json:"resources"`
+	Log          result[query.LogLine]  `json:"log"`
+
+	// ErrorProblemID is the problem of the run's first error, if it has one.
+	ErrorProblemID string     `json:"-"`
+	LogGroups      []logGroup `json:"-"`
+	SQL            string     `json:"-"`
 }
 
 type explanation struct {
 	diagnose.Explanation
-	Lines []query.LogLine
+	ProblemID string `json:"problem_id"`
 	// OtherRunID is the run that this one was held against.
-	OtherRunID string
+	OtherRunID string `json:"other_run_id"`
+
+	Lines []query.LogLine `json:"-"`
 }
 
-// logGroup is a stretch of the log that is all plugin changes, or has none.
-type logGroup struct {
-	Lines   []query.LogLine
-	plugins bool
-}
+func (p *runPage) title() string { return "Run of " + p.Run.Certname }
 
-func (g logGroup) Folded() bool { return g.plugins && len(g.Lines) >= foldFrom }
-
-func (s *site) run(c echo.Context) error {
-	id, err := run.ParseID(pathAfter(c, "/runs/"))
+func (s *site) run(v *visit) (*runPage, error) {
+	level, unfolded := v.oneOf("level", choices["level"]...), v.flag("all_lines")
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+	id, err := run.ParseID(v.rest())
 	if err != nil {
-		return echo.NewHTTPError(http.StatusNotFound, err.Error()+".")
+		return nil, echo.NewHTTPError(http.StatusNotFound, err.Error()+".")
 	}
-	detail, err := s.Store.Run(c.Request().Context(), id)
+	detail, err := query.ReadRun(v.Request().Context(), s.DB, id)
 	if errors.Is(err, query.ErrNotFound) {
-		return echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("The run %s is not stored. It may be past the retention, or still on its way.", id))
+		return nil, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("The run %s is not stored. It may be past the retention, or still on its way.", id))
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 
-	page := runPage{RunDetail: detail, Explanations: explain(detail), Log: groupLog(detail)}
-	if detail.Churn != nil {
-		page.ChurnSeconds = detail.Churn.Seconds
+	p := &runPage{
+		Run: detail.Run, Neighbours: detail.Neighbours, SQL: query.RunsByID(id).SQL,
+		Timeline: newTimeline(detail), Explanations: explain(detail), Comparison: compare(id, detail),
+		Resources: result[diagnose.Event]{
+			only(detail.Events, func(e diagnose.Event) bool { return strings.HasPrefix(e.Type, "resource_") }), query.Events(id).SQL,
+		},
+		Log: result[query.LogLine]{only(detail.Log, func(line query.LogLine) bool { return atLeast(line.Level, level) }), query.Log(id).SQL},
 	}
-	for _, event := range detail.Events {
-		if strings.HasPrefix(event.Type, "resource_") {
-			page.Resources = append(page.Resources, event)
+	for _, symptom := range detail.Symptoms {
+		switch {
+		case symptom.Kind == diagnose.KindError:
+			p.ErrorProblemID = symptom.ProblemID
+		case !slices.Contains(p.Run.Findings, symptom.Kind):
+			p.Run.Findings = append(p.Run.Findings, symptom.Kind)
+		}
+		if symptom.Seconds != nil {
+			p.Run.ChurnSeconds = symptom.Seconds
 		}
 	}
-	return s.render(c, http.StatusOK, "run", "Run of "+detail.Certname, page)
+	p.LogGroups = groupLog(p.Log.Rows, detail.Events, p.Explanations, unfolded)
+	return p, nil
 }
 
 // explain adds what only other runs show to the run's own findings.
-func explain(detail query.RunDetail) (explanations []explanation) {
-	all := diagnose.Explain(&detail.Summary, detail.Events)
-	if churn := detail.Churn; churn != nil && churn.AcrossRuns {
-		all = append(all, diagnose.ExplainChurnAcrossRuns(&detail.Summary, churn.PluginsRestored, churn.Seconds))
+func explain(detail query.RunDetail) []explanation {
+	summary := &detail.Summary
+	all := diagnose.Explain(summary, detail.Events)
+	for _, churn := range detail.Churn {
+		if churn.AcrossRuns {
+			all = append(all, diagnose.ExplainChurnAcrossRuns(summary, churn.PluginsRestored, churn.Seconds))
+		}
 	}
-	if flapping := detail.Flapping; flapping != nil && !slices.Contains(detail.Findings, diagnose.KindFlapping) {
-		all = append(all, diagnose.ExplainFlapping(&detail.Summary, flapping.Environments, flapping.AcrossRuns))
+	for _, flapping := range detail.Flapping {
+		if !slices.Contains(detail.Findings, diagnose.KindFlapping) {
+			all = append(all, diagnose.ExplainFlapping(summary, flapping.Environments, flapping.AcrossRuns))
+		}
 	}
-	otherRuns := map[diagnose.Kind]string{}
-	for _, compared := range detail.Compared {
-		all = append(all, diagnose.ExplainCompared(compared.Kind, compared.Detail, &detail.Summary, detail.Events))
-		otherRuns[compared.Kind] = compared.OtherRunID
+	symptoms := map[diagnose.Kind]query.Symptom{}
+	for _, symptom := range detail.Symptoms {
+		symptoms[symptom.Kind] = symptom
+		if compared := diagnose.ExplainCompared(symptom.Kind, symptom.Detail, summary, detail.Events); compared.Title != "" {
+			all = append(all, compared)
+		}
 	}
+	explanations := []explanation{}
 	for _, one := range diagnose.WithoutRepeatedRemedies(all) {
-		shown := explanation{Explanation: one, OtherRunID: otherRuns[one.Kind]}
+		shown := explanation{Explanation: one, ProblemID: symptoms[one.Kind].ProblemID, OtherRunID: symptoms[one.Kind].OtherRunID}
+		shown.Evidence = append([]uint32{}, one.Evidence...)
 		for _, line := range one.Evidence {
-			shown.Lines = append(shown.Lines, detail.Logs[line-1])
+			shown.Lines = append(shown.Lines, detail.Log[line-1])
 		}
 		explanations = append(explanations, shown)
 	}
 	return explanations
-}
-
-func groupLog(detail query.RunDetail) (groups []logGroup) {
-	pluginLines := map[uint32]bool{}
-	for _, event := range detail.Events {
-		switch event.Type {
-		case diagnose.EventPluginAdded, diagnose.EventPluginRemoved, diagnose.EventPluginOverwritten:
-			pluginLines[event.LogLine] = true
-		}
-	}
-	for _, line := range detail.Logs {
-		if len(groups) == 0 || groups[len(groups)-1].plugins != pluginLines[line.Line] {
-			groups = append(groups, logGroup{plugins: pluginLines[line.Line]})
-		}
-		last := &groups[len(groups)-1]
-		last.Lines = append(last.Lines, line)
-	}
-	return groups
 }

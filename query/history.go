@@ -1,0 +1,57 @@
+package query
+
+import "time"
+
+// Stay is a series of one node's runs that ended in one environment, and got there the same way.
+type Stay struct {
+	Environment string `json:"environment" ch:"environment"`
+	// Detours are the other environments that the run synced plugins against.
+	Detours []string `json:"detours" ch:"detours"`
+	// Fresh is false where the runs got no fresh catalog, and so prove no move.
+	Fresh      bool      `json:"fresh" ch:"fresh"`
+	FirstRunAt time.Time `json:"first_run_at" ch:"first_run_at"`
+	LastRunAt  time.Time `json:"last_run_at" ch:"last_run_at"`
+	Runs       uint64    `json:"runs" ch:"runs"`
+}
+
+// Stays has a node's way through its environments, oldest first. A run with a detour is a stay of its own.
+func Stays(certname string, r Range) Query[Stay] {
+	where := r.conditions()
+	where.with("certname = %s", certname)
+	return newQuery[Stay]("the node's environments", `WITH
+    placed AS
+    (
+        SELECT
+            started_at, toString(environment) AS environment, toBool(catalog_source IN ('server', 'local')) AS fresh,
+            arrayDistinct(arrayFilter(name -> name != environment, CAST(synced_environments AS Array(String)))) AS detours,
+            notEmpty(detours) OR (environment, fresh, detours) != lag((environment, fresh, detours)) OVER (ORDER BY started_at) AS moved
+        FROM runs`, "        "+where.where(), `    )
+SELECT environment, detours, fresh, min(started_at) AS first_run_at, max(started_at) AS last_run_at, count() AS runs
+FROM (SELECT *, sum(moved) OVER (ORDER BY started_at) AS stay FROM placed)
+GROUP BY stay, environment, detours, fresh
+ORDER BY first_run_at`)
+}
+
+// DurationStep is how long a node's runs of one step of time took, on average.
+type DurationStep struct {
+	Time         time.Time `json:"time" ch:"time"`
+	Runs         uint64    `json:"runs" ch:"runs"`
+	Seconds      float64   `json:"mean_seconds" ch:"mean_seconds"`
+	ChurnSeconds float64   `json:"mean_churn_seconds" ch:"mean_churn_seconds"`
+}
+
+// Durations has the steps with a run whose duration is known, oldest first.
+func Durations(certname string, r Range, step time.Duration) Query[DurationStep] {
+	where := r.conditions()
+	where.with("certname = %s", certname)
+	churned, timed := where, where
+	churned.add("kind = 'plugin_churn'")
+	timed.add("duration_seconds IS NOT NULL")
+	return newQuery[DurationStep]("the node's run durations",
+		"SELECT "+stepStart(step)+" AS time, count() AS runs,",
+		"    round(avg(assumeNotNull(duration_seconds)), 3) AS mean_seconds, round(avg(ifNull(churn.seconds, 0)), 3) AS mean_churn_seconds",
+		"FROM runs",
+		"LEFT JOIN (SELECT run_id, seconds FROM run_problems "+churned.where()+") AS churn USING (run_id)",
+		timed.where(),
+		"GROUP BY time ORDER BY time")
+}

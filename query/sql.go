@@ -1,0 +1,67 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store"
+)
+
+// This file spells the parts of statements. All text goes in through store.Quote.
+
+// runKey is the sorting key, by which a run is found far sooner than by its id.
+const runKey = "(certname, started_second, transaction_hash)"
+
+type conditions []string
+
+func (c *conditions) add(terms ...string) { *c = append(slices.Clip(*c), terms...) }
+
+// with adds a condition in which %s is the text, unless that is empty.
+func (c *conditions) with(format, text string) {
+	if text != "" {
+		c.add(fmt.Sprintf(format, store.Quote(text)))
+	}
+}
+
+func (c conditions) where() string {
+	if len(c) == 0 {
+		return ""
+	}
+	return "WHERE " + strings.Join(c, "\n  AND ")
+}
+
+// among is true for the runs that have a row in a view.
+func among(view string, scope conditions, terms ...string) string {
+	scope.add(terms...)
+	return runKey + " IN (\n    SELECT certname, started_second, transaction_hash FROM " + view + "\n    WHERE " + strings.Join(scope, " AND ") + ")"
+}
+
+func isOneOf(ids ...run.ID) string {
+	keys := make([]string, len(ids))
+	for i, id := range ids {
+		keys[i] = fmt.Sprintf("(%s, %s, %d)", store.Quote(id.Certname), timeLiteral(id.Second), id.Transaction)
+	}
+	return runKey + " IN [" + strings.Join(keys, ", ") + "]"
+}
+
+func listLiteral(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = store.Quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func timeLiteral(t time.Time) string { return store.Quote(t.UTC().Format(time.DateTime)) }
+
+// stepStart counts steps from 1970, as the fallback_rate view does.
+func stepStart(step time.Duration) string {
+	return fmt.Sprintf("toDateTime(intDiv(toUInt32(started_second), %d) * %[1]d, 'UTC')", int(step.Seconds()))
+}
+
+func joinLines(lines ...string) string {
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}

@@ -1,0 +1,101 @@
+package web
+
+import (
+	"cmp"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/query"
+)
+
+const maxNewMessages = 5
+
+// comparison is what differs between a run and the node's last good one before it.
+type comparison struct {
+	RunID       string       `json:"run_id"`
+	StartedAt   time.Time    `json:"started_at"`
+	Differences []difference `json:"differences"`
+	// NewMessages are the first few warnings and errors that the good run lacked.
+	NewMessages []query.LogLine `json:"new_messages"`
+
+	SQL string `json:"-"`
+}
+
+type difference struct {
+	What   string `json:"what"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// aspects are what two runs are compared by.
+var aspects = []struct {
+	what string
+	of   func(*query.Run) string
+}{
+	{"Puppet's status", func(r *query.Run) string { return r.Status }},
+	{"Environment", func(r *query.Run) string { return environmentPath(r.Environment, r.SyncedEnvironments) }},
+	{"Catalog", func(r *query.Run) string { return r.CatalogSource }},
+	{"Compiler", func(r *query.Run) string { return r.Compiler }},
+	{"Commit", func(r *query.Run) string { return r.CodeCommit }},
+	{"Agent", func(r *query.Run) string { return r.PuppetVersion }},
+	{"Fallbacks", func(r *query.Run) string { return words(strings.Join(r.Fallbacks, ", ")) }},
+	{"No-op", func(r *query.Run) string { return map[bool]string{true: "yes", false: "no"}[r.IsNoop()] }},
+	{"Resources", func(r *query.Run) string { return numberOf(r.ResourcesTotal) }},
+	{"Changed resources", func(r *query.Run) string { return numberOf(r.ResourcesChanged) }},
+	{"Failed resources", func(r *query.Run) string { return numberOf(r.ResourcesFailed) }},
+	{"Plugin paths removed", func(r *query.Run) string { return human.Number(r.PluginsRemoved) }},
+	{"Plugin paths fetched", func(r *query.Run) string { return human.Number(r.PluginsAdded + r.PluginsOverwritten) }},
+}
+
+// compare returns nil if the node had no good run before.
+func compare(id run.ID, detail query.RunDetail) *comparison {
+	good := detail.LastGood
+	if good == nil {
+		return nil
+	}
+	c := &comparison{RunID: good.RunID, StartedAt: *good.StartedAt, Differences: []difference{}, NewMessages: []query.LogLine{}}
+	c.SQL = query.LastGoodRun(id).SQL
+	for _, aspect := range aspects {
+		if before, after := aspect.of(good), aspect.of(&detail.Run); before != after {
+			c.Differences = append(c.Differences, difference{aspect.what, cmp.Or(before, "none"), cmp.Or(after, "none")})
+		}
+	}
+	c.addTime("Duration", good.DurationSeconds, detail.DurationSeconds)
+	c.addTime("Plugin sync", good.PluginSyncSeconds, detail.PluginSyncSeconds)
+
+	known := map[string]bool{}
+	for _, line := range detail.LastGoodLog {
+		known[line.Source+line.Message] = true
+	}
+	for _, line := range detail.Log {
+		if atLeast(line.Level, "warning") && !known[line.Source+line.Message] && len(c.NewMessages) < maxNewMessages {
+			c.NewMessages = append(c.NewMessages, line)
+		}
+	}
+	return c
+}
+
+// addTime passes over what runs differ by in any case.
+func (c *comparison) addTime(what string, before, after *float64) {
+	if before != nil && after != nil && math.Abs(*before-*after) > max(2, min(*before, *after)/2) {
+		c.Differences = append(c.Differences, difference{what, human.Seconds(*before), human.Seconds(*after)})
+	}
+}
+
+func numberOf(count *uint32) string {
+	if count == nil {
+		return ""
+	}
+	return human.Number(*count)
+}
+
+// environmentPath leaves out an environment that the agent only passed through.
+func environmentPath(ended string, synced []string) string {
+	if len(synced) > 1 {
+		return strings.Join(synced, " → ")
+	}
+	return ended
+}

@@ -1,0 +1,95 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/manual"
+	"github.com/runtrail/runtrail/internal/table"
+)
+
+// shownRows is how much of a result the page holds. A download has it all.
+const shownRows = 500
+
+// schema is what the console shows beside a query.
+type schema struct {
+	Views    []manual.View    `json:"views"`
+	Examples []manual.Example `json:"examples"`
+}
+
+func (s *site) schema(c echo.Context) error {
+	if err := newVisit(c).check(); err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, schema{manual.Views(), manual.Examples()})
+}
+
+type consolePage struct {
+	schema
+	Query string
+	// Off says why no query can be run, and Error why this one failed.
+	Off, Error string
+
+	Result  *api.SQLResult
+	Cells   [][]string
+	Seconds float64
+}
+
+func (*consolePage) title() string { return "SQL" }
+
+// Link returns the page of the run or node in a cell, if it holds one.
+func (p *consolePage) Link(column int, cell string) string {
+	name := p.Result.Columns[column].Name
+	switch {
+	case cell == "" || cell == "NULL":
+	case name == "certname":
+		return nodeURL(cell)
+	case strings.HasSuffix(name, "run_id"):
+		return runURL(cell)
+	}
+	return ""
+}
+
+func (s *site) console(c echo.Context) error {
+	v := newVisit(c)
+	p := &consolePage{schema: schema{manual.Views(), manual.Examples()}, Query: v.text("q")}
+	format := v.oneOf("format", "json", "csv")
+	if err := v.check(); err != nil {
+		return err
+	}
+	if s.SQLReader == nil {
+		p.Off = s.SQLOff
+	}
+	if p.Query == "" || p.Off != "" {
+		return s.render(v, http.StatusOK, "sql", p)
+	}
+
+	began := time.Now()
+	result, err := s.ask(c, p.Query)
+	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
+		p.Error = fmt.Sprint(refusal.Message)
+		if format != "" { // Or a script would save this page for its result.
+			return s.render(v, refusal.Code, "sql", p)
+		}
+		return s.render(v, http.StatusOK, "sql", p)
+	} else if err != nil {
+		return err
+	}
+	if format != "" {
+		name := "runtrail"
+		if result.Truncated {
+			name = fmt.Sprintf("runtrail-first-%d-rows", len(result.Rows))
+		}
+		c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="%s.%s"`, name, format))
+		return send(c, result, format)
+	}
+	p.Result, p.Seconds = &result, time.Since(began).Seconds()
+	p.Cells = table.Cells(api.SQLResult{Columns: result.Columns, Rows: result.Rows[:min(shownRows, len(result.Rows))]})[1:]
+	return s.render(v, http.StatusOK, "sql", p)
+}

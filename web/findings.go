@@ -1,0 +1,173 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/query"
+)
+
+type findingsPage struct {
+	Period   period          `json:"period"`
+	Problems result[problem] `json:"problems"`
+	Next     string          `json:"next"`
+	// States counts the problems that fit the other filters.
+	States      map[string]uint64        `json:"states"`
+	Acceptances result[query.Acceptance] `json:"acceptances"`
+
+	State string `json:"-"`
+	Total uint64 `json:"-"`
+}
+
+// problem is one with all that is needed to act on it.
+type problem struct {
+	query.Problem
+	diagnose.Advice
+	Trend  []query.TrendStep `json:"trend"`
+	Traits []query.Trait     `json:"in_common"`
+
+	Sparkline sparkline `json:"-"`
+}
+
+func (p *findingsPage) title() string { return "Findings" }
+
+func (s *site) findings(v *visit) (*findingsPage, error) {
+	asked, page := v.period(), v.page()
+	filter := query.ProblemFilter{
+		ID: v.hex("problem", 16), State: v.oneOf("state", append(choices["state"], query.Any)...),
+		Kind: v.oneOf("finding", append(choices["finding"], diagnose.KindError)...), Search: v.text("search"),
+	}
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+	stored, _, err := s.extent(v)
+	if err != nil {
+		return nil, err
+	}
+	p := &findingsPage{Period: v.show(asked, stored), State: cmp.Or(filter.State, "active")}
+	if filter.ID != "" { // A link to one problem must still show it once it has cleared.
+		p.State = cmp.Or(filter.State, query.Any)
+	}
+	if filter.State = p.State; p.State == query.Any {
+		filter.State = ""
+	}
+
+	var (
+		problems result[query.Problem]
+		states   result[query.Count]
+	)
+	r := s.reads(v)
+	load(r, &problems, query.Problems(p.Period.Covered(), filter, page))
+	load(r, &states, query.ProblemsByState(p.Period.Covered(), filter))
+	load(r, &p.Acceptances, query.Acceptances())
+	if err := r.Wait(); err != nil {
+		return nil, err
+	}
+	p.Next = cut(&problems, page.Limit)
+	p.States, p.Total = tally(query.States, states.Rows)
+	p.Problems, err = s.describe(v, p.Period, problems, true)
+	return p, err
+}
+
+// describe adds to each problem its words and its trend, and if asked what its nodes have in common.
+func (s *site) describe(v *visit, shown period, found result[query.Problem], withTraits bool) (result[problem], error) {
+	described := result[problem]{SQL: found.SQL}
+	if len(found.Rows) == 0 {
+		return described, nil
+	}
+	var (
+		ids        []string
+		exampleIDs []run.ID
+	)
+	for _, one := range found.Rows {
+		example, err := run.ParseID(one.ExampleRunID)
+		if err != nil {
+			return described, err
+		}
+		ids, exampleIDs = append(ids, one.ID), append(exampleIDs, example)
+	}
+	var (
+		examples result[query.Run]
+		trends   result[query.TrendStep]
+		traits   result[query.Trait]
+	)
+	r := s.reads(v)
+	load(r, &examples, query.RunsByID(exampleIDs...))
+	load(r, &trends, query.Trends(shown.Range, shown.step(), ids))
+	if withTraits {
+		load(r, &traits, query.Traits(shown.Covered(), ids))
+	}
+	if err := r.Wait(); err != nil {
+		return described, err
+	}
+
+	for _, one := range found.Rows {
+		var example diagnose.Summary
+		if i := slices.IndexFunc(examples.Rows, func(r query.Run) bool { return r.RunID == one.ExampleRunID }); i >= 0 {
+			example = examples.Rows[i].Summary
+		}
+		p := problem{
+			Problem: one, Advice: diagnose.Advise(diagnose.Problem{Cause: one.Cause, Message: one.Message}, one.Kinds, &example),
+			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
+			Traits: only(traits.Rows, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
+		}
+		p.Sparkline = newSparkline(timeAxis{shown, v.zone}, p.Trend)
+		described.Rows = append(described.Rows, p)
+	}
+	return described, nil
+}
+
+func only[Row any](rows []Row, keep func(Row) bool) []Row {
+	kept := []Row{}
+	for _, row := range rows {
+		if keep(row) {
+			kept = append(kept, row)
+		}
+	}
+	return kept
+}
+
+// Silent reports whether the problem is one that no run shows.
+func (p problem) Silent() bool { return p.Cause == diagnose.KindSilent }
+
+// Filter returns the name and value by which a list of runs is narrowed to a trait.
+func (problem) Filter(trait query.Trait) []string {
+	if label, ok := strings.CutPrefix(trait.Field, "labels."); ok {
+		return []string{"label", label + "=" + trait.Value}
+	}
+	return []string{strings.TrimPrefix(trait.Field, "code_"), trait.Value}
+}
+
+// sparkline is a trend, small enough to stand in a line of text.
+type sparkline struct {
+	Description string
+	Bars        []spark
+}
+
+type spark struct {
+	X, Width, Y float64
+	Tooltip     string
+}
+
+func newSparkline(x timeAxis, trend []query.TrendStep) (s sparkline) {
+	if len(trend) == 0 {
+		return s
+	}
+	peak := slices.MaxFunc(trend, func(a, b query.TrendStep) int { return cmp.Compare(a.Runs, b.Runs) })
+	stretch := func(t time.Time) string { return x.stretch(x.clip(t), x.clip(t.Add(x.step()))) }
+	s.Description = fmt.Sprintf("Runs over time, at most %s in %s", human.Number(peak.Runs), stretch(peak.Time))
+	for _, step := range trend {
+		left := x.position(step.Time)
+		s.Bars = append(s.Bars, spark{
+			X: left, Width: x.position(step.Time.Add(x.step())) - left, Y: 90 - 90*share(step.Runs, peak.Runs),
+			Tooltip: stretch(step.Time) + "\n" + human.Count(step.Runs, "run"),
+		})
+	}
+	return s
+}

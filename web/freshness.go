@@ -1,0 +1,92 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/query"
+)
+
+const (
+	// longWait is more than a run spends in a queue that is being emptied.
+	longWait = 30 * time.Second
+	// A gap shorter than shortGap, or in which fewer runs were due than manyDue, is chance.
+	shortGap = 5 * time.Minute
+	manyDue  = 10
+	// recentHeartbeat is three of the shipper's default intervals.
+	recentHeartbeat = 15 * time.Minute
+	queueTimeout    = 2 * time.Second
+)
+
+// freshness says whether the page can be believed.
+type freshness struct {
+	// State is live, empty, queue_down, backlog, agents_idle or stalled.
+	State           string     `json:"state"`
+	Message         string     `json:"message"`
+	LastRunAt       *time.Time `json:"last_run_at"`
+	LastHeartbeatAt *time.Time `json:"last_heartbeat_at"`
+	// RunsDue is how many the nodes' usual intervals would have brought since the last.
+	RunsDue  uint64 `json:"runs_due"`
+	Queued   uint64 `json:"queued_messages"`
+	SetAside uint64 `json:"set_aside_messages"`
+}
+
+func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshness {
+	f, allSilent := sumUp(groups)
+	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	backlog, err := s.Backlog(ctx)
+	f.Queued, f.SetAside = backlog.Messages, backlog.SetAside
+
+	switch {
+	case err != nil:
+		f.State, f.Message = "queue_down", fmt.Sprintf("The queue does not answer (%v), so no new run can arrive.", err)
+	case f.Queued > 0 && time.Since(backlog.Oldest) > longWait:
+		f.State, f.Message = "backlog", fmt.Sprintf("Runs arrive, but are not stored yet: %s in the queue, the oldest for %s. The server's log says if something is wrong.",
+			human.Count(f.Queued, "message"), human.Seconds(time.Since(backlog.Oldest).Seconds()))
+	case f.LastRunAt == nil:
+		f.State, f.Message = "empty", "No node has reported yet."
+	case time.Since(*f.LastRunAt) < shortGap:
+		f.State, f.Message = "live", "Runs are arriving."
+	case f.RunsDue < manyDue && !allSilent:
+		f.State, f.Message = "live", "The fleet is quiet: few runs were due since the last, and nothing waits in the queue."
+	case f.LastHeartbeatAt != nil && time.Since(*f.LastHeartbeatAt) < recentHeartbeat:
+		f.State, f.Message = "agents_idle", f.gap()+" Heartbeats do arrive, so the way to Runtrail is open: look at the agents."
+	default:
+		f.State, f.Message = "stalled", f.gap()+" Likely the way to Runtrail is broken: check the shippers, the report processor or the import."
+	}
+	return f
+}
+
+// Sound reports whether the data is as new as it should be.
+func (f freshness) Sound() bool { return f.State == "live" || f.State == "empty" }
+
+func (f freshness) gap() string {
+	if f.RunsDue == 0 {
+		return fmt.Sprintf("The last run began %s.", ago(*f.LastRunAt))
+	}
+	return fmt.Sprintf("The last run began %s, and about %s more should have come since.", ago(*f.LastRunAt), human.Number(f.RunsDue))
+}
+
+// sumUp also reports whether no node is left that is known to be running.
+func sumUp(groups []query.HealthGroup) (f freshness, allSilent bool) {
+	later := func(a, b *time.Time) *time.Time {
+		if a == nil || b != nil && b.After(*a) {
+			return b
+		}
+		return a
+	}
+	allSilent, perHour := true, 0.0
+	for _, group := range groups {
+		f.LastRunAt, f.LastHeartbeatAt = later(f.LastRunAt, &group.LastRunAt), later(f.LastHeartbeatAt, group.LastHeartbeatAt)
+		if group.Kind == "" && group.Health != "retired" {
+			perHour, allSilent = perHour+group.RunsPerHour, allSilent && group.Health == "silent"
+		}
+	}
+	if f.LastRunAt != nil {
+		f.RunsDue = uint64(max(0, time.Since(*f.LastRunAt).Hours()*perHour))
+	}
+	return f, allSilent
+}

@@ -1,0 +1,106 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/query"
+)
+
+type nodePage struct {
+	Node      query.Node                 `json:"node"`
+	Period    period                     `json:"period"`
+	Findings  result[query.Finding]      `json:"findings"`
+	Stays     result[query.Stay]         `json:"environments"`
+	Durations result[query.DurationStep] `json:"durations"`
+	// The runs are the node's whole history, whatever the period.
+	runList
+
+	Ribbon        ribbon `json:"-"`
+	DurationChart chart  `json:"-"`
+}
+
+func (p *nodePage) title() string { return p.Node.Certname }
+
+func (s *site) node(v *visit) (*nodePage, error) {
+	certname, asked := v.rest(), v.period()
+	filter := query.RunFilter{Range: query.Always, Certname: certname, Eventful: v.flag("eventful")}
+	page := v.runPaging()
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+	stored, err := query.NodeExtent(certname).One(v.Request().Context(), s.DB)
+	if err != nil {
+		return nil, noNode(certname, err)
+	}
+
+	p, r := &nodePage{Period: v.show(asked, stored)}, s.reads(v)
+	r.Go(func() (err error) {
+		p.Node, err = query.OneNode(certname).One(r.ctx, r.db)
+		return noNode(certname, err)
+	})
+	load(r, &p.Findings, query.Findings(p.Period.Covered(), query.FindingFilter{Certname: certname}))
+	load(r, &p.Stays, query.Stays(certname, p.Period.Range))
+	load(r, &p.Durations, query.Durations(certname, p.Period.Range, p.Period.step()))
+	p.load(r, filter, page)
+	if err := r.Wait(); err != nil {
+		return nil, err
+	}
+	x := timeAxis{p.Period, v.zone}
+	p.Ribbon, p.DurationChart = newRibbon(x, p.Node, p.Stays.Rows), p.durationChart(v, x)
+	return p, nil
+}
+
+func noNode(certname string, err error) error {
+	if errors.Is(err, query.ErrNotFound) {
+		return echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("No runs of %s are stored.", certname))
+	}
+	return err
+}
+
+// Interval is the node's usual one in words, if it has one.
+func (p *nodePage) Interval() string {
+	if p.Node.UsualIntervalSeconds == nil {
+		return ""
+	}
+	return human.Seconds(float64(*p.Node.UsualIntervalSeconds))
+}
+
+// Silence says why the node is silent, if it is.
+func (p *nodePage) Silence() diagnose.Advice {
+	return diagnose.Advise(diagnose.Problem{Cause: diagnose.KindSilent, Message: p.Node.AgentState}, nil, nil)
+}
+
+func (p *nodePage) durationChart(v *visit, x timeAxis) chart {
+	var (
+		columns     []column
+		total, lost float64
+	)
+	for _, step := range p.Durations.Rows {
+		churn := min(step.ChurnSeconds, step.Seconds)
+		tooltip := human.Seconds(step.Seconds)
+		if step.Runs > 1 {
+			tooltip += ", the mean of " + human.Count(step.Runs, "run")
+		}
+		if churn > 0 {
+			tooltip += fmt.Sprintf("\nchurn: %s, or %s", human.Seconds(churn), percent(churn/step.Seconds))
+		}
+		total, lost = total+step.Seconds*float64(step.Runs), lost+churn*float64(step.Runs)
+		columns = append(columns, column{step.Time, tooltip, []float64{step.Seconds - churn, churn}})
+	}
+	work := series{Class: "work", Label: "the run's own work", URL: v.during("/runs", "certname", p.Node.Certname)}
+	churn := series{Class: "churn", Texture: "stripes", Label: "churn", URL: v.during("/runs", "certname", p.Node.Certname, "finding", diagnose.KindPluginChurn)}
+	if total > 0 {
+		work.Total = percent(1 - lost/total)
+	}
+	if lost > 0 {
+		churn.Total = percent(lost/total) + ", " + human.Seconds(lost)
+	}
+	c := chart{Title: "Run duration", SQL: p.Durations.SQL, Series: []series{work, churn}}
+	return c.plot(x, secondsAxis, columns, "certname", p.Node.Certname)
+}

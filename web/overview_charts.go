@@ -1,0 +1,100 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/query"
+)
+
+var (
+	textures = []string{"", "stripes", "dots", "rungs"}
+
+	percentAxis = axis{[]float64{0.01, 0.02, 0.05, 0.1, 0.25}, percent}
+	secondsAxis = axis{[]float64{1, 2, 5, 15, 30, 60, 120, 300, 600, 1200, 3600}, human.Seconds}
+	countAxis   = axis{[]float64{1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000}, func(n float64) string { return human.Number(int(n)) }}
+)
+
+func (p *overviewPage) charts(v *visit) []chart {
+	x := timeAxis{p.Period, v.zone}
+	return []chart{p.fallbackChart(v, x), p.outcomeChart(v, x), p.churnChart(v, x)}
+}
+
+// fallbackChart shares out each step's rate among the kinds, since one run can have several.
+func (p *overviewPage) fallbackChart(v *visit, x timeAxis) chart {
+	var (
+		columns []column
+		kinds   = newBreakdown(diagnose.Fallbacks)
+	)
+	for _, step := range p.Fallbacks.Rows {
+		values, sum, parts := kinds.add(step.CachedCatalog, step.EnvironmentMissing, step.NodeDefinition, step.ServerFailover)
+		for i := range values {
+			values[i] *= step.Rate / max(sum, 1)
+		}
+		columns = append(columns, column{step.Time, fmt.Sprintf("%s fell back: %s of %s, %s with an impact%s", percent(step.Rate),
+			human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns), parts), values})
+	}
+	c := chart{Title: "Fallback rate, by kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "fallback")}
+	return c.plot(x, percentAxis, columns, "fallback", query.Any)
+}
+
+func (p *overviewPage) outcomeChart(v *visit, x timeAxis) chart {
+	var (
+		columns  []column
+		statuses = newBreakdown(choices["status"])
+	)
+	for _, step := range p.Outcomes.Rows {
+		values, sum, parts := statuses.add(step.Failed, step.Changed, step.Unchanged, step.Unknown)
+		columns = append(columns, column{step.Time, human.Count(int(sum), "run") + parts, values})
+	}
+	c := chart{Title: "Runs per " + roughly(p.Period.step()) + ", by Puppet's status", SQL: p.Outcomes.SQL, Series: statuses.series(v, "status")}
+	return c.plot(x, countAxis, columns)
+}
+
+func (p *overviewPage) churnChart(v *visit, x timeAxis) chart {
+	var columns []column
+	for _, step := range p.Churn.Rows {
+		columns = append(columns, column{step.Time, human.Seconds(step.Seconds) + " lost in " + human.Count(step.Runs, "run"), []float64{step.Seconds}})
+	}
+	lost := series{Class: "churn", Label: "all nodes together", URL: v.during("/runs", "finding", diagnose.KindPluginChurn)}
+	if len(columns) > 0 {
+		lost.Total = human.Seconds(p.Totals.ChurnSeconds)
+	}
+	c := chart{Title: "Time lost to churn per " + roughly(p.Period.step()), SQL: p.Churn.SQL, Series: []series{lost}}
+	return c.plot(x, secondsAxis, columns, "finding", diagnose.KindPluginChurn)
+}
+
+// breakdown adds up counts of runs by name, a step at a time.
+type breakdown struct {
+	names  []string
+	totals []uint64
+}
+
+func newBreakdown(names []string) breakdown { return breakdown{names, make([]uint64, len(names))} }
+
+// add takes a count for each name, and returns them for a column and as lines of its tooltip.
+func (b breakdown) add(counts ...uint64) (values []float64, sum float64, lines string) {
+	var text strings.Builder
+	for i, count := range counts {
+		b.totals[i] += count
+		values, sum = append(values, float64(count)), sum+float64(count)
+		if count > 0 {
+			fmt.Fprintf(&text, "\n%s: %s", words(b.names[i]), human.Number(count))
+		}
+	}
+	return values, sum, text.String()
+}
+
+// series leaves the total empty, and so the legend without an entry, for a name that has no runs.
+func (b breakdown) series(v *visit, param string) []series {
+	all := make([]series, len(b.names))
+	for i, name := range b.names {
+		all[i] = series{Class: name, Texture: textures[i], Label: words(name), URL: v.during("/runs", param, name)}
+		if b.totals[i] > 0 {
+			all[i].Total = human.Number(b.totals[i])
+		}
+	}
+	return all
+}

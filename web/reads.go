@@ -1,0 +1,65 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/runtrail/runtrail/query"
+)
+
+// result is a query's rows, and its text for the link to the console. In JSON it is the rows.
+type result[Row any] struct {
+	Rows []Row
+	SQL  string
+}
+
+func (r result[Row]) MarshalJSON() ([]byte, error) {
+	if r.Rows == nil {
+		return []byte("[]"), nil
+	}
+	return json.Marshal(r.Rows)
+}
+
+// reads runs a page's queries side by side.
+type reads struct {
+	*errgroup.Group
+	ctx context.Context
+	db  clickhouse.Conn
+}
+
+func (s *site) reads(v *visit) reads {
+	group, ctx := errgroup.WithContext(v.Request().Context())
+	return reads{group, ctx, s.DB}
+}
+
+func load[Row any](r reads, into *result[Row], q query.Query[Row]) {
+	into.SQL = q.SQL
+	r.Go(func() (err error) {
+		into.Rows, err = q.All(r.ctx, r.db)
+		return err
+	})
+}
+
+// cut takes away the row that only showed that the list goes on, and returns the key of the next page.
+func cut[Row interface{ Key() string }](list *result[Row], asked int) (next string) {
+	if len(list.Rows) < asked {
+		return ""
+	}
+	list.Rows = list.Rows[:asked-1]
+	return list.Rows[asked-2].Key()
+}
+
+// tally has a count for each of the names, and their sum.
+func tally(names []string, counts []query.Count) (byName map[string]uint64, total uint64) {
+	byName = map[string]uint64{}
+	for _, name := range names {
+		byName[name] = 0
+	}
+	for _, count := range counts {
+		byName[count.Of], total = count.Count, total+count.Count
+	}
+	return byName, total
+}

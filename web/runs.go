@@ -1,0 +1,87 @@
+package web
+
+import (
+	"slices"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/query"
+)
+
+// runList is a page of runs.
+type runList struct {
+	Runs result[query.ListedRun] `json:"runs"`
+	Next string                  `json:"next"`
+	// OneNode is for a list that need not name it.
+	OneNode bool `json:"-"`
+}
+
+// runPaging is like [query.Page], with a run's id for a key.
+type runPaging struct {
+	after *run.ID
+	limit int
+}
+
+func (v *visit) runPaging() runPaging {
+	paging := runPaging{limit: v.limit() + 1}
+	if key := v.text("after"); key != "" {
+		id, err := run.ParseID(key)
+		if err != nil {
+			v.refuse("after", "%v", err)
+		}
+		paging.after = &id
+	}
+	return paging
+}
+
+func (l *runList) load(r reads, filter query.RunFilter, paging runPaging) {
+	l.Runs.SQL, l.OneNode = query.Runs(filter, nil, 0).SQL, filter.Certname != ""
+	r.Go(func() (err error) {
+		if l.Runs.Rows, err = query.Runs(filter, paging.after, paging.limit).All(r.ctx, r.db); err != nil {
+			return err
+		}
+		l.Next = cut(&l.Runs, paging.limit)
+		return query.Annotate(r.ctx, r.db, filter, l.Runs.Rows)
+	})
+}
+
+type runsPage struct {
+	Period period          `json:"-"`
+	Total  query.RunTotals `json:"total"`
+	runList
+
+	Environments result[query.Count] `json:"-"`
+}
+
+func (p *runsPage) title() string { return "Runs" }
+
+// Kinds lists the findings that a run can have.
+func (*runsPage) Kinds() []string {
+	return slices.DeleteFunc(slices.Concat([]string{query.Any}, diagnose.Kinds), func(kind string) bool { return kind == diagnose.KindSilent })
+}
+
+func (s *site) runs(v *visit) (*runsPage, error) {
+	p := &runsPage{Period: v.showAll(v.period())}
+	filter := query.RunFilter{
+		Range: p.Period.Range, NodeSet: v.nodeSet(), Certname: v.text("certname"),
+		Status: v.oneOf("status", choices["status"]...), Environment: v.text("environment"), Cause: v.oneOf("cause", choices["cause"]...),
+		PuppetVersion: v.text("puppet_version"), Compiler: v.text("compiler"), Commit: v.hex("commit", 7),
+		Finding:  v.oneOf("finding", p.Kinds()...),
+		Fallback: v.oneOf("fallback", append(choices["fallback"], query.Any)...),
+		Impact:   v.oneOf("impact", append(choices["impact"], query.Any)...),
+		Problem:  v.hex("problem", 16), Resource: v.text("resource"), Text: v.text("text"), Eventful: v.flag("eventful"),
+	}
+	paging := v.runPaging()
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+
+	r := s.reads(v)
+	p.load(r, filter, paging)
+	load(r, &p.Environments, query.Environments())
+	r.Go(func() (err error) {
+		p.Total, err = query.CountRuns(filter).One(r.ctx, r.db)
+		return err
+	})
+	return p, r.Wait()
+}

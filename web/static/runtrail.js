@@ -1,0 +1,97 @@
+// What the pages add where scripts run. Every page can be read and used without it.
+"use strict";
+
+const tooltip = document.getElementById("tooltip");
+
+// The server writes all times, in the zone that a cookie names.
+function offerOtherZone() {
+  const button = document.getElementById("zone");
+  const other = button.dataset.zone === "UTC" ? Intl.DateTimeFormat().resolvedOptions().timeZone : "UTC";
+  if (other === button.dataset.zone) return;
+  button.textContent = `use ${other}`;
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    document.cookie = `runtrail_zone=${other}; path=/; max-age=31536000; samesite=lax`;
+    location.reload();
+  });
+}
+
+// A <title> shows too slowly for sweeping over a chart, and never for the keyboard.
+// Each chart is one stop for Tab, and the arrow keys move within it.
+function prepareCharts() {
+  for (const title of document.querySelectorAll("main svg title")) {
+    title.parentNode.dataset.tip = title.textContent;
+    title.parentNode.setAttribute("aria-label", title.textContent);
+    title.remove();
+  }
+  for (const chart of document.querySelectorAll(".chart")) {
+    const bars = [...chart.querySelectorAll("a")];
+    bars.forEach((bar, i) => bar.setAttribute("tabindex", i === bars.length - 1 ? 0 : -1));
+  }
+}
+
+function showTooltip(event) {
+  const owner = event.target.closest?.("[data-tip]");
+  tooltip.hidden = !owner;
+  if (!owner) return;
+  tooltip.textContent = owner.dataset.tip;
+  tooltip.style.left = "0";
+  const box = owner.getBoundingClientRect();
+  const centre = (event.clientX ?? box.left + box.width / 2) - tooltip.offsetWidth / 2;
+  const above = box.top - tooltip.offsetHeight - 8;
+  tooltip.style.left = `${Math.max(4, Math.min(centre, document.documentElement.clientWidth - tooltip.offsetWidth - 4))}px`;
+  tooltip.style.top = `${above > 0 ? above : box.bottom + 8}px`;
+}
+
+function moveInChart(event) {
+  const bars = [...(event.target.closest(".chart")?.querySelectorAll("a") ?? [])];
+  const at = bars.indexOf(event.target);
+  const next = bars[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: bars.length - 1 }[event.key]];
+  if (!next || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  event.target.setAttribute("tabindex", -1);
+  next.setAttribute("tabindex", 0);
+  next.focus();
+}
+
+// The page is replaced in place, which keeps the scroll position and the focus. If that
+// fails it says so: a page that has stopped must not pass for a quiet fleet.
+async function refresh(shownAt) {
+  const main = document.querySelector("main");
+  const busy = () => main.querySelector("details[open]") || !getSelection().isCollapsed;
+  await new Promise((resolve) => setTimeout(resolve, main.dataset.refresh * 1000));
+  if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
+
+  const notice = document.getElementById("stale");
+  try {
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(60000) });
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
+    if (!fresh?.dataset.refresh) throw new Error(fresh?.querySelector("p").textContent ?? `the answer was ${response.status}`);
+    if (!busy()) {
+      const focused = [...main.querySelectorAll("a, summary")].indexOf(document.activeElement);
+      main.replaceWith(fresh);
+      prepareCharts();
+      fresh.querySelectorAll("a, summary")[focused]?.focus({ preventScroll: true });
+      tooltip.hidden = true;
+      shownAt = new Date();
+    }
+    notice.hidden = true;
+  } catch (error) {
+    const when = shownAt.toLocaleTimeString([], { timeZone: document.getElementById("zone").dataset.zone });
+    notice.textContent = `This page shows the fleet as it was at ${when}, and cannot refresh: ${error.message}`;
+    notice.hidden = false;
+  }
+  refresh(shownAt);
+}
+
+offerOtherZone();
+prepareCharts();
+document.addEventListener("pointermove", showTooltip);
+document.addEventListener("focusin", showTooltip);
+document.addEventListener("scroll", () => (tooltip.hidden = true), { passive: true });
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") tooltip.hidden = true;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.closest("#query")?.requestSubmit();
+  moveInChart(event);
+});
+if (document.querySelector("main[data-refresh]")) refresh(new Date());

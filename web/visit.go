@@ -1,0 +1,188 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/query"
+)
+
+const (
+	zoneCookie  = "runtrail_zone"
+	pageSize    = 50
+	maxPageSize = 1000
+	// maxValueSize keeps a statement with several values within ClickHouse's max_query_size.
+	maxValueSize = 64 << 10
+)
+
+// errRedirected ends a handler whose answer has been sent.
+var errRedirected = errors.New("redirected")
+
+// visit is one request, whose parameters a page asks for one by one. The first mistake is kept for [visit.check].
+type visit struct {
+	echo.Context
+	zone *time.Location
+	// params has what was asked for and not empty, with times in UTC.
+	params  url.Values
+	asked   []string
+	mistake error
+	// shown is the period of the page, which its links pass on.
+	shown url.Values
+}
+
+func newVisit(c echo.Context) *visit {
+	v := &visit{Context: c, zone: time.UTC, params: url.Values{}}
+	if cookie, err := c.Cookie(zoneCookie); err == nil && !v.isAPI() {
+		if zone, err := time.LoadLocation(cookie.Value); err == nil {
+			v.zone = zone
+		}
+	}
+	if _, err := url.ParseQuery(c.QueryString()); err != nil {
+		v.mistake = echo.NewHTTPError(http.StatusBadRequest, "cannot read the parameters: "+err.Error())
+	}
+	return v
+}
+
+func (v *visit) isAPI() bool { return strings.HasPrefix(v.Request().URL.Path, "/api/") }
+
+// rest returns what the route's * stands for, unescaped.
+func (v *visit) rest() string {
+	return strings.TrimPrefix(v.Request().URL.Path, strings.TrimSuffix(v.Path(), "*"))
+}
+
+func (v *visit) refuse(name, format string, args ...any) {
+	if v.mistake == nil {
+		v.mistake = echo.NewHTTPError(http.StatusBadRequest, "parameter "+name+": "+fmt.Sprintf(format, args...))
+	}
+}
+
+// check ends the reading of parameters. It sends a browser on to the plainest form of
+// the address, so that one which is pasted into a ticket shows the same in every zone.
+func (v *visit) check() error {
+	for _, name := range slices.Sorted(maps.Keys(v.QueryParams())) {
+		if !slices.Contains(v.asked, name) {
+			v.refuse(name, "there is no such parameter; this address takes %s", listOrNone(v.asked))
+		}
+	}
+	if v.mistake != nil || v.isAPI() || v.params.Encode() == v.QueryParams().Encode() {
+		return v.mistake
+	}
+	return errors.Join(errRedirected, v.Redirect(http.StatusSeeOther, v.here("after", v.params.Get("after"))))
+}
+
+func listOrNone(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return human.List(slices.Sorted(slices.Values(names)), len(names))
+}
+
+func (v *visit) list(name string) (values []string) {
+	v.asked = append(v.asked, name)
+	for _, value := range v.QueryParams()[name] {
+		if len(value) > maxValueSize {
+			v.refuse(name, "it is over the limit of %d KiB", maxValueSize>>10)
+		} else if value = strings.TrimSpace(value); value != "" {
+			values = append(values, value)
+			v.params.Add(name, value)
+		}
+	}
+	return values
+}
+
+func (v *visit) text(name string) string {
+	values := v.list(name)
+	if len(values) > 1 {
+		v.refuse(name, "it is given %d times, and takes one value", len(values))
+	}
+	return v.params.Get(name)
+}
+
+// words splits at commas and spaces.
+func (v *visit) words(name string) []string {
+	return strings.FieldsFunc(v.text(name), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
+
+func (v *visit) oneOf(name string, choices ...string) string {
+	value := v.text(name)
+	if value != "" && !slices.Contains(choices, value) {
+		v.refuse(name, "%q is not one of %s", value, strings.Join(choices, ", "))
+		return ""
+	}
+	return value
+}
+
+func (v *visit) flag(name string) bool { return v.oneOf(name, "true", "false") == "true" }
+
+// hex reads an id of so many digits or more.
+func (v *visit) hex(name string, digits int) string {
+	value := strings.ToLower(v.text(name))
+	if value != "" && (len(value) < digits || strings.Trim(value, "0123456789abcdef") != "") {
+		v.refuse(name, "%q is not an id of %d or more hexadecimal digits", value, digits)
+	}
+	return value
+}
+
+// time returns the zero time for a missing one.
+func (v *visit) time(name string) time.Time {
+	value := v.text(name)
+	if value == "" {
+		return time.Time{}
+	}
+	t, err := human.ParseTime(value, v.zone)
+	if err != nil {
+		v.refuse(name, "%v", err)
+	} else if run.KnownTime(t) == nil {
+		v.refuse(name, "%q is not between 1970 and 2099", value)
+	}
+	v.params.Set(name, timeParam(t))
+	return t.UTC().Truncate(time.Second)
+}
+
+func (v *visit) limit() int {
+	value := v.text("limit")
+	limit, err := strconv.Atoi(value)
+	if value != "" && (err != nil || limit < 1 || limit > maxPageSize) {
+		v.refuse("limit", "%q is not a number from 1 to %d", value, maxPageSize)
+	}
+	if limit < 1 {
+		return pageSize
+	}
+	return limit
+}
+
+// page asks for one row more than it shows, to learn whether there is another page.
+func (v *visit) page() query.Page {
+	page := query.Page{Limit: v.limit() + 1}
+	if key := v.text("after"); key != "" {
+		var err error
+		if page.After, err = query.ParseCursor(key); err != nil {
+			v.refuse("after", "%v", err)
+		}
+	}
+	return page
+}
+
+func (v *visit) nodeSet() query.NodeSet {
+	set := query.NodeSet{Names: v.words("nodes")}
+	for _, term := range v.list("label") {
+		name, pattern, found := strings.Cut(term, "=")
+		if name = strings.TrimSpace(name); !found || name == "" {
+			v.refuse("label", "%q is not a name and a value, such as role=web", term)
+		}
+		set.Labels = append(set.Labels, query.Label{Name: name, Pattern: strings.TrimSpace(pattern)})
+	}
+	return set
+}
