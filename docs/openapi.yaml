@@ -1,0 +1,809 @@
+openapi: 3.0.3
+info:
+  title: Runtrail
+  version: "1"
+  description: |
+    Each page of the dashboard is JSON at the same path below /api/v1, with the same parameters.
+    An empty parameter counts as left out. An unknown or unreadable one gets a 400 that names it.
+
+    A later release may add routes, parameters, fields and values, and takes none away.
+    Times are UTC. Where a schema names a SQL view, /api/v1/schema describes its fields.
+paths:
+  /api/v1/overview:
+    get:
+      operationId: getOverview
+      summary: The fleet's health, and its runs over time. By default the last 24 hours, or everything if those are empty
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Overview'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/findings:
+    get:
+      operationId: listProblems
+      summary: Findings and errors grouped by cause, the most pressing first. The default range is the overview's
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/problem'
+        - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared, any]}, description: 'By default active, or any for one problem'}
+        - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, or error'}
+        - {name: search, in: query, schema: {type: string}, description: Part of the cause or the message}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Problems'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/nodes:
+    get:
+      operationId: listNodes
+      summary: Every node once, as it is now. A range applies only to the problem
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/nodes'
+        - $ref: '#/components/parameters/label'
+        - $ref: '#/components/parameters/problem'
+        - $ref: '#/components/parameters/status'
+        - {name: search, in: query, schema: {type: string}, description: 'Words, each part of the name, the environment or a label, or else NAME=PATTERN'}
+        - {name: health, in: query, schema: {type: string, enum: [failed, silent, degraded, ok, retired, any]}, description: By default all but the retired}
+        - {name: environment, in: query, schema: {type: string}, description: The node's}
+        - {name: finding, in: query, schema: {type: string}, description: A kind that is active on it}
+        - {name: sort, in: query, schema: {type: string, enum: [health, certname, status, environment, last_run_at, last_fresh_catalog_at, failures_in_a_row]}, description: By default health}
+        - {name: order, in: query, schema: {type: string, enum: [asc, desc]}, description: By default asc}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Nodes'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/nodes/{certname}:
+    get:
+      operationId: getNode
+      summary: One node over a range, and a page of its whole history
+      parameters:
+        - $ref: '#/components/parameters/certname'
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/eventful'
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/NodeDetail'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/runs:
+    get:
+      operationId: listRuns
+      summary: Runs, the newest first. By default all of the history is searched
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/nodes'
+        - $ref: '#/components/parameters/label'
+        - $ref: '#/components/parameters/problem'
+        - $ref: '#/components/parameters/status'
+        - $ref: '#/components/parameters/commit'
+        - $ref: '#/components/parameters/eventful'
+        - {name: certname, in: query, schema: {type: string}, description: 'One node, with no pattern'}
+        - {name: text, in: query, schema: {type: string}, description: 'Part of a log line or of its source, in any case'}
+        - {name: resource, in: query, schema: {type: string}, description: 'Part of the name of one that changed, failed or would have changed'}
+        - {name: environment, in: query, schema: {type: string}, description: One that the run ended in or synced against}
+        - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, or any'}
+        - {name: fallback, in: query, schema: {type: string, enum: [node_definition, cached_catalog, server_failover, environment_missing, any]}, description: One that the run made}
+        - {name: impact, in: query, schema: {type: string, enum: [no_fresh_catalog, wrong_environment, churn, none, any]}, description: That of its fallbacks. any is all but none}
+        - {name: cause, in: query, schema: {type: string}, description: 'What went wrong first, such as forbidden'}
+        - {name: puppet_version, in: query, schema: {type: string}, description: The agent's}
+        - {name: compiler, in: query, schema: {type: string}, description: The server that compiled the catalog}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Runs'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/runs/{run_id}:
+    get:
+      operationId: getRun
+      summary: One run with its explanations, resources and log
+      parameters:
+        - {name: run_id, in: path, required: true, schema: {type: string}}
+        - {name: level, in: query, schema: {type: string, enum: [info, notice, warning, err]}, description: Leave out log lines below it}
+        - {name: all_lines, in: query, schema: {type: boolean}, description: For the page. JSON has every line in any case}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/RunDetail'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/change-window:
+    get:
+      operationId: getChangeWindow
+      summary: Who applied a fresh catalog in time. By default the window is the last hour
+      parameters:
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/nodes'
+        - $ref: '#/components/parameters/label'
+        - $ref: '#/components/parameters/commit'
+        - {name: environment, in: query, schema: {type: string}, description: The node's}
+        - {name: outcome, in: query, schema: {type: string, enum: [in_time, late_for_churn, late, fell_back, failed, noop, other_code, unknown, never_ran]}, description: List only these nodes}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/ChangeWindow'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/retired/{certname}:
+    put:
+      operationId: retireNode
+      summary: Retire a node until it reports again
+      parameters:
+        - $ref: '#/components/parameters/certname'
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Retirement'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: unretireNode
+      summary: Take a retirement by hand back
+      parameters:
+        - $ref: '#/components/parameters/certname'
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Retirement'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/sql:
+    post:
+      operationId: runQuery
+      summary: Run a read-only query. ClickHouse's error is a 400
+      parameters:
+        - {name: format, in: query, schema: {type: string, enum: [json, csv]}, description: 'By default json. CSV is made safe for a spreadsheet, and its Runtrail-Truncated header says if it was cut'}
+      requestBody:
+        required: true
+        content: {text/plain: {schema: {type: string}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/SQLResult'}}, text/csv: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/schema:
+    get:
+      operationId: getSchema
+      summary: The views with their columns, and the cookbook's queries
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Schema'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/openapi.yaml:
+    get:
+      operationId: getOpenAPI
+      summary: This file
+      responses:
+        '200':
+          description: OK
+          content: {application/yaml: {schema: {type: object}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /reports:
+    post:
+      operationId: postReport
+      summary: Take a report in any format, gzipped or not. Send it again after a 503
+      requestBody:
+        required: true
+        content: {'*/*': {schema: {type: string, format: binary}}}
+      responses:
+        '202':
+          description: The queue has it on disk
+          content: {application/json: {schema: {$ref: '#/components/schemas/Receipt'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /reports/upload:
+    post:
+      operationId: uploadReport
+      summary: The same, at the end of Puppet's default reporturl
+      requestBody:
+        required: true
+        content: {'*/*': {schema: {type: string, format: binary}}}
+      responses:
+        '202':
+          description: The queue has it on disk
+          content: {application/json: {schema: {$ref: '#/components/schemas/Receipt'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/import:
+    post:
+      operationId: importBatch
+      summary: Take a batch of up to 500 records, in the format of the queue's messages
+      requestBody:
+        required: true
+        content: {'*/*': {schema: {type: string, format: binary}}}
+      responses:
+        '200':
+          description: The runs can be queried
+          content: {application/json: {schema: {$ref: '#/components/schemas/ImportCounts'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/import/missing:
+    post:
+      operationId: listMissingRuns
+      summary: Say which of up to 500 runs the store lacks
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/RunIDs'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/MissingRuns'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/import/finish:
+    post:
+      operationId: finishImport
+      summary: Wait until the nodes and findings take an import into account
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Finish'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Finish'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /healthz:
+    get:
+      operationId: getHealth
+      responses:
+        '200': {description: The process is up, content: {text/plain: {schema: {type: string}}}}
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      responses:
+        '200': {description: NATS and ClickHouse answer, content: {text/plain: {schema: {type: string}}}}
+        '503': {description: What is down, content: {text/plain: {schema: {type: string}}}}
+
+components:
+  responses:
+    Refusal:
+      description: 400 for a bad parameter or body, 403 where ad-hoc SQL is off, 404, 413 past a limit, 503 when it should be tried again
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+
+  parameters:
+    certname: {name: certname, in: path, required: true, schema: {type: string}}
+    range: {name: range, in: query, schema: {type: string}, description: 'all, or a length up to now such as 90m, 24h or 7d, widened to whole steps'}
+    since: {name: since, in: query, schema: {type: string}, description: 'A date or a time, in UTC unless it has a zone. Runs that start at it count'}
+    until: {name: until, in: query, schema: {type: string}, description: Likewise. Runs that start at it do not count. By default now}
+    after: {name: after, in: query, schema: {type: string}, description: The next field of the page before}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+    nodes: {name: nodes, in: query, schema: {type: string}, description: 'Names with commas or spaces between. * is any text, and ? any character'}
+    label: {name: label, in: query, schema: {type: array, items: {type: string}}, description: NAME=PATTERN. All must fit}
+    problem: {name: problem, in: query, schema: {type: string}, description: A problem_id}
+    status: {name: status, in: query, schema: {type: string, enum: [failed, changed, unchanged, unknown]}, description: Puppet's own}
+    commit: {name: commit, in: query, schema: {type: string}, description: At least its first 7 characters}
+    eventful: {name: eventful, in: query, schema: {type: boolean}, description: Only the runs in which something happened}
+
+  schemas:
+    Overview:
+      type: object
+      required: [period, freshness, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green]
+      properties:
+        period: {$ref: '#/components/schemas/Period'}
+        freshness: {$ref: '#/components/schemas/Freshness'}
+        health: {type: object, additionalProperties: {type: integer, format: int64}, description: The number of nodes with each health now}
+        totals: {$ref: '#/components/schemas/Totals'}
+        fallbacks: {type: array, items: {$ref: '#/components/schemas/FallbackStep'}}
+        outcomes: {type: array, items: {$ref: '#/components/schemas/OutcomeStep'}}
+        churn: {type: array, items: {$ref: '#/components/schemas/ChurnStep'}}
+        top_problems: {type: array, items: {$ref: '#/components/schemas/Problem'}, description: 'The first five that are not accepted, without in_common'}
+        flapping: {type: array, items: {$ref: '#/components/schemas/Finding'}, description: The first six}
+        look_green: {type: array, items: {$ref: '#/components/schemas/GreenGroup'}}
+    Period:
+      type: object
+      required: [since, until, step_seconds]
+      properties:
+        since: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+        step_seconds: {type: integer, format: int64, description: The width of a step in the series. A step without runs is left out}
+    Freshness:
+      type: object
+      description: Whether the data can be believed
+      required: [state, message, last_run_at, last_heartbeat_at, runs_due, queued_messages, set_aside_messages]
+      properties:
+        state: {type: string, description: 'live, empty, queue_down, backlog, catching_up, agents_idle or stalled'}
+        message: {type: string}
+        last_run_at: {type: string, format: date-time, nullable: true}
+        last_heartbeat_at: {type: string, format: date-time, nullable: true}
+        runs_due: {type: integer, format: int64, description: How many should have come since the last}
+        queued_messages: {type: integer, format: int64}
+        set_aside_messages: {type: integer, format: int64}
+    Totals:
+      type: object
+      description: Runs are counted over the period, and nodes as they are now
+      required: [runs, fallback_runs, harmful_runs, fallback_rate, churn_runs, churn_seconds, nodes, unwell_nodes, flapping_nodes,
+        active_problems, oldest_problem_at, newest_problem_at]
+      properties:
+        runs: {type: integer, format: int64}
+        fallback_runs: {type: integer, format: int64}
+        harmful_runs: {type: integer, format: int64}
+        fallback_rate: {type: number}
+        churn_runs: {type: integer, format: int64}
+        churn_seconds: {type: number}
+        nodes: {type: integer, format: int64, description: All but the retired}
+        unwell_nodes: {type: integer, format: int64, description: 'Failed, silent or degraded'}
+        flapping_nodes: {type: integer, format: int64}
+        active_problems: {type: integer, format: int64}
+        oldest_problem_at: {type: string, format: date-time, nullable: true}
+        newest_problem_at: {type: string, format: date-time, nullable: true}
+    FallbackStep:
+      type: object
+      description: A row of the fallback_rate view
+      required: [time, runs, fallback_runs, rate, harmful_runs, cached_catalog, environment_missing, node_definition, server_failover]
+      properties:
+        time: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+        fallback_runs: {type: integer, format: int64}
+        rate: {type: number}
+        harmful_runs: {type: integer, format: int64}
+        cached_catalog: {type: integer, format: int64}
+        environment_missing: {type: integer, format: int64}
+        node_definition: {type: integer, format: int64}
+        server_failover: {type: integer, format: int64}
+    OutcomeStep:
+      type: object
+      description: Runs by Puppet's status
+      required: [time, failed, changed, unchanged, unknown]
+      properties:
+        time: {type: string, format: date-time}
+        failed: {type: integer, format: int64}
+        changed: {type: integer, format: int64}
+        unchanged: {type: integer, format: int64}
+        unknown: {type: integer, format: int64}
+    ChurnStep:
+      type: object
+      required: [time, runs, churn_seconds]
+      properties:
+        time: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+        churn_seconds: {type: number}
+    GreenGroup:
+      type: object
+      description: The degraded nodes that have one kind of finding
+      required: [kind, nodes, examples]
+      properties:
+        kind: {type: string}
+        nodes: {type: integer, format: int64}
+        examples: {type: array, items: {type: string}}
+    Finding:
+      type: object
+      description: A row of the findings view
+      required: [kind, certname, state, accepted_reason, first_seen, last_seen, runs, last_run_id, detail, churn_seconds]
+      properties:
+        kind: {type: string}
+        certname: {type: string}
+        state: {type: string}
+        accepted_reason: {type: string}
+        first_seen: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+        last_run_id: {type: string}
+        detail: {type: string}
+        churn_seconds: {type: number, nullable: true}
+    Problems:
+      type: object
+      required: [period, problems, next, states, acceptances]
+      properties:
+        period: {$ref: '#/components/schemas/Period'}
+        problems: {type: array, items: {$ref: '#/components/schemas/Problem'}}
+        next: {type: string, description: 'The after of the next page, or empty on the last'}
+        states: {type: object, additionalProperties: {type: integer, format: int64}, description: The number of problems in each state that fit the other filters}
+        acceptances: {type: array, items: {$ref: '#/components/schemas/Acceptance'}}
+    Problem:
+      type: object
+      description: A row of the problems view, and what is needed to act on it
+      required: [problem_id, cause, message, harmless, kinds, state, accepted_reason, first_seen, began_at, last_seen, nodes,
+        active_nodes, runs, churn_seconds, example_run_id, title, remedy, trend, in_common]
+      properties:
+        problem_id: {type: string}
+        cause: {type: string}
+        message: {type: string}
+        harmless: {type: boolean}
+        kinds: {type: array, items: {type: string}}
+        state: {type: string}
+        accepted_reason: {type: string}
+        first_seen: {type: string, format: date-time}
+        began_at: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        nodes: {type: integer, format: int64}
+        active_nodes: {type: integer, format: int64}
+        runs: {type: integer, format: int64}
+        churn_seconds: {type: number, nullable: true}
+        example_run_id: {type: string}
+        title: {type: string}
+        remedy: {type: string}
+        trend: {type: array, items: {$ref: '#/components/schemas/TrendStep'}}
+        in_common: {type: array, items: {$ref: '#/components/schemas/Trait'}}
+    TrendStep:
+      type: object
+      required: [time, runs]
+      properties:
+        time: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+    Trait:
+      type: object
+      description: What most of a problem's nodes have, and most of the fleet has not
+      required: [field, value, nodes, fleet_nodes]
+      properties:
+        field: {type: string, description: 'environment, puppet_version, compiler, code_commit or labels.NAME'}
+        value: {type: string}
+        nodes: {type: integer, format: int64}
+        fleet_nodes: {type: integer, format: int64}
+    Acceptance:
+      type: object
+      description: A row of the accepted_findings view
+      required: [match, reason, expires_at, expired]
+      properties:
+        match: {type: string}
+        reason: {type: string}
+        expires_at: {type: string, format: date-time}
+        expired: {type: boolean}
+    Nodes:
+      type: object
+      required: [nodes, next, total, health]
+      properties:
+        nodes: {type: array, items: {$ref: '#/components/schemas/Node'}}
+        next: {type: string, description: 'The after of the next page, or empty on the last'}
+        total: {type: integer, format: int64, description: How many fit the filters}
+        health: {type: object, additionalProperties: {type: integer, format: int64}, description: The number of nodes with each health in the whole fleet}
+    Node:
+      type: object
+      description: A row of the node_health view
+      required: [certname, health, status, findings, accepted, environment, last_run_id, first_run_at, last_run_at,
+        last_fresh_catalog_at, failures_in_a_row, runs, usual_interval_seconds, silent_since, agent_state, disabled_reason,
+        last_heartbeat_at, clock_skew_seconds, retired_by_hand, short_lived, puppet_version, compiler, code_commit, labels]
+      properties:
+        certname: {type: string}
+        health: {type: string}
+        status: {type: string}
+        findings: {type: array, items: {type: string}}
+        accepted: {type: array, items: {type: string}}
+        environment: {type: string}
+        last_run_id: {type: string}
+        first_run_at: {type: string, format: date-time}
+        last_run_at: {type: string, format: date-time}
+        last_fresh_catalog_at: {type: string, format: date-time, nullable: true}
+        failures_in_a_row: {type: integer, format: int64}
+        runs: {type: integer, format: int64}
+        usual_interval_seconds: {type: integer, format: int64, nullable: true}
+        silent_since: {type: string, format: date-time, nullable: true}
+        agent_state: {type: string}
+        disabled_reason: {type: string}
+        last_heartbeat_at: {type: string, format: date-time, nullable: true}
+        clock_skew_seconds: {type: integer, format: int64, nullable: true}
+        retired_by_hand: {type: boolean}
+        short_lived: {type: boolean}
+        puppet_version: {type: string}
+        compiler: {type: string}
+        code_commit: {type: string}
+        labels: {type: object, additionalProperties: {type: string}}
+    NodeDetail:
+      type: object
+      required: [node, period, findings, environments, durations, runs, next]
+      properties:
+        node: {$ref: '#/components/schemas/Node'}
+        period: {$ref: '#/components/schemas/Period'}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+        environments: {type: array, items: {$ref: '#/components/schemas/Stay'}}
+        durations: {type: array, items: {$ref: '#/components/schemas/DurationStep'}}
+        runs: {type: array, items: {$ref: '#/components/schemas/ListedRun'}}
+        next: {type: string, description: 'The after of the next page, or empty on the last'}
+    Stay:
+      type: object
+      description: Runs in a row that ended in one environment, and got there the same way
+      required: [environment, detours, fresh, first_run_at, last_run_at, runs]
+      properties:
+        environment: {type: string}
+        detours: {type: array, items: {type: string}, description: The other environments that the run synced against}
+        fresh: {type: boolean, description: They got fresh catalogs}
+        first_run_at: {type: string, format: date-time}
+        last_run_at: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+    DurationStep:
+      type: object
+      required: [time, runs, mean_seconds, mean_churn_seconds]
+      properties:
+        time: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+        mean_seconds: {type: number}
+        mean_churn_seconds: {type: number}
+    Runs:
+      type: object
+      required: [total, runs, next]
+      properties:
+        total: {$ref: '#/components/schemas/RunTotals'}
+        runs: {type: array, items: {$ref: '#/components/schemas/ListedRun'}}
+        next: {type: string, description: 'The after of the next page, or empty on the last'}
+    RunTotals:
+      type: object
+      description: All that fit the filters
+      required: [runs, nodes]
+      properties:
+        runs: {type: integer, format: int64}
+        nodes: {type: integer, format: int64}
+    ListedRun:
+      type: object
+      description: Part of a row of the runs view. Its findings and churn take in what shows only beside other runs
+      required: [run_id, certname, started_at, received_at, status, noop, environment, synced_environments, catalog_source,
+        code_commit, cause, duration_seconds, resources_changed, resources_failed, findings, churn_seconds, match]
+      properties:
+        run_id: {type: string}
+        certname: {type: string}
+        started_at: {type: string, format: date-time}
+        received_at: {type: string, format: date-time}
+        status: {type: string}
+        noop: {type: boolean, nullable: true}
+        environment: {type: string}
+        synced_environments: {type: array, items: {type: string}}
+        catalog_source: {type: string}
+        code_commit: {type: string}
+        cause: {type: string}
+        duration_seconds: {type: number, nullable: true}
+        resources_changed: {type: integer, format: int64, nullable: true}
+        resources_failed: {type: integer, format: int64, nullable: true}
+        findings: {type: array, items: {type: string}}
+        churn_seconds: {type: number, nullable: true}
+        match: {type: string, description: The first line or resource that the search found}
+    RunDetail:
+      type: object
+      required: [run, previous_run_id, next_run_id, timeline, explanations, since_last_good_run, resources, log]
+      properties:
+        run: {$ref: '#/components/schemas/Run'}
+        previous_run_id: {type: string}
+        next_run_id: {type: string}
+        timeline: {type: array, items: {$ref: '#/components/schemas/Phase'}}
+        explanations: {type: array, items: {$ref: '#/components/schemas/Explanation'}}
+        since_last_good_run: {allOf: [{$ref: '#/components/schemas/Comparison'}], nullable: true}
+        resources: {type: array, items: {$ref: '#/components/schemas/ResourceEvent'}}
+        log: {type: array, items: {$ref: '#/components/schemas/LogLine'}}
+    Run:
+      type: object
+      description: A row of the runs view. Its findings and churn take in what shows only beside other runs
+      required: [run_id, certname, started_at, duration_seconds, transaction_uuid, input, puppet_version, configuration_version,
+        code_commit, code_id, job_id, status, noop, environment, environments, synced_environments, fallbacks, fallback_impact, cause,
+        cause_message, errors, findings, catalog_source, compiler, first_sync, plugins_removed, plugins_added, plugins_overwritten,
+        plugins_restored, plugin_sync_seconds, churn_seconds, resources_total, resources_changed, resources_failed, resources_skipped,
+        received_at, timings, slowest_resources, slowest_seconds]
+      properties:
+        run_id: {type: string}
+        certname: {type: string}
+        started_at: {type: string, format: date-time}
+        duration_seconds: {type: number, nullable: true}
+        transaction_uuid: {type: string}
+        input: {type: string}
+        puppet_version: {type: string}
+        configuration_version: {type: string}
+        code_commit: {type: string}
+        code_id: {type: string}
+        job_id: {type: string}
+        status: {type: string}
+        noop: {type: boolean, nullable: true}
+        environment: {type: string}
+        environments: {type: array, items: {type: string}}
+        synced_environments: {type: array, items: {type: string}}
+        fallbacks: {type: array, items: {type: string}}
+        fallback_impact: {type: string}
+        cause: {type: string}
+        cause_message: {type: string}
+        errors: {type: array, items: {type: string}}
+        findings: {type: array, items: {type: string}}
+        catalog_source: {type: string}
+        compiler: {type: string}
+        first_sync: {type: boolean}
+        plugins_removed: {type: integer, format: int64}
+        plugins_added: {type: integer, format: int64}
+        plugins_overwritten: {type: integer, format: int64}
+        plugins_restored: {type: integer, format: int64}
+        plugin_sync_seconds: {type: number, nullable: true}
+        churn_seconds: {type: number, nullable: true}
+        resources_total: {type: integer, format: int64, nullable: true}
+        resources_changed: {type: integer, format: int64, nullable: true}
+        resources_failed: {type: integer, format: int64, nullable: true}
+        resources_skipped: {type: integer, format: int64, nullable: true}
+        received_at: {type: string, format: date-time}
+        timings: {type: object, additionalProperties: {type: number}}
+        slowest_resources: {type: array, items: {type: string}}
+        slowest_seconds: {type: array, items: {type: number}}
+    Phase:
+      type: object
+      required: [phase, text, at_seconds, seconds, log_line]
+      properties:
+        phase: {type: string, description: 'warning, error, purge, switch, download, catalog or apply'}
+        text: {type: string}
+        at_seconds: {type: number, nullable: true, description: From the start of the run}
+        seconds: {type: number}
+        log_line: {type: integer, format: int64, description: 'The first that shows it, or 0'}
+    Explanation:
+      type: object
+      description: A finding in words
+      required: [kind, title, text, remedy, evidence, problem_id, other_run_id]
+      properties:
+        kind: {type: string}
+        title: {type: string}
+        text: {type: string}
+        reason: {type: string, description: The error behind it}
+        remedy: {type: string}
+        evidence: {type: array, items: {type: integer, format: int64}, description: Lines of the log}
+        problem_id: {type: string}
+        other_run_id: {type: string, description: 'The run that this one was held against, or empty'}
+    Comparison:
+      type: object
+      description: What differs from the node's last good run
+      required: [run_id, started_at, differences, new_messages]
+      properties:
+        run_id: {type: string}
+        started_at: {type: string, format: date-time}
+        differences: {type: array, items: {$ref: '#/components/schemas/Difference'}}
+        new_messages: {type: array, items: {$ref: '#/components/schemas/LogLine'}, description: The first five warnings and errors that it lacked}
+    Difference:
+      type: object
+      description: In words for people
+      required: [what, before, after]
+      properties:
+        what: {type: string}
+        before: {type: string}
+        after: {type: string}
+    ResourceEvent:
+      type: object
+      description: A row of the run_events view, without its empty fields
+      required: [type, time]
+      properties:
+        type: {type: string}
+        time: {type: string, format: date-time, nullable: true}
+        log_line: {type: integer, format: int64}
+        subject: {type: string}
+        property: {type: string}
+        old_value: {type: string}
+        new_value: {type: string}
+        message: {type: string}
+        cause: {type: string}
+        corrective: {type: boolean}
+        manifest: {type: string}
+    LogLine:
+      type: object
+      description: A row of the run_logs view
+      required: [line, time, level, source, message]
+      properties:
+        line: {type: integer, format: int64}
+        time: {type: string, format: date-time, nullable: true}
+        level: {type: string}
+        source: {type: string}
+        message: {type: string}
+    ChangeWindow:
+      type: object
+      required: [window, outcomes, total, nodes, next, unknown_nodes]
+      properties:
+        window: {$ref: '#/components/schemas/Window'}
+        outcomes: {type: object, additionalProperties: {type: integer, format: int64}, description: The number of nodes with each}
+        total: {type: integer, format: int64}
+        nodes: {type: array, items: {$ref: '#/components/schemas/WindowNode'}}
+        next: {type: string, description: 'The after of the next page, or empty on the last'}
+        unknown_nodes: {type: array, items: {type: string}, description: Those asked for by name that have no stored run}
+    Window:
+      type: object
+      required: [since, until]
+      properties:
+        since: {type: string, format: date-time}
+        until: {type: string, format: date-time}
+    WindowNode:
+      type: object
+      description: A row of the change_window view
+      required: [certname, outcome, environment, run_id, runs, applied_at, churn_seconds]
+      properties:
+        certname: {type: string}
+        outcome: {type: string}
+        environment: {type: string}
+        run_id: {type: string}
+        runs: {type: integer, format: int64}
+        applied_at: {type: string, format: date-time, nullable: true}
+        churn_seconds: {type: number, nullable: true}
+    Retirement:
+      type: object
+      required: [certname, retired]
+      properties:
+        certname: {type: string}
+        retired: {type: boolean}
+    SQLResult:
+      type: object
+      required: [columns, rows, truncated]
+      properties:
+        columns: {type: array, items: {$ref: '#/components/schemas/Column'}}
+        rows: {type: array, items: {type: array, items: {nullable: true}}}
+        truncated: {type: boolean, description: 'The query had more than 100,000 rows'}
+    Column:
+      type: object
+      required: [name, type]
+      properties:
+        name: {type: string}
+        type: {type: string}
+        comment: {type: string}
+    Schema:
+      type: object
+      required: [views, examples]
+      properties:
+        views: {type: array, items: {$ref: '#/components/schemas/View'}}
+        examples: {type: array, items: {$ref: '#/components/schemas/Example'}}
+    View:
+      type: object
+      required: [name, parameters, comment, columns]
+      properties:
+        name: {type: string}
+        parameters: {type: string}
+        comment: {type: string}
+        columns: {type: array, items: {$ref: '#/components/schemas/Column'}}
+    Example:
+      type: object
+      required: [question, sql]
+      properties:
+        question: {type: string}
+        sql: {type: string}
+    Receipt:
+      type: object
+      required: [run_id, runs]
+      properties:
+        run_id: {type: string}
+        runs: {type: integer, format: int64, description: Over 1 for a list of reports. run_id is then that of the first}
+    ImportCounts:
+      type: object
+      required: [stored, already_known, too_old, labelled]
+      properties:
+        stored: {type: integer, format: int64}
+        already_known: {type: integer, format: int64}
+        too_old: {type: integer, format: int64}
+        labelled: {type: integer, format: int64}
+    RunIDs:
+      type: object
+      required: [run_ids]
+      properties:
+        run_ids: {type: array, items: {type: string}}
+    MissingRuns:
+      type: object
+      required: [run_ids, already_known, too_old]
+      properties:
+        run_ids: {type: array, items: {type: string}}
+        already_known: {type: integer, format: int64}
+        too_old: {type: integer, format: int64}
+    Finish:
+      type: object
+      required: [since]
+      properties:
+        since: {type: string, format: date-time, description: The earliest start among the imported runs}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error: {type: string}

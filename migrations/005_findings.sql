@@ -150,17 +150,30 @@ WITH
             if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf(states, p.state))) AS standing
         FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
         GROUP BY problem_id, certname
+    ),
+    -- The first run of each hour in which a run had it. A pause of over a day ends a bout.
+    ever AS
+    (
+        SELECT
+            problem_id, arraySort(groupArray(first_of_hour)) AS starts,
+            arrayLast((start, before) -> start > before + INTERVAL 25 HOUR, starts, arrayShiftRight(starts, 1)) AS bout_began
+        FROM (
+            SELECT problem_id, min(started_at) AS first_of_hour FROM run_problems
+            WHERE started_second < {until:DateTime('UTC')}
+            GROUP BY problem_id, toStartOfHour(started_second))
+        GROUP BY problem_id
     )
 SELECT
     problem_id, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
     arraySort(groupUniqArrayArray(n.kinds)) AS kinds,
     states[min(standing)] AS state,
     max(n.accepted_reason) AS accepted_reason,
-    least(min(n.first_seen), any(ever.began)) AS first_seen, max(n.last_seen) AS last_seen,
+    if(empty(any(starts)), min(n.first_seen), any(starts[1])) AS first_seen, greatest(first_seen, any(bout_began)) AS began_at,
+    max(n.last_seen) AS last_seen,
     count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
     argMax(n.last_run_id, (standing = 1, length(n.kinds), n.last_seen, certname)) AS example_run_id
 FROM by_node AS n
-LEFT JOIN (SELECT problem_id, toNullable(min(started_at)) AS began FROM run_problems GROUP BY problem_id) AS ever USING (problem_id)
+LEFT JOIN ever USING (problem_id)
 GROUP BY problem_id;
 
 CREATE OR REPLACE VIEW node_health AS

@@ -11,8 +11,10 @@ WITH
     judged AS
     (
         SELECT
-            certname, run_id, started_at, started_second < {until:DateTime('UTC')} AS inside,
-            started_at + toIntervalMillisecond(toInt64(1000 * ifNull(duration_seconds, 0))) AS ended_at,
+            certname, run_id, toIntervalMillisecond(toInt64(1000 * ifNull(duration_seconds, 0))) AS took,
+            -- A run from the future is taken to have ended when it arrived.
+            if(started_second > received_at + 300, toDateTime64(received_at, 3, 'UTC') - took, started_at) AS began_at,
+            began_at < {until:DateTime('UTC')} AS inside, began_at + took AS ended_at,
             coalesce(churn.seconds, r.churn_seconds) AS lost_seconds,
             multiIf(
                 fallback_impact IN ('no_fresh_catalog', 'wrong_environment'), 'fell_back',
@@ -25,12 +27,13 @@ WITH
                 'late') AS verdict,
             verdict IN ('in_time', 'late_for_churn', 'late') AS applied,
             -- Of the runs that applied it the first counts, and of the others the last.
-            if(applied, (indexOf(outcomes, verdict), toUnixTimestamp64Milli(started_at)), (4, -toUnixTimestamp64Milli(started_at))) AS rank
+            if(applied, (indexOf(outcomes, verdict), toUnixTimestamp64Milli(began_at)), (4, -toUnixTimestamp64Milli(began_at))) AS rank
         FROM runs AS r
         LEFT JOIN (
             SELECT run_id, seconds FROM run_problems
             WHERE kind = 'plugin_churn' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}) AS churn USING (run_id)
         WHERE started_second >= {since:DateTime('UTC')} AND toInt64(started_second) < toInt64({until:DateTime('UTC')}) + 7 * 86400
+          AND began_at >= {since:DateTime('UTC')}
     ),
     by_node AS
     (

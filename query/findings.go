@@ -50,6 +50,7 @@ type Problem struct {
 	State          string    `json:"state" ch:"state"`
 	AcceptedReason string    `json:"accepted_reason" ch:"accepted_reason"`
 	FirstSeen      time.Time `json:"first_seen" ch:"first_seen"`
+	BeganAt        time.Time `json:"began_at" ch:"began_at"`
 	LastSeen       time.Time `json:"last_seen" ch:"last_seen"`
 	Nodes          uint64    `json:"nodes" ch:"nodes"`
 	ActiveNodes    uint64    `json:"active_nodes" ch:"active_nodes"`

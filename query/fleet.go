@@ -28,6 +28,13 @@ func extent(where string) Query[Extent] {
 	return newQuery[Extent]("the stored range", "SELECT min(started_second) AS first, max(started_second) AS last FROM stored_runs", where, "HAVING count() > 0")
 }
 
+// Unjudged counts the stored runs that are later than any which the nodes view takes in.
+func Unjudged() Query[Count] {
+	return newQuery[Count]("the newest runs",
+		"SELECT '' AS name, count() AS count FROM stored_runs",
+		"WHERE started_second > (SELECT max(latest_second) FROM stored_nodes)")
+}
+
 // HealthGroup is the nodes of one health, or those of them that have one kind of finding.
 type HealthGroup struct {
 	Health string `ch:"health"`

@@ -165,7 +165,7 @@ func newSparkline(x timeAxis, trend []query.TrendStep) (s sparkline) {
 	for _, step := range trend {
 		left := x.position(step.Time)
 		s.Bars = append(s.Bars, spark{
-			X: left, Width: x.position(step.Time.Add(x.step())) - left, Y: 90 - 90*share(step.Runs, peak.Runs),
+			X: left, Width: 0.75 * (x.position(step.Time.Add(x.step())) - left), Y: 90 - 90*share(step.Runs, peak.Runs),
 			Tooltip: stretch(step.Time) + "\n" + human.Count(step.Runs, "run"),
 		})
 	}

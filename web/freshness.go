@@ -22,7 +22,7 @@ const (
 
 // freshness says whether the page can be believed.
 type freshness struct {
-	// State is live, empty, queue_down, backlog, agents_idle or stalled.
+	// State is live, empty, queue_down, backlog, catching_up, agents_idle or stalled.
 	State           string     `json:"state"`
 	Message         string     `json:"message"`
 	LastRunAt       *time.Time `json:"last_run_at"`
@@ -35,9 +35,9 @@ type freshness struct {
 
 func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshness {
 	f, allSilent := sumUp(groups)
-	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	soon, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
-	backlog, err := s.Backlog(ctx)
+	backlog, err := s.Backlog(soon)
 	f.Queued, f.SetAside = backlog.Messages, backlog.SetAside
 
 	switch {
@@ -46,18 +46,25 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 	case f.Queued > 0 && time.Since(backlog.Oldest) > longWait:
 		f.State, f.Message = "backlog", fmt.Sprintf("Runs arrive, but are not stored yet: %s in the queue, the oldest for %s. The server's log says if something is wrong.",
 			human.Count(f.Queued, "message"), human.Seconds(time.Since(backlog.Oldest).Seconds()))
-	case f.LastRunAt == nil:
-		f.State, f.Message = "empty", "No node has reported yet."
-	case time.Since(*f.LastRunAt) < shortGap:
+	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < shortGap:
 		f.State, f.Message = "live", "Runs are arriving."
 	case f.RunsDue < manyDue && !allSilent:
 		f.State, f.Message = "live", "The fleet is quiet: few runs were due since the last, and nothing waits in the queue."
+	case s.hasUnjudgedRuns(ctx):
+		f.State, f.Message = "catching_up", "New runs are stored, and the nodes' health does not take them in yet. If this lasts, the server's log says why."
+	case f.LastRunAt == nil:
+		f.State, f.Message = "empty", "No node has reported yet."
 	case f.LastHeartbeatAt != nil && time.Since(*f.LastHeartbeatAt) < recentHeartbeat:
 		f.State, f.Message = "agents_idle", f.gap()+" Heartbeats do arrive, so the way to Runtrail is open: look at the agents."
 	default:
 		f.State, f.Message = "stalled", f.gap()+" Likely the way to Runtrail is broken: check the shippers, the report processor or the import."
 	}
 	return f
+}
+
+func (s *site) hasUnjudgedRuns(ctx context.Context) bool {
+	unjudged, err := query.Unjudged().One(ctx, s.DB)
+	return err != nil || unjudged.Count > 0
 }
 
 // Sound reports whether the data is as new as it should be.

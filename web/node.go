@@ -41,8 +41,10 @@ func (s *site) node(v *visit) (*nodePage, error) {
 
 	p, r := &nodePage{Period: v.show(asked, stored)}, s.reads(v)
 	r.Go(func() (err error) {
-		p.Node, err = query.OneNode(certname).One(r.ctx, r.db)
-		return noNode(certname, err)
+		if p.Node, err = query.OneNode(certname).One(r.ctx, r.db); errors.Is(err, query.ErrNotFound) {
+			return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("The first runs of %s have only just arrived. Try again in a moment.", certname))
+		}
+		return err
 	})
 	load(r, &p.Findings, query.Findings(p.Period.Covered(), query.FindingFilter{Certname: certname}))
 	load(r, &p.Stays, query.Stays(certname, p.Period.Range))

@@ -45,7 +45,7 @@ type totals struct {
 	UnwellNodes    uint64 `json:"unwell_nodes"`
 	FlappingNodes  uint64 `json:"flapping_nodes"`
 	ActiveProblems uint64 `json:"active_problems"`
-	// OldestProblemAt and NewestProblemAt are when active problems were first seen.
+	// OldestProblemAt and NewestProblemAt are when active problems began.
 	OldestProblemAt *time.Time `json:"oldest_problem_at"`
 	NewestProblemAt *time.Time `json:"newest_problem_at"`
 }
@@ -131,7 +131,7 @@ func (p *overviewPage) addTotals(problems []query.Problem) {
 	var began []time.Time
 	for _, one := range problems {
 		if one.State == "active" {
-			began = append(began, one.FirstSeen)
+			began = append(began, one.BeganAt)
 		}
 	}
 	if t.ActiveProblems = uint64(len(began)); len(began) > 0 {

@@ -10,7 +10,10 @@ import (
 )
 
 var (
-	textures = []string{"", "stripes", "dots", "rungs"}
+	// textures leaves plain the series that are far apart in lightness.
+	textures = map[string]string{
+		"cached_catalog": "stripes", "environment_missing": "dots", "server_failover": "rungs", "changed": "stripes", "unknown": "dots",
+	}
 
 	percentAxis = axis{[]float64{0.01, 0.02, 0.05, 0.1, 0.25}, percent}
 	secondsAxis = axis{[]float64{1, 2, 5, 15, 30, 60, 120, 300, 600, 1200, 3600}, human.Seconds}
@@ -91,7 +94,7 @@ func (b breakdown) add(counts ...uint64) (values []float64, sum float64, lines s
 func (b breakdown) series(v *visit, param string) []series {
 	all := make([]series, len(b.names))
 	for i, name := range b.names {
-		all[i] = series{Class: name, Texture: textures[i], Label: words(name), URL: v.during("/runs", param, name)}
+		all[i] = series{Class: name, Texture: textures[name], Label: words(name), URL: v.during("/runs", param, name)}
 		if b.totals[i] > 0 {
 			all[i].Total = human.Number(b.totals[i])
 		}

@@ -2,9 +2,9 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
@@ -25,37 +25,38 @@ type phase struct {
 	LogLine uint32 `json:"log_line"`
 
 	X, Width float64 `json:"-"`
-	lines    int
 }
 
 type timeline struct {
 	query.RunDetail
 	phases []phase
-	// sync is the place of the current sync's purge and download among the phases.
-	sync map[string]int
+	// sync has the plugin changes since the last switch.
+	sync []diagnose.Event
 }
 
 func newTimeline(detail query.RunDetail) []phase {
-	t := timeline{RunDetail: detail, phases: []phase{}, sync: map[string]int{}}
+	t := timeline{RunDetail: detail, phases: []phase{}}
 	failures := map[diagnose.EventType]bool{}
 	for _, event := range detail.Events {
 		switch event.Type {
 		case diagnose.EventFallback:
 			t.addMoment("warning", "fallback: "+words(event.Subject), event)
 		case diagnose.EventEnvironmentSwitch:
+			t.endSync(true)
 			t.addMoment("switch", event.Old+" → "+event.New, event)
-			clear(t.sync)
-		case diagnose.EventPluginRemoved:
-			t.addToSync("purge", "%s removed", event)
-		case diagnose.EventPluginAdded, diagnose.EventPluginOverwritten:
-			t.addToSync("download", "%s fetched", event)
+		case diagnose.EventPluginRemoved, diagnose.EventPluginAdded, diagnose.EventPluginOverwritten:
+			t.sync = append(t.sync, event)
 		case diagnose.EventCatalogError, diagnose.EventPluginError, diagnose.EventFactError, diagnose.EventReportError:
 			if !failures[event.Type] {
 				failures[event.Type] = true
+				if event.Type != diagnose.EventPluginError {
+					t.endSync(false)
+				}
 				t.addMoment("error", words(event.Type)+": "+words(event.Cause), event)
 			}
 		}
 	}
+	t.endSync(false)
 	t.addCatalog()
 	if !slices.ContainsFunc(t.phases, func(p phase) bool { return p.At == nil }) {
 		slices.SortStableFunc(t.phases, func(a, b phase) int { return cmp.Compare(*a.At, *b.At) })
@@ -75,18 +76,31 @@ func (t *timeline) addMoment(name, text string, event diagnose.Event) {
 	t.phases = append(t.phases, phase{Name: name, Text: text, At: t.offset(event.Time), LogLine: event.LogLine})
 }
 
-func (t *timeline) addToSync(name, format string, event diagnose.Event) {
-	i, begun := t.sync[name]
-	if !begun {
-		i, t.sync[name] = len(t.phases), len(t.phases)
-		t.addMoment(name, "", event)
+// endSync makes one phase of a sync, in which Puppet removes and fetches by turns.
+// It is a purge if it fetched nothing, or removed something for an environment that was then left.
+func (t *timeline) endSync(switching bool) {
+	if len(t.sync) == 0 {
+		return
 	}
-	p := &t.phases[i]
-	p.lines++
-	p.Text = fmt.Sprintf(format, human.Count(p.lines, "path"))
-	if at := t.offset(event.Time); at != nil && p.At != nil {
-		p.Seconds = max(0, *at-*p.At)
+	removed := len(only(t.sync, func(e diagnose.Event) bool { return e.Type == diagnose.EventPluginRemoved }))
+	fetched := len(t.sync) - removed
+	var parts []string
+	if removed > 0 {
+		parts = append(parts, human.Count(removed, "path")+" removed")
 	}
+	if fetched > 0 {
+		parts = append(parts, human.Count(fetched, "path")+" fetched")
+	}
+	name := "purge"
+	if removed == 0 || fetched > 0 && !switching {
+		name = "download"
+		slices.Reverse(parts)
+	}
+	t.addMoment(name, strings.Join(parts, ", "), t.sync[0])
+	if p, end := &t.phases[len(t.phases)-1], t.offset(t.sync[len(t.sync)-1].Time); p.At != nil && end != nil {
+		p.Seconds = max(0, *end-*p.At)
+	}
+	t.sync = nil
 }
 
 // addCatalog counts back from the run's end, since Puppet states how long these took and not when they began.

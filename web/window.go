@@ -26,6 +26,9 @@ func (p *windowPage) title() string { return "Change window" }
 // Open reports whether the window has yet to end.
 func (p *windowPage) Open() bool { return p.Window.Until.After(time.Now()) }
 
+// Settled reports whether the week in which a node can catch up is over.
+func (p *windowPage) Settled() bool { return time.Since(p.Window.Until) > 7*day }
+
 // Share is that of the nodes with an outcome.
 func (p *windowPage) Share(outcome string) float64 { return share(p.Outcomes[outcome], p.Total) }
 

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc64"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/run"
@@ -14,6 +16,9 @@ import (
 
 // builtInResources is the six schedules and the filebucket that an agent adds to every catalog.
 const builtInResources = 7
+
+// routineResources are those that take time to check on every run, the slowest first.
+var routineResources = []string{"File[/usr/local/share/ca-certificates]", "Package[openssh-server]", "Service[chrony]"}
 
 // Conditions is the world as one run meets it.
 type Conditions struct {
@@ -186,7 +191,10 @@ func (p *pass) apply(catalog *catalog) {
 		"total": uint32(builtInResources + catalog.resources), "changed": uint32(len(p.Changes)), "failed": uint32(len(p.Failures)),
 	}
 	if catalog.resources > 0 {
-		p.spend("file", time.Duration(catalog.resources)*20*time.Millisecond)
+		spent := p.spend("file", time.Duration(catalog.resources)*20*time.Millisecond)
+		for i, resource := range routineResources {
+			r.Slowest = append(r.Slowest, run.ResourceTime{Resource: resource, Seconds: (spent / time.Duration(4<<i)).Round(time.Millisecond).Seconds()})
+		}
 	}
 	for _, resource := range p.Changes {
 		if p.Noop {
@@ -201,6 +209,7 @@ func (p *pass) apply(catalog *catalog) {
 		r.Status = run.Failed
 		p.event(resource, "err", "failure", "change from 'absent' to 'present' failed: the command returned 1")
 	}
+	slices.SortStableFunc(r.Slowest, func(a, b run.ResourceTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	p.spend("schedule", time.Millisecond)
 	r.Timings["catalog_application"] = p.now.Sub(began).Seconds()
 	p.log("notice", fmt.Sprintf("Applied catalog in %.2f seconds", p.now.Sub(began).Seconds()))
@@ -212,6 +221,7 @@ func (p *pass) event(resource, level, status, message string) {
 	p.report.ResourceEvents = append(p.report.ResourceEvents, run.ResourceEvent{
 		Time: p.now, Resource: resource, Property: "ensure", Status: status,
 		Previous: "absent", Desired: "present", Message: message, Manifest: manifest,
+		Corrective: strings.HasPrefix(resource, "File["),
 	})
 	p.report.Logs = append(p.report.Logs, run.Log{
 		Time: p.now, Level: level, Source: "/Stage[main]/Profile::Base/" + resource + "/ensure", Message: message, Tags: []string{level},

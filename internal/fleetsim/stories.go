@@ -196,7 +196,7 @@ func ciStory(m moment) {
 	}
 }
 
-// webStory has a compiler that missed the last deploy, and a node that lost its classes.
+// webStory has a compiler that missed the last deploy, a node that lost its classes, and a package that will not install.
 func webStory(m moment) {
 	if m.number%25 == 0 {
 		m.Compiler = "compiler03"
@@ -207,7 +207,7 @@ func webStory(m moment) {
 	if m.number == 13 && m.age < 2*hour {
 		m.Resources, m.Changes = 0, nil
 	}
-	if m.number%40 == 7 && m.between(2*day, 2*day-4*hour) {
+	if m.number%40 == 7 && m.between(2*day, 2*day-4*hour) || m.number%100 == 31 && m.age < 90*time.Minute {
 		m.Failures = []string{"Package[libssl3]"}
 	}
 }

@@ -53,6 +53,7 @@ type yamlEvent struct {
 	Message       string `yaml:"message"`
 	Status        string `yaml:"status"`
 	Time          string `yaml:"time"`
+	Corrective    bool   `yaml:"corrective_change"`
 }
 
 // YAML writes a simulated run as a report file.
@@ -67,9 +68,12 @@ func YAML(r *run.Run) ([]byte, error) {
 	for _, line := range r.Logs {
 		report.Logs = append(report.Logs, yamlLog{line.Level, line.Message, line.Source, line.Tags, line.Time.Format(time.RFC3339Nano)})
 	}
-	for i, event := range r.ResourceEvents { // The agent makes one event and one timing for a resource.
-		report.ResourceStatuses[event.Resource] = yamlResource{event.Manifest, r.Slowest[i].Seconds, []yamlEvent{
-			{event.Property, event.Previous, event.Desired, event.Message, event.Status, event.Time.Format(time.RFC3339Nano)},
+	for _, timed := range r.Slowest {
+		report.ResourceStatuses[timed.Resource] = yamlResource{EvaluationTime: timed.Seconds}
+	}
+	for _, event := range r.ResourceEvents { // The agent makes at most one for a resource.
+		report.ResourceStatuses[event.Resource] = yamlResource{event.Manifest, report.ResourceStatuses[event.Resource].EvaluationTime, []yamlEvent{
+			{event.Property, event.Previous, event.Desired, event.Message, event.Status, event.Time.Format(time.RFC3339Nano), event.Corrective},
 		}}
 	}
 	body, err := yaml.Marshal(report)

@@ -3,6 +3,7 @@ package manual
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -35,6 +36,7 @@ var (
 	examplePattern = regexp.MustCompile("(?ms)^### ([^\n]+)\n.*?^```sql\n(.*?)\n```")
 	viewPattern    = regexp.MustCompile(`(?ms)^### (\w+)(?:\(([^)]*)\))?\n\n(.*?)\n\n((?:\|[^\n]*\n)+)`)
 	columnPattern  = regexp.MustCompile("(?m)^\\| `(\\w+)` \\| (.*?) \\| (.*) \\|$")
+	sharedPattern  = regexp.MustCompile("The other columns are those of `(\\w+)`")
 	markup         = regexp.MustCompile("`|\\[([^]]*)\\]\\([^)]*\\)")
 )
 
@@ -52,6 +54,10 @@ var Views = sync.OnceValue(func() (views []View) {
 		view := View{Name: found[1], Parameters: found[2], Comment: plain(found[3])}
 		for _, row := range columnPattern.FindAllStringSubmatch(found[4], -1) {
 			view.Columns = append(view.Columns, Column{row[1], row[2], plain(row[3])})
+		}
+		if shared := sharedPattern.FindStringSubmatch(found[3]); shared != nil {
+			base := views[slices.IndexFunc(views, func(earlier View) bool { return earlier.Name == shared[1] })]
+			view.Columns = append(view.Columns, base.Columns[1:]...) // Both begin with their key.
 		}
 		views = append(views, view)
 	}
