@@ -159,8 +159,9 @@ func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) 
 			labels = append(labels, record.Labels)
 		}
 	}
-	for len(runs)+len(labels) > 0 {
-		if !sleep(ctx, 50*time.Millisecond) {
+	// The waits grow, so that many imports' looking does not slow the inserts that they wait for.
+	for wait := fetchWait / 2; len(runs)+len(labels) > 0; wait = min(wait*3/2, retryWait) {
+		if !sleep(ctx, wait) {
 			return ctx.Err()
 		}
 		stored, err := r.storedFullness(ctx, idsOf(runs))
