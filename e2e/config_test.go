@@ -19,5 +19,7 @@ func TestMistakesInSettingsAreNamed(t *testing.T) {
 	refused("retention: 30d\nlisen: x\n", `runtrail.yaml:2: unknown key "lisen"`)
 	refused("version: 2\n", "reads version 1")
 	refused("retention: a month\n", `"a month" is not a duration such as 90d`)
+	expect(t, command("runtrail", "serve", "--short-lived", "=ci"), 2, "such as role=ci")
+	expect(t, command("runtrail", "serve", "--accepted", writeFile(t, "accepted.yaml", "accepted:\n- reason: x\n")), 1, "accepted.yaml:2: the entry has no match")
 	expect(t, command("runtrail", "sql", "--server", "localhost:8470", "SELECT 1"), 1, "--server must be a URL")
 }

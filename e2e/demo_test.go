@@ -6,10 +6,12 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/runtrail/runtrail/docs"
+	"github.com/runtrail/runtrail/internal/manual"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
-func TestTheDemoDetectsWhatItsStoriesHold(t *testing.T) {
+func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
 	data := t.TempDir()
 	demo := start(t, "runtrail", "demo", "--nodes=100", "--days=2", "--listen=127.0.0.1:0", "--data", data)
 	s := testenv.Connect(t, demo.printed(t, "Dashboard"))
@@ -28,13 +30,18 @@ func TestTheDemoDetectsWhatItsStoriesHold(t *testing.T) {
 		`flapping ["edge","pay"]`,
 		`plugin_churn ["edge","pay"]`,
 		`resource_collapse ["web"]`,
+		`silent ["ops"]`,
 		`stale_catalog ["db"]`,
 		`stale_code ["web"]`)
 
-	overview := get(t, s.URL+"/?range=all")
-	for _, kind := range s.Rows(t, "SELECT DISTINCT kind FROM findings(since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00')") {
-		if !strings.Contains(overview, `<section class="card" id="`+kind+`">`) {
-			t.Errorf("the overview does not show %s", kind)
+	expectText(t, get(t, s.URL), "a simulated fleet", "Runs are arriving", "The server refuses a request")
+
+	if len(manual.Examples()) != strings.Count(docs.Cookbook, "```sql") {
+		t.Errorf("the console has only %d of the cookbook's queries", len(manual.Examples()))
+	}
+	for _, example := range manual.Examples() {
+		if len(s.Rows(t, example.SQL)) == 0 {
+			t.Errorf("%q finds nothing", example.Question)
 		}
 	}
 

@@ -103,7 +103,7 @@ func TestDetections(t *testing.T) {
 	expectStories(t, server)
 
 	t.Run("details give the figures", func(t *testing.T) {
-		server.Expect(t, "SELECT kind, detail FROM findings("+always+") WHERE certname IN ('boot', 'collapsed', 'restless', 'frozen', 'masterless') ORDER BY kind",
+		server.Expect(t, "SELECT kind, detail FROM findings("+always+") WHERE kind != 'silent' AND certname IN ('boot', 'collapsed', 'restless', 'frozen', 'masterless') ORDER BY kind",
 			"changes_every_run Exec[warm]",
 			"empty_interpolation ::site",
 			"fact_error role",
@@ -112,7 +112,7 @@ func TestDetections(t *testing.T) {
 			"stale_catalog no fresh catalog since 2026-03-02 22:00:00 UTC")
 	})
 	t.Run("the range does not change a verdict", func(t *testing.T) {
-		const query = "SELECT run_id, kind, detail, seconds FROM run_findings(%s) WHERE %s ORDER BY ALL"
+		const query = "SELECT run_id, kind, detail, seconds FROM compared_findings(%s) WHERE %s ORDER BY ALL"
 		for i := range 6 {
 			since, until := epoch.Add(time.Duration(i)*interval).Format(time.DateTime), epoch.Add(time.Duration(i+1)*interval).Format(time.DateTime)
 			want := server.Rows(t, fmt.Sprintf(query, always, fmt.Sprintf("started_at >= '%s' AND started_at < '%s'", since, until)))

@@ -57,7 +57,7 @@ func TestStaleCode(t *testing.T) {
 			}
 		}
 	}
-	server.Expect(t, "SELECT detail FROM findings("+always+") WHERE certname = 'one-stuck1'",
+	server.Expect(t, "SELECT detail FROM findings("+always+") WHERE kind = 'stale_code' AND certname = 'one-stuck1'",
 		"compiler02.example.com served commit aaaaaa1 of one-stuck, which bbbbbb2 displaced at 2026-03-02 22:30:00 UTC")
 	server.Expect(t, "SELECT certname FROM stale_code_runs(since = '2026-03-12 00:00:00', until = '2026-03-14 00:00:00')", "long-stuck1")
 }

@@ -60,8 +60,15 @@ var steps = map[string]func(*fleetsim.Conditions){
 
 // play runs a node through a story, a run to a word and half an hour apart. A
 // word that is a duration, such as 24h, lets that time pass instead.
-func play(certname, story string) (runs []*run.Run) {
-	agent, now := fleetsim.NewAgent(certname, "7.9.0"), epoch
+func play(certname, story string) []*run.Run { return playFrom(epoch, certname, story) }
+
+// playRecent is [play] for a story that began so long ago.
+func playRecent(age time.Duration, certname, story string) []*run.Run {
+	return playFrom(time.Now().Add(-age), certname, story)
+}
+
+func playFrom(now time.Time, certname, story string) (runs []*run.Run) {
+	agent := fleetsim.NewAgent(certname, "7.9.0")
 	for word := range strings.FieldsSeq(story) {
 		if pause, err := time.ParseDuration(word); err == nil {
 			now = now.Add(pause)

@@ -2,17 +2,22 @@ package web_test
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
-// browser is a tab of a real, headless Chromium.
+// browser is a tab of a real, headless Chromium. Anything in its console fails the test.
 type browser struct {
 	t   *testing.T
 	tab context.Context
@@ -25,14 +30,25 @@ func newBrowser(t *testing.T) browser {
 		if err != nil {
 			continue
 		}
-		ctx, giveUp := context.WithTimeout(context.Background(), 3*time.Minute)
+		ctx, giveUp := context.WithTimeout(context.Background(), 8*time.Minute)
 		ctx, quit := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-			chromedp.ExecPath(path), chromedp.NoSandbox, chromedp.WSURLReadTimeout(time.Minute))...)
+			chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute))...)
 		tab, _ := chromedp.NewContext(ctx)
+		messages := chromedp.Console(tab)
+		var listening sync.WaitGroup
+		listening.Go(func() {
+			for message, err := range messages {
+				if err != nil {
+					return
+				}
+				t.Errorf("the console of %s says: %s", message.URL, message.Text)
+			}
+		})
 		t.Cleanup(func() {
 			_ = chromedp.Cancel(tab)
 			quit()
 			giveUp()
+			listening.Wait()
 		})
 		return browser{t, tab}
 	}
@@ -54,17 +70,61 @@ func (b browser) open(url string) {
 	do(b, chromedp.Navigate(url))
 }
 
-// follow clicks the first link that matches, and waits for its page.
+// follow clicks the first link or button that matches, and waits for its page.
 func (b browser) follow(selector string) {
 	b.t.Helper()
-	if _, err := chromedp.RunResponse(b.tab, chromedp.Click(chromedp.CSS(selector))); err != nil {
+	b.present(selector)
+	b.leaveBy(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func (b browser) leaveBy(action chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if _, err := chromedp.RunResponse(b.tab, action); err != nil {
 		b.t.Fatal(err)
 	}
+}
+
+// present ends the test at once, where chromedp would wait for the element.
+func (b browser) present(selector string) {
+	b.t.Helper()
+	if !do(b, chromedp.Evaluate[bool]("!!document.querySelector("+strconv.Quote(selector)+")")) {
+		b.t.Fatalf("there is no %s in:\n%s", selector, do(b, chromedp.Text(chromedp.CSS("main"))))
+	}
+}
+
+func (b browser) fill(selector, text string) {
+	b.t.Helper()
+	do(b, chromedp.SetValue(chromedp.CSS(selector), text))
+}
+
+// download clicks a button, and returns what it saves under that name.
+func (b browser) download(selector, name string) string {
+	b.t.Helper()
+	dir := b.t.TempDir()
+	if _, err := chromedp.CallBrowser(b.tab, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{
+		Behavior: cdpbrowser.SetDownloadBehaviorBehaviorAllow, DownloadPath: dir,
+	}); err != nil {
+		b.t.Fatal(err)
+	}
+	do(b, chromedp.Click(chromedp.CSS(selector)))
+	var content []byte
+	testenv.Eventually(b.t, name+" is saved", func() bool {
+		content, _ = os.ReadFile(filepath.Join(dir, name))
+		return len(content) > 0
+	})
+	return string(content)
+}
+
+// waitFor waits until a JavaScript condition holds.
+func (b browser) waitFor(condition string) {
+	b.t.Helper()
+	testenv.Eventually(b.t, condition, func() bool { return do(b, chromedp.Evaluate[bool](condition)) })
 }
 
 // sees checks that the element shows each text.
 func (b browser) sees(selector string, texts ...string) {
 	b.t.Helper()
+	b.present(selector)
 	shown := do(b, chromedp.Text(chromedp.CSS(selector)))
 	for _, text := range texts {
 		if !strings.Contains(shown, text) {

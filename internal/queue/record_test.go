@@ -71,6 +71,17 @@ func TestVersion1IsStillUnderstood(t *testing.T) {
 	}
 }
 
+func TestVersion1sHeartbeatIsStillUnderstood(t *testing.T) {
+	records, err := batchOf(`{"version": 1, "heartbeat": {"certname": "a", "sent_at": "2026-01-02T03:04:05Z",
+		"every_seconds": 300, "disabled": true, "disabled_reason": "r", "running_seconds": 7}}`).Decode()
+	want := []queue.Record{{Version: 1, Heartbeat: &run.Heartbeat{
+		Certname: "a", SentAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), EverySeconds: 300, Disabled: true, DisabledReason: "r", RunningSeconds: 7,
+	}}}
+	if diff := cmp.Diff(want, records); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func TestABadBatchIsRefusedWhole(t *testing.T) {
 	good := batchOf(`{"version": 1, "run": {"certname": "a", "started_at": "2026-01-02T03:04:05Z"}}`)
 	refused := func(batch queue.Batch, want string) {

@@ -36,8 +36,11 @@ func TestTheNativeProtocolServesAsHTTPDoes(t *testing.T) {
 	s.Store(t, report)
 
 	s.Expect(t, "SELECT plugins_restored FROM runs", "263")
-	for path, want := range map[string]string{"/": "8.1 s", "/nodes/" + report.Certname: "8.1 s", "/runs/" + report.ID().String(): "263 plugins"} {
-		response, err := http.Get(s.URL + path + "?range=all")
+	for path, want := range map[string]string{
+		"/?range=all": "8.1 s", "/findings?range=all": "403", "/nodes": "degraded", "/nodes/" + report.Certname: "8.1 s",
+		"/runs?text=403": "8.1 s", "/runs/" + report.ID().String(): "263 plugins", "/change-window?since=2020-01-01": "in time",
+	} {
+		response, err := http.Get(s.URL + path)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,6 +9,25 @@ import (
 	"github.com/runtrail/runtrail/internal/api"
 )
 
+// A spreadsheet that expects another separator begins cells where a reader of commas does not.
+func TestCSVHasNoFormulaUnderAnySeparator(t *testing.T) {
+	writes := func(text, want string) {
+		t.Helper()
+		value, _ := json.Marshal(text)
+		var out strings.Builder
+		err := CSV(&out, api.SQLResult{Columns: []api.Column{{Name: "@name"}}, Rows: [][]json.RawMessage{{value}}})
+		if err != nil || out.String() != "'@name\n"+want+"\n" {
+			t.Errorf("%q became %q, %v", text, out.String(), err)
+		}
+	}
+	writes("a-b=c", "a-b=c")
+	writes(" +1", "' +1")
+	writes("a;=1+1", "a;'=1+1")
+	writes("a\t@b", "a\t'@b")
+	writes("a\n-1", "\"a\n'-1\"")
+	writes(`a;"=1"`, `"a;'""=1"""`)
+}
+
 func TestTextStaysText(t *testing.T) {
 	var result api.SQLResult
 	err := json.Unmarshal([]byte(`{"columns": [{"name": "text"}, {"name": "n"}],

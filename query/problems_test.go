@@ -1,0 +1,84 @@
+package query_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestWhatHasOneCauseIsOneProblem(t *testing.T) {
+	s := testenv.Start(t)
+	s.Store(t, slices.Concat(
+		playRecent(time.Hour, "churns", "blue blue+denied"),
+		playRecent(2*time.Hour, "churned", "blue blue+denied blue blue"),
+		playRecent(time.Hour, "harmless", "denied denied"),
+		playRecent(90*time.Minute, "cached", "ok broken broken"),
+		playRecent(time.Hour, "no-catalog", "broken"),
+		playRecent(3*time.Hour, "alternates", "blue green blue green blue green"),
+		playRecent(2*time.Hour, "emptied-once", "ok empty ok ok"),
+		playRecent(72*time.Hour, "relapses", "package 70h package package"),
+	)...)
+
+	s.Expect(t, "SELECT cause, harmless, kinds, state, nodes, active_nodes, runs FROM problems("+always+") ORDER BY ALL",
+		`compile false ["error","fallback","stale_catalog"] active 2 2 3`,
+		`empty_catalog false ["empty_catalog","resource_collapse"] cleared 1 0 1`,
+		`flapping false ["flapping","plugin_churn"] active 1 1 4`,
+		`forbidden false ["fallback","flapping","plugin_churn"] active 2 1 2`,
+		`forbidden true ["fallback"] active 1 1 2`,
+		`resource false ["error"] active 1 1 3`)
+	s.Expect(t, `
+		SELECT dateDiff('minute', first_seen, began_at), dateDiff('minute', began_at, last_seen)
+		FROM problems(since = now() - INTERVAL 1 DAY, until = now()) WHERE cause = 'resource'`, "4230 30")
+}
+
+func TestALateRunTakesAFindingBack(t *testing.T) {
+	s, runs := testenv.Start(t), play("a", "exec exec ok exec exec")
+	const found = "SELECT kind FROM run_findings(" + always + ")"
+	s.Store(t, runs[0], runs[1], runs[3], runs[4])
+	s.Expect(t, found, "changes_every_run")
+	s.Publish(t, runs[2])
+	s.WaitFor(t, found)
+}
+
+func TestAnAcceptedFindingLeavesHealthAndStaysInSQL(t *testing.T) {
+	file, log := filepath.Join(t.TempDir(), "accepted.yaml"), testenv.NewOutput(t)
+	save := func(content string) {
+		t.Helper()
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	save(`accepted:
+- {match: {kind: fallback, impact: none, labels: {role: mail}}, reason: on purpose, expires: 2099-01-01}
+- {match: {message: "Exec[w*]"}, reason: it must run, expires: 2099-01-01}
+- {match: {certname: "fail?"}, reason: it always does, expires: 2099-01-01}
+- {match: {certname: expired}, reason: for a while, expires: 2020-01-01}`)
+	s := testenv.Start(t, func(c *server.Config) { c.AcceptedFile, c.Log = file, log.Logger() })
+	s.StoreRecords(t, append(queue.RunRecords(slices.Concat(
+		playRecent(time.Hour, "mail", "denied denied"),
+		playRecent(time.Hour, "mail-harmed", "denied denied+broken"),
+		playRecent(time.Hour, "other-role", "denied denied"),
+		playRecent(time.Hour, "expired", "denied denied"),
+		playRecent(time.Hour, "fails", "package"),
+		playRecent(2*time.Hour, "exec", "exec exec exec exec"),
+		playRecent(2*time.Hour, "exec-and-more", "exec+motd exec+motd exec+motd exec+motd"),
+	)), withRole("mail", "mail"), withRole("mail-harmed", "mail"), withRole("other-role", "web"))...)
+
+	s.Expect(t, "SELECT certname, health, accepted FROM node_health ORDER BY certname",
+		`exec ok ["changes_every_run"]`, "exec-and-more degraded []", "expired degraded []", "fails failed []",
+		`mail ok ["fallback"]`, "mail-harmed degraded []", "other-role degraded []")
+	s.Expect(t, "SELECT certname, active, accepted_reason FROM findings("+always+") WHERE state = 'accepted' ORDER BY certname",
+		"exec true it must run", "mail true on purpose")
+
+	save("accepted: [{match: {kind: fallback}}]")
+	log.WaitFor(t, "the entry has no reason")
+	s.Expect(t, "SELECT count(), countIf(expired) FROM accepted_findings", "4 1")
+	save("accepted: [{match: {certname: other-role}, reason: now this, expires: 2099-01-01}]")
+	s.WaitFor(t, "SELECT certname FROM node_health WHERE health = 'ok'", "other-role")
+}

@@ -1,0 +1,70 @@
+package web_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/embedded/natsd"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+// halfHourly returns three runs of each of so many nodes, of which the last began so long ago.
+func halfHourly(nodes int, age time.Duration) (runs []*run.Run) {
+	for i := range 3 * nodes {
+		runs = append(runs, &run.Run{Certname: fmt.Sprint("node", i/3), StartedAt: time.Now().Add(-age - time.Duration(i%3)*30*time.Minute)})
+	}
+	return runs
+}
+
+func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
+	nats, err := natsd.Start(t.Context(), t.TempDir(), "127.0.0.1:0", testenv.Log(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stopNATS := sync.OnceFunc(nats.Close)
+	t.Cleanup(stopNATS)
+	s := testenv.Start(t, func(c *server.Config) { c.NATSURL = "nats://" + nats.Addr().String() })
+	becomes := func(state, words string) {
+		t.Helper()
+		testenv.Eventually(t, "the state is "+state, func() bool {
+			return getJSON[struct{ Freshness struct{ State string } }](t, s.URL+"/api/v1/overview").Freshness.State == state
+		})
+		_, _, page := fetch(t, http.MethodGet, s.URL, "")
+		if warns := strings.Contains(string(page), "out of date"); !strings.Contains(string(page), words) || warns == (state == "live" || state == "empty") {
+			t.Errorf("in the state %s, the page is:\n%s", state, page)
+		}
+	}
+	becomes("empty", "No runs yet")
+	s.Store(t, halfHourly(2, 40*time.Minute)...)
+	becomes("live", "The fleet is quiet")
+	s.Store(t, halfHourly(20, 40*time.Minute)[6:]...)
+	becomes("stalled", "more should have come since")
+	s.StoreRecords(t, queue.Record{Heartbeat: &run.Heartbeat{Certname: "node0", SentAt: time.Now(), EverySeconds: 300}})
+	becomes("agents_idle", "look at the agents")
+
+	db, err := store.Open(t.Context(), s.Config.ClickHouseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if err := db.Exec(t.Context(), "ALTER TABLE stored_nodes ADD CONSTRAINT broken CHECK runs = 0"); err != nil {
+		t.Fatal(err)
+	}
+	s.Publish(t, halfHourly(1, 0)...)
+	becomes("catching_up", "does not take them in yet")
+	if err := db.Exec(t.Context(), "ALTER TABLE stored_nodes DROP CONSTRAINT broken"); err != nil {
+		t.Fatal(err)
+	}
+	becomes("live", "Runs are arriving")
+
+	stopNATS()
+	becomes("queue_down", "The queue does not answer")
+}

@@ -1,0 +1,73 @@
+package web_test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+// The sample reports' nodes and runs that the tests name.
+const (
+	churnedNode = "app02.example.test"
+	churnedRun  = "20261225T172743Z-7cbf2fac-" + churnedNode
+	awkwardName = `<img src=x>/'?#%2F\$1 &`
+)
+
+// startWithSamples returns a server that has every sample report, each of a node of its
+// own. The churned node has a good run before, and the three that were denied have a role.
+func startWithSamples(t *testing.T) *testenv.Runtrail {
+	t.Helper()
+	good := samples.Report(t, "changed.yaml")
+	good.Certname, good.StartedAt = churnedNode, good.StartedAt.Add(-time.Hour)
+	runs := []*run.Run{good}
+	for _, name := range samples.Names(t, "reports/*") {
+		report := samples.Report(t, strings.TrimPrefix(name, "reports/"))
+		if strings.Contains(name, "awkward") {
+			report.Certname = awkwardName
+		}
+		runs = append(runs, report)
+	}
+	records := queue.RunRecords(runs)
+	for _, certname := range []string{churnedNode, "older01.example.test", "compiler01.example.test"} {
+		records = append(records, queue.Record{Labels: &run.Labels{Certname: certname, CollectedAt: time.Now(), Values: map[string]string{"role": "pay & go"}}})
+	}
+	s := testenv.Start(t)
+	s.StoreRecords(t, records...)
+	return s
+}
+
+func fetch(t *testing.T, method, url, body string) (status int, header http.Header, answer []byte) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if answer, err = io.ReadAll(response.Body); err != nil {
+		t.Fatal(err)
+	}
+	return response.StatusCode, response.Header, answer
+}
+
+func getJSON[Body any](t *testing.T, url string) (body Body) {
+	t.Helper()
+	status, _, answer := fetch(t, http.MethodGet, url, "")
+	if err := json.Unmarshal(answer, &body); err != nil || status != http.StatusOK {
+		t.Fatalf("%s answered %d, %v: %s", url, status, err, answer)
+	}
+	return body
+}

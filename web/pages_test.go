@@ -1,0 +1,194 @@
+package web_test
+
+import (
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestPagesInABrowser(t *testing.T) {
+	shared, s := newBrowser(t), startWithSamples(t)
+	for _, visit := range []struct {
+		name string
+		play func(browser, string)
+	}{
+		{"from the overview to the cause of a churned run", findTheCauseOfChurn},
+		{"filtering nodes", filterNodes},
+		{"running and downloading a query", useTheConsole},
+		{"a report's text stays text", readAwkwardText},
+		{"a chart by keyboard", walkAChart},
+		{"retiring a node", retireANode},
+		{"on a phone", useAPhone},
+		{"in the viewer's zone", changeZone},
+	} {
+		t.Run(visit.name, func(t *testing.T) { visit.play(browser{t, shared.tab}, s.URL) })
+	}
+}
+
+func findTheCauseOfChurn(b browser, site string) {
+	b.open(site + "/?range=all")
+	b.sees(".tiles", "Time lost to churn", "17.1 s", "in 4 runs")
+	b.sees("#flapping", "spin01.example.test", "blue → green → blue")
+	b.sees("#problems tbody tr", "The server refuses a request", "plugin churn", "3 nodes")
+	b.follow("#problems a.strong")
+	b.sees(".problem", "Error 403 on SERVER", "role pay & go on all", "auth.conf")
+
+	b.open(site + "/?range=all")
+	b.follow(`.tiles a[href*="plugin_churn"]`)
+	b.follow(`a[href="/runs/` + churnedRun + `"]`)
+	b.sees("main", "Error 403 on SERVER", "263 plugins removed and downloaded again", "That cost 8.1 s", "environment = r1")
+	b.holds(`[...document.querySelectorAll(".timeline b")].map((b) => b.textContent).join() === "warning,purge,switch,download,catalog,apply"`)
+	b.sees("#comparison", "production → r1", "node definition", "Unable to fetch my node definition")
+
+	b.holds(`!document.querySelector("#L100").checkVisibility()`)
+	do(b, chromedp.Click(chromedp.CSS("#log summary")))
+	b.holds(`document.querySelector("#L100").checkVisibility()`)
+	b.follow(`#log a[href*="level=warning"]`)
+	b.holds(`document.querySelectorAll("#log .line").length === 2`)
+}
+
+func filterNodes(b browser, site string) {
+	const names = `[...document.querySelectorAll("#list .first")].map((cell) => cell.textContent.split(".")[0]).join()`
+	b.open(site + "/nodes")
+	b.sees("#list h2", "18 nodes")
+	b.fill(`[name="finding"]`, "plugin_churn")
+	b.follow(".filters button")
+	b.holds(names + ` === "spin01,app02,older01,quiet01"`)
+	b.holds(`location.search === "?finding=plugin_churn"`)
+
+	b.leaveBy(chromedp.SendKeys(chromedp.CSS(`[name="label"]`), "role=PAY*"+kb.Enter))
+	b.holds(names + ` === "app02,older01"`)
+	b.follow(`th a[href*="sort=certname"]`)
+	b.follow(`th a[href*="sort=certname"]`)
+	b.holds(names + ` === "older01,app02"`)
+}
+
+func useTheConsole(b browser, site string) {
+	b.open(site + "/sql")
+	b.sees("#schema", "run_logs", "findings(since, until)")
+	b.follow("#examples a")
+	b.sees("#result", churnedNode, "plugin_churn")
+
+	b.fill("textarea", "SELECT nonsense FROM runs")
+	b.follow("button.primary")
+	b.sees("#query .error", "nonsense")
+
+	b.fill("textarea", "SELECT message\nFROM run_logs WHERE message LIKE '=%' -- a formula")
+	do(b, chromedp.Focus(chromedp.CSS("textarea")))
+	b.leaveBy(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	b.sees("#result", "1 row", `=HYPERLINK("http://example.test/","open")`)
+	if got, want := b.download(`[value="csv"]`, "runtrail.csv"), "message\n"+`"'=HYPERLINK(""http://example.test/"",""open"")"`+"\n"; got != want {
+		b.t.Errorf("the CSV is %q, want %q", got, want)
+	}
+	if got, want := b.download(`[value="json"]`, "runtrail.json"), `"rows":[["=HYPERLINK(\"http://example.test/\",\"open\")"]]`; !strings.Contains(got, want) {
+		b.t.Errorf("the JSON is %s, without %s", got, want)
+	}
+}
+
+func readAwkwardText(b browser, site string) {
+	const script = `<script>alert("x")</script><b>bold</b> &amp;`
+	harmless := func() { b.holds(`document.querySelector("main script, main img") === null`) }
+	b.open(site + "/nodes?search=img")
+	b.follow("#list td a")
+	b.sees("h1", awkwardName)
+	b.follow("#list td a")
+	b.sees("#log", script)
+	harmless()
+	b.follow("#log a.sql")
+	b.sees("#result", script)
+	harmless()
+	b.open(site + "/runs?text=" + url.QueryEscape(script))
+	b.sees("#list", "1 run", awkwardName, script)
+	harmless()
+}
+
+func walkAChart(b browser, site string) {
+	b.open(site + "/nodes/" + churnedNode + "?range=all")
+	b.sees("#ribbon", "production", "r1", "a detour within the run")
+	b.holds(`document.querySelectorAll(".chart:not(.ribbon) [tabindex='0']").length === 1`)
+	do(b, chromedp.ScrollIntoView(chromedp.CSS(".chart:not(.ribbon)")))
+	do(b, chromedp.Focus(chromedp.CSS(".chart:not(.ribbon) [tabindex='0']")))
+	b.waitFor(`document.querySelector("#tooltip").innerText.includes("churn: 8.1 s")`)
+	do(b, chromedp.KeyEvent(kb.ArrowLeft))
+	b.sees("#tooltip", "Dec 25 16:28")
+	b.leaveBy(chromedp.KeyEvent(kb.Enter))
+	b.sees("#list", "1 run", "2026-12-25 16:28:38")
+}
+
+func retireANode(b browser, site string) {
+	b.open(site + nodePath(awkwardName))
+	b.follow(".retire button")
+	b.sees("main", awkwardName, "retired by hand")
+	b.follow(".retire button")
+	b.sees("h1 .health", "ok")
+}
+
+func useAPhone(b browser, site string) {
+	do(b, chromedp.EmulateViewport(360, 740))
+	defer do(b, chromedp.EmulateReset())
+	for _, path := range []string{
+		"/?range=all", "/findings?range=all", "/nodes", "/nodes/" + churnedNode, "/runs?text=e", "/runs/" + churnedRun,
+		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs",
+	} {
+		b.open(site + path)
+		b.holds(`document.documentElement.scrollWidth <= 360 // ` + path)
+	}
+}
+
+func changeZone(b browser, site string) {
+	if _, err := chromedp.Call(b.tab, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"}); err != nil {
+		b.t.Fatal(err)
+	}
+	b.open(site + "/runs/" + churnedRun)
+	b.sees("h1", "2026-12-25 17:27:43")
+	b.follow("#zone")
+	b.sees("h1", "2026-12-26 02:27:43")
+
+	b.open(site + "/change-window")
+	b.fill(`[name="since"]`, "2026-12-26T02:00")
+	b.fill(`[name="until"]`, "2026-12-26T02:27:50")
+	b.fill(`[name="nodes"]`, "app*, nobody")
+	b.follow(".filters button")
+	b.sees("main", "no run of nobody")
+	b.sees("#list tbody", churnedNode, "late only for churn")
+	b.holds(`location.search.includes("since=2026-12-25T17:00:00Z")`)
+}
+
+func nodePath(certname string) string { return "/nodes/" + url.PathEscape(certname) }
+
+func TestAnEmptyOverviewSaysHowToSendRunsAndThenShowsThem(t *testing.T) {
+	b, s := newBrowser(t), testenv.Start(t)
+	for path, want := range map[string]string{
+		"/findings": "No active problem", "/nodes": "No node has reported yet", "/runs": "No run", "/change-window": "No node",
+	} {
+		b.open(s.URL + path)
+		b.sees("main", want)
+	}
+	b.open(s.URL)
+	b.sees("main", "No runs yet", s.URL+"/reports")
+
+	report := samples.Report(t, "changed.yaml")
+	report.StartedAt = time.Now()
+	s.Publish(t, report)
+	b.waitFor(`document.querySelector("h1").textContent === "Nothing is wrong"`)
+}
+
+func TestARunsPageLeadsToTheRunItWasHeldAgainst(t *testing.T) {
+	b, s := newBrowser(t), testenv.Start(t)
+	before, after := samples.Report(t, "changed.yaml"), samples.Report(t, "changed.yaml")
+	before.StartedAt, before.ResourceCounts["total"] = before.StartedAt.Add(-time.Hour), 300
+	s.Store(t, before, after)
+
+	b.open(s.URL + "/runs/" + after.ID().String())
+	b.sees("main", "The catalog shrank", "11 resources, down from 300", "compare the node's classes")
+	b.follow(`.finding a[href="/runs/` + before.ID().String() + `"]`)
+	b.sees(".facts", "300")
+}
