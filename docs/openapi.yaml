@@ -34,9 +34,9 @@ paths:
         - $ref: '#/components/parameters/after'
         - $ref: '#/components/parameters/limit'
         - $ref: '#/components/parameters/problem'
-        - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared, any]}, description: 'By default active, or any for one problem'}
+        - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared, any]}, description: 'By default active, or any for one problem or a range that is over'}
         - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, or error'}
-        - {name: search, in: query, schema: {type: string}, description: Part of the cause or the message}
+        - {name: search, in: query, schema: {type: string}, description: 'Part of the title, the message or the error of a run'}
       responses:
         '200':
           description: OK
@@ -301,7 +301,7 @@ components:
     until: {name: until, in: query, schema: {type: string}, description: Likewise. Runs that start at it do not count. By default now}
     after: {name: after, in: query, schema: {type: string}, description: The next field of the page before}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
-    nodes: {name: nodes, in: query, schema: {type: string}, description: 'Names with commas or spaces between. * is any text, and ? any character'}
+    nodes: {name: nodes, in: query, schema: {type: string}, description: 'Certnames or host names, with commas or spaces between. * is any text, and ? any character'}
     label: {name: label, in: query, schema: {type: array, items: {type: string}}, description: NAME=PATTERN. All must fit}
     problem: {name: problem, in: query, schema: {type: string}, description: A problem_id}
     status: {name: status, in: query, schema: {type: string, enum: [failed, changed, unchanged, unknown]}, description: Puppet's own}
@@ -346,7 +346,7 @@ components:
       type: object
       description: Runs are counted over the period, and nodes as they are now
       required: [runs, fallback_runs, harmful_runs, fallback_rate, churn_runs, churn_seconds, nodes, unwell_nodes, flapping_nodes,
-        active_problems, oldest_problem_at, newest_problem_at]
+        problems, active_problems, oldest_problem_at, newest_problem_at]
       properties:
         runs: {type: integer, format: int64}
         fallback_runs: {type: integer, format: int64}
@@ -357,13 +357,15 @@ components:
         nodes: {type: integer, format: int64, description: All but the retired}
         unwell_nodes: {type: integer, format: int64, description: 'Failed, silent or degraded'}
         flapping_nodes: {type: integer, format: int64}
+        problems: {type: integer, format: int64}
         active_problems: {type: integer, format: int64}
         oldest_problem_at: {type: string, format: date-time, nullable: true}
         newest_problem_at: {type: string, format: date-time, nullable: true}
     FallbackStep:
       type: object
       description: A row of the fallback_rate view
-      required: [time, runs, fallback_runs, rate, harmful_runs, cached_catalog, environment_missing, node_definition, server_failover]
+      required: [time, runs, fallback_runs, rate, harmful_runs, cached_catalog, environment_missing, node_definition, server_failover,
+        by_worst]
       properties:
         time: {type: string, format: date-time}
         runs: {type: integer, format: int64}
@@ -374,6 +376,7 @@ components:
         environment_missing: {type: integer, format: int64}
         node_definition: {type: integer, format: int64}
         server_failover: {type: integer, format: int64}
+        by_worst: {type: object, additionalProperties: {type: integer, format: int64}}
     OutcomeStep:
       type: object
       description: Runs by Puppet's status
@@ -427,7 +430,7 @@ components:
       type: object
       description: A row of the problems view, and what is needed to act on it
       required: [problem_id, cause, message, harmless, kinds, state, accepted_reason, first_seen, began_at, last_seen, nodes,
-        active_nodes, runs, churn_seconds, example_run_id, title, remedy, trend, in_common]
+        active_nodes, runs, churn_seconds, example_run_id, title, remedy, example_message, trend, in_common]
       properties:
         problem_id: {type: string}
         cause: {type: string}
@@ -446,6 +449,7 @@ components:
         example_run_id: {type: string}
         title: {type: string}
         remedy: {type: string}
+        example_message: {type: string, description: 'The words of the example run, where message has lost numbers from them'}
         trend: {type: array, items: {$ref: '#/components/schemas/TrendStep'}}
         in_common: {type: array, items: {$ref: '#/components/schemas/Trait'}}
     TrendStep:
@@ -483,13 +487,14 @@ components:
     Node:
       type: object
       description: A row of the node_health view
-      required: [certname, health, status, findings, accepted, environment, last_run_id, first_run_at, last_run_at,
+      required: [certname, health, status, cause, findings, accepted, environment, last_run_id, first_run_at, last_run_at,
         last_fresh_catalog_at, failures_in_a_row, runs, usual_interval_seconds, silent_since, agent_state, disabled_reason,
         last_heartbeat_at, clock_skew_seconds, retired_by_hand, short_lived, puppet_version, compiler, code_commit, labels]
       properties:
         certname: {type: string}
         health: {type: string}
         status: {type: string}
+        cause: {type: string}
         findings: {type: array, items: {type: string}}
         accepted: {type: array, items: {type: string}}
         environment: {type: string}
@@ -513,15 +518,26 @@ components:
         labels: {type: object, additionalProperties: {type: string}}
     NodeDetail:
       type: object
-      required: [node, period, findings, environments, durations, runs, next]
+      required: [node, period, findings, errors, environments, durations, runs, next]
       properties:
         node: {$ref: '#/components/schemas/Node'}
         period: {$ref: '#/components/schemas/Period'}
         findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+        errors: {type: array, items: {$ref: '#/components/schemas/NodeError'}}
         environments: {type: array, items: {$ref: '#/components/schemas/Stay'}}
         durations: {type: array, items: {$ref: '#/components/schemas/DurationStep'}}
         runs: {type: array, items: {$ref: '#/components/schemas/ListedRun'}}
         next: {type: string, description: 'The after of the next page, or empty on the last'}
+    NodeError:
+      type: object
+      description: One of the last ten errors of the node
+      required: [problem_id, message, runs, last_seen, last_run_id]
+      properties:
+        problem_id: {type: string}
+        message: {type: string}
+        runs: {type: integer, format: int64}
+        last_seen: {type: string, format: date-time}
+        last_run_id: {type: string}
     Stay:
       type: object
       description: Runs in a row that ended in one environment, and got there the same way
@@ -722,7 +738,7 @@ components:
     WindowNode:
       type: object
       description: A row of the change_window view
-      required: [certname, outcome, environment, run_id, runs, applied_at, churn_seconds]
+      required: [certname, outcome, environment, run_id, runs, applied_at, churn_seconds, findings]
       properties:
         certname: {type: string}
         outcome: {type: string}
@@ -731,6 +747,7 @@ components:
         runs: {type: integer, format: int64}
         applied_at: {type: string, format: date-time, nullable: true}
         churn_seconds: {type: number, nullable: true}
+        findings: {type: array, items: {type: string}}
     Retirement:
       type: object
       required: [certname, retired]

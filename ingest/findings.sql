@@ -10,28 +10,35 @@ WITH
         SELECT
             run_id,
             argMinIf((cause, message), (subject != 'node_definition', subject), kind = 'fallback' AND impact != 'none') AS fallback,
+            minIf((cause, message), subject = 'server_failover') AS failover,
             groupArrayIf((cause, message, subject), kind = 'error') AS errors,
             max(kind = 'empty_catalog') AS emptied
         FROM run_problems
-        WHERE started_second >= SINCE AND kind IN ('fallback', 'error', 'empty_catalog')
+        WHERE started_second >= toDateTime(SINCE, 'UTC') - INTERVAL 7 DAY AND kind IN ('fallback', 'error', 'empty_catalog')
         GROUP BY run_id
     ),
     explained AS
     (
         SELECT
-            run_id, kind, detail, seconds, other_run_id, about,
+            c.run_id AS run_id, kind, detail, seconds, other_run_id, about,
             if(kind = 'changes_every_run', about, '') AS subject,
             arrayFirst(e -> if(kind = 'cohort_failure', e.3 = about, e.1 != 'resource'), errors) AS error,
-            maxIf(about, kind = 'flapping') OVER (PARTITION BY run_id) AS flapped,
+            -- The run that loses the plugins comes before the first that is seen to flap.
+            anyIf(about, kind = 'flapping') OVER (
+                PARTITION BY certname ORDER BY started_at RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS flaps_next,
+            maxIf(about, kind = 'flapping') OVER (PARTITION BY c.run_id) AS flapped,
             multiIf(
                 kind IN ('plugin_churn', 'flapping') AND fallback.1 != '', fallback,
                 kind = 'plugin_churn' AND flapped != '', ('flapping', flapped),
+                kind = 'plugin_churn' AND detail = 'across runs' AND failover.1 != '', failover,
+                kind = 'plugin_churn' AND detail = 'across runs' AND flaps_next != '', ('flapping', flaps_next),
                 kind IN ('cohort_failure', 'first_run_failure', 'stale_catalog') AND error.1 != '', (error.1, error.2),
                 kind = 'stale_catalog' AND fallback.1 != '', fallback,
                 kind = 'resource_collapse' AND emptied, ('empty_catalog', ''),
                 (kind, about)) AS problem
         FROM compared_findings(since = SINCE, until = '2100-01-01 00:00:00') AS c
-        LEFT JOIN own USING (run_id)
+        -- A run that puts plugins back is explained by the one that lost them.
+        LEFT JOIN own ON own.run_id = if(kind = 'plugin_churn' AND other_run_id != '', other_run_id, c.run_id)
         ARRAY JOIN subjects AS about
     ),
     both AS
@@ -39,7 +46,8 @@ WITH
         SELECT
             certname, started_second, transaction_hash, kind, subject, true AS found_now,
             (started_at, received_at, problem.1, problem.2, detail, seconds, other_run_id,
-                toString(puppet_version), toString(compiler), toString(code_commit)) AS content
+                toString(puppet_version), if(catalog_source = 'cache', '', toString(compiler)),
+                if(catalog_source = 'cache', '', toString(code_commit))) AS content
         FROM (SELECT * FROM runs WHERE started_second >= SINCE) AS r
         JOIN explained USING (run_id)
         UNION ALL

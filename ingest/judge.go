@@ -26,7 +26,10 @@ const maxRest = time.Minute
 // Judge keeps what takes many runs to see in tables, because working it out takes
 // far too long for a page. It works out anew, from the runs, all that new runs can
 // have changed, so repeats do no harm and any number of judges can share a store.
-type Judge struct{ chores []*chore }
+type Judge struct {
+	db     clickhouse.Conn
+	chores []*chore
+}
 
 // chore keeps one table up to date.
 type chore struct {
@@ -50,9 +53,9 @@ type chore struct {
 
 // NewJudge returns a judge that works while [Judge.Run] does.
 func NewJudge(db clickhouse.Conn) *Judge {
-	j := &Judge{[]*chore{
+	j := &Judge{db, []*chore{
 		{what: "the nodes' state", statement: nodesSQL, restRatio: 10},
-		{what: "the findings that take several runs to see", statement: findingsSQL, lookBack: 8 * 24 * time.Hour, gatherWait: time.Second, restRatio: 15},
+		{what: "the findings that take several runs to see", statement: findingsSQL, lookBack: 8 * 24 * time.Hour, gatherWait: 2 * time.Second, restRatio: 15},
 	}}
 	for _, c := range j.chores {
 		c.db, c.wake = db, make(chan struct{}, 1)
@@ -63,7 +66,10 @@ func NewJudge(db clickhouse.Conn) *Judge {
 // Run begins with all of the history, since the last process may have ended between
 // an insert and its pass. Then it follows what the worker stores, until ctx ends.
 func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
-	j.note(time.Time{})
+	var stored uint64
+	if err := j.db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&stored); err != nil || stored > 0 {
+		j.note(time.Time{})
+	}
 	var running sync.WaitGroup
 	for _, c := range j.chores {
 		running.Go(func() { c.follow(ctx, log) })

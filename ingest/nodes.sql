@@ -17,7 +17,10 @@ WITH
                 bitShiftLeft(toUInt64(received_at), 32) + toUInt32(started_second) + toUInt32(ifNull(duration_seconds, 0))))) AS newest,
             arrayMap(packed -> toInt64(bitShiftRight(packed, 32)), newest) AS arrived,
             arrayMap((packed, arrival) -> toInt64(bitAnd(packed, 0xffffffff)) - arrival, newest, arrived) AS leads,
-            maxIf(received_at, started_second <= received_at + tolerance) AS last_credible_arrival
+            maxIf(received_at, started_second <= received_at + tolerance) AS last_credible_arrival,
+            max(received_at) AS last_arrival, max(started_second) AS last_start,
+            maxIf(started_second, catalog_source IN ('server', 'cache')) AS last_agent_catalog,
+            uniqExactIf((started_second, transaction_hash), catalog_source = 'local') AS applies
         FROM stored_runs AS s
         WHERE s.certname IN touched
         GROUP BY certname
@@ -27,7 +30,7 @@ WITH
     clocks AS
     (
         SELECT
-            certname, last_credible_arrival,
+            certname, last_credible_arrival, last_arrival, last_start, last_agent_catalog, applies,
             multiIf(
                 leads[1] > tolerance, leads[1],
                 toInt64(beat.received_at) >= arrived[1] - 3600, if(abs(sent_at - beat.received_at) > tolerance, sent_at - beat.received_at, NULL),
@@ -39,7 +42,7 @@ WITH
     timed AS
     (
         SELECT
-            r.*, skew, ifNull(duration_seconds, 0) AS seconds,
+            r.*, skew, last_arrival, last_start, applies, ifNull(duration_seconds, 0) AS seconds,
             started_second > received_at + tolerance AS ahead,
             ahead OR ifNull(abs(started_second - received_at + seconds - skew) < tolerance, false) AS misdated,
             if(misdated, toInt64((toInt64(received_at) - seconds) * 1000), toUnixTimestamp64Milli(started_at)) AS at,
@@ -48,6 +51,8 @@ WITH
             catalog_source IN ('server', 'local') AS fresh
         FROM (SELECT * FROM runs WHERE certname IN touched) AS r
         LEFT JOIN clocks USING (certname)
+        -- On a node that has an agent, a "puppet apply" proves nothing about it.
+        WHERE catalog_source != 'local' OR started_second > last_agent_catalog + INTERVAL 7 DAY
     ),
     summed AS
     (
@@ -57,6 +62,7 @@ WITH
             -- A failed fallback reports the configured environment, so a fresh catalog's counts for more.
             argMax(t.environment, recency + bitShiftLeft(toUInt64(if(t.environment = '', 0, 1 + fresh + (catalog_source = 'server'))), 61)) AS environment,
             argMax(t.status, recency) AS status,
+            argMax(t.cause, recency) AS cause,
             argMaxIf(t.puppet_version, recency, t.puppet_version != '') AS puppet_version,
             argMaxIf(t.compiler, recency, fresh) AS compiler,
             argMaxIf(t.code_commit, recency, fresh) AS code_commit,
@@ -66,16 +72,17 @@ WITH
             fromUnixTimestamp64Milli(argMax(at, recency), 'UTC') AS last_run_at,
             fromUnixTimestamp64Milli(maxOrNullIf(at, fresh), 'UTC') AS last_fresh_catalog_at,
             toDateTime(max(at / 1000 + seconds), 'UTC') AS last_ended_at,
-            max(received_at) AS last_received_at,
-            max(started_second) AS latest_second,
-            count() AS runs,
+            any(last_arrival) AS last_received_at,
+            any(last_start) AS latest_second,
+            countIf(catalog_source != 'local') + any(applies) AS runs,
+            max(catalog_source = 'local') AS masterless,
             arrayCount(failure -> failure > maxIf(recency, t.status != 'failed'), groupArrayIf(recency, t.status = 'failed')) AS failures_in_a_row,
             -- The upper quartile, so that a burst of runs by hand sets no standard.
-            if(count() < 3, NULL, arrayReduce('quantileExactOrNull(0.75)',
-                arrayFilter(gap -> gap > 0, arrayDifference(groupArraySorted(25)(-intDiv(at, 1000)))))) AS usual_interval_seconds,
-            -- On a node that has an agent, a "puppet apply" proves nothing about it.
-            fromUnixTimestamp64Milli(-if(max(catalog_source != 'local'),
-                groupArraySortedIf(2)(-at, catalog_source = 'server'), groupArraySorted(2)(-at))[2], 'UTC') AS cleared_before,
+            -- Nor do the quick runs of a node that is being built: until it has had more, Puppet's default holds.
+            multiIf(count() < 3, NULL, count() < 10 AND (arrayReduce('quantileExactOrNull(0.75)',
+                arrayFilter(gap -> gap > 0, arrayDifference(groupArraySorted(25)(-intDiv(at, 1000))))) AS upper_gap) < 240,
+                1800, upper_gap) AS usual_interval_seconds,
+            fromUnixTimestamp64Milli(-groupArraySortedIf(2)(-at, fresh)[2], 'UTC') AS cleared_before,
             any(skew) AS clock_skew_seconds
         FROM timed AS t
         GROUP BY certname

@@ -80,11 +80,14 @@ type heartbeatRow struct {
 }
 
 func newFindingRow(of *runRow, symptom diagnose.Symptom) *findingRow {
-	return &findingRow{
+	row := &findingRow{
 		Symptom: symptom, Certname: of.Certname, StartedSecond: of.StartedSecond, TransactionHash: of.TransactionHash,
-		Version: of.Fullness, Holds: true, StartedAt: *of.StartedAt, ReceivedAt: of.ReceivedAt,
-		PuppetVersion: of.PuppetVersion, Compiler: of.Compiler, CodeCommit: of.CodeCommit,
+		Version: of.Fullness, Holds: true, StartedAt: *of.StartedAt, ReceivedAt: of.ReceivedAt, PuppetVersion: of.PuppetVersion,
 	}
+	if of.CatalogSource != diagnose.FromCache { // A cached catalog names the last code that worked, which is not to blame.
+		row.Compiler, row.CodeCommit = of.Compiler, of.CodeCommit
+	}
+	return row
 }
 
 func newRunRow(r *run.Run, d *diagnose.Diagnosis, received time.Time) *runRow {

@@ -68,6 +68,7 @@ CREATE TABLE IF NOT EXISTS stored_nodes
     summed_at              DateTime64(6, 'UTC'),
     environment            String,
     status                 String,
+    cause                  String,
     puppet_version         String,
     compiler               String,
     code_commit            String,
@@ -79,6 +80,7 @@ CREATE TABLE IF NOT EXISTS stored_nodes
     last_received_at       DateTime('UTC'),
     latest_second          DateTime('UTC'),
     runs                   UInt64,
+    masterless             Bool,
     failures_in_a_row      UInt32,
     usual_interval_seconds Nullable(UInt32),
     cleared_before         DateTime64(3, 'UTC'),
@@ -98,7 +100,7 @@ WITH
     last_ended_at + toUInt32(ifNull(usual_interval_seconds + greatest(1.5 * usual_interval_seconds, 300), 0)) AS silent_from,
     now() - beat_at <= if(every_seconds > 0, 3 * every_seconds, greatest(900, ifNull(usual_interval_seconds, 0))) AS beating
 SELECT
-    certname, environment, status, puppet_version, compiler, code_commit, labels,
+    certname, environment, status, cause, puppet_version, compiler, code_commit, labels,
     last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, last_received_at, runs, failures_in_a_row, usual_interval_seconds,
     if(usual_interval_seconds IS NOT NULL AND now() > silent_from AND NOT retired AND NOT short_lived, silent_from, NULL) AS silent_since,
     nullIf(beat_at, toDateTime(0, 'UTC')) AS last_heartbeat_at,

@@ -24,7 +24,9 @@ SELECT
     countIf(has(fallbacks, 'node_definition')) AS node_definition,
     countIf(has(fallbacks, 'cached_catalog')) AS cached_catalog,
     countIf(has(fallbacks, 'server_failover')) AS server_failover,
-    countIf(has(fallbacks, 'environment_missing')) AS environment_missing
+    countIf(has(fallbacks, 'environment_missing')) AS environment_missing,
+    sumMapIf(map(arrayFirst(kind -> has(fallbacks, kind), ['cached_catalog', 'environment_missing', 'node_definition', 'server_failover']), 1),
+        notEmpty(fallbacks)) AS by_worst
 FROM runs
 WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
 GROUP BY time
@@ -126,16 +128,16 @@ WITH
     ),
     stretches AS
     (
-        SELECT run_id, certname, started_at, churn_from AS began, churn_to AS ended, plugins_restored AS files, true AS own
+        SELECT run_id, certname, started_at, churn_from AS began, churn_to AS ended, plugins_restored AS files, true AS own, '' AS loser
         FROM stored_runs FINAL
         WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
           AND plugins_restored > 0
         UNION ALL
-        SELECT part.1, certname, part.2, part.3, part.4, part.5, false
+        SELECT part.1, certname, part.2, part.3, part.4, part.5, false, part.6
         FROM put_back
         ARRAY JOIN [
-            (loss.id, loss.started_at, lost_at, loss.sync_to, 0),
-            (gain.id, gain.started_at, gain.sync_from, gained_at, files)] AS part
+            (loss.id, loss.started_at, lost_at, loss.sync_to, 0, ''),
+            (gain.id, gain.started_at, gain.sync_from, gained_at, files, loss.id)] AS part
         WHERE part.2 >= {since:DateTime('UTC')} AND part.2 < {until:DateTime('UTC')}
     )
 SELECT
@@ -143,6 +145,7 @@ SELECT
     toBool(max(own)) AS within_run,
     toBool(NOT min(own)) AS across_runs,
     sum(files) AS plugins_restored,
-    dateDiff('millisecond', min(began), max(ended)) / 1000 AS churn_seconds
+    dateDiff('millisecond', min(began), max(ended)) / 1000 AS churn_seconds,
+    if(within_run, '', max(loser)) AS earlier_run_id
 FROM stretches
 GROUP BY run_id, certname, started_at;

@@ -285,7 +285,7 @@ SELECT 'stale_catalog', certname, run_id, started_at,
     [''], last_fresh_run_id, NULL
 FROM stale_catalog_runs(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
 UNION ALL
-SELECT 'plugin_churn', certname, run_id, started_at, if(within_run, 'within the run', 'across runs'), [''], '', churn_seconds
+SELECT 'plugin_churn', certname, run_id, started_at, if(within_run, 'within the run', 'across runs'), [''], earlier_run_id, churn_seconds
 FROM plugin_churn(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
 UNION ALL
 SELECT 'flapping', certname, run_id, started_at, arrayStringConcat(environments, ' → '),

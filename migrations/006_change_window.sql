@@ -15,7 +15,7 @@ WITH
             -- A run from the future is taken to have ended when it arrived.
             if(started_second > received_at + 300, toDateTime64(received_at, 3, 'UTC') - took, started_at) AS began_at,
             began_at < {until:DateTime('UTC')} AS inside, began_at + took AS ended_at,
-            coalesce(churn.seconds, r.churn_seconds) AS lost_seconds,
+            coalesce(found.lost, r.churn_seconds) AS lost_seconds, found.kinds AS kinds,
             multiIf(
                 fallback_impact IN ('no_fresh_catalog', 'wrong_environment'), 'fell_back',
                 status = 'failed' OR ifNull(resources_failed, 0) > 0, 'failed',
@@ -30,22 +30,26 @@ WITH
             if(applied, (indexOf(outcomes, verdict), toUnixTimestamp64Milli(began_at)), (4, -toUnixTimestamp64Milli(began_at))) AS rank
         FROM runs AS r
         LEFT JOIN (
-            SELECT run_id, seconds FROM run_problems
-            WHERE kind = 'plugin_churn' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}) AS churn USING (run_id)
+            SELECT run_id, max(seconds) AS lost, arraySort(groupUniqArray(kind)) AS kinds FROM run_problems
+            WHERE kind != 'error' AND impact != 'none' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
+            GROUP BY run_id) AS found USING (run_id)
         WHERE started_second >= {since:DateTime('UTC')} AND toInt64(started_second) < toInt64({until:DateTime('UTC')}) + 7 * 86400
           AND began_at >= {since:DateTime('UTC')}
+          AND (catalog_source != 'local' OR certname IN (SELECT certname FROM stored_nodes FINAL WHERE masterless))
     ),
     by_node AS
     (
         SELECT
             certname, countIf(inside) AS window_runs,
             argMinIf(verdict, rank, inside) AS best, argMinIf(j.run_id, rank, inside) AS run_id,
-            argMinIf(tuple(lost_seconds), rank, inside).1 AS churn_seconds,
+            argMinIf(tuple(lost_seconds), rank, inside).1 AS churn_seconds, argMinIf(kinds, rank, inside) AS findings,
             minOrNullIf(ended_at, applied) AS applied_at
         FROM judged AS j
         GROUP BY certname
     )
-SELECT certname, if(window_runs = 0, 'never_ran', best) AS outcome, run_id, window_runs AS runs, applied_at, churn_seconds, environment, labels
+SELECT
+    certname, if(window_runs = 0, 'never_ran', best) AS outcome, run_id, window_runs AS runs, applied_at, churn_seconds, findings,
+    environment, labels
 FROM nodes
 LEFT JOIN by_node USING (certname)
 -- Left out are the nodes that were not there yet, and those that were gone for good.

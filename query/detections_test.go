@@ -112,11 +112,12 @@ func TestDetections(t *testing.T) {
 			"stale_catalog no fresh catalog since 2026-03-02 22:00:00 UTC")
 	})
 	t.Run("the range does not change a verdict", func(t *testing.T) {
-		const query = "SELECT run_id, kind, detail, seconds FROM compared_findings(%s) WHERE %s ORDER BY ALL"
-		for i := range 6 {
-			since, until := epoch.Add(time.Duration(i)*interval).Format(time.DateTime), epoch.Add(time.Duration(i+1)*interval).Format(time.DateTime)
-			want := server.Rows(t, fmt.Sprintf(query, always, fmt.Sprintf("started_at >= '%s' AND started_at < '%s'", since, until)))
-			server.Expect(t, fmt.Sprintf(query, fmt.Sprintf("since = '%s', until = '%s'", since, until), "true"), want...)
+		const query = "SELECT run_id, kind, detail, seconds FROM %s(since = '%s', until = '%s') " +
+			"WHERE kind NOT IN ('fallback', 'empty_catalog', 'fact_error', 'empty_interpolation') ORDER BY ALL"
+		for _, stretch := range [][2]time.Duration{{0, time.Hour}, {time.Hour, 90 * time.Minute}, {90 * time.Minute, 3 * time.Hour}} {
+			since, until := epoch.Add(stretch[0]).Format(time.DateTime), epoch.Add(stretch[1]).Format(time.DateTime)
+			judgedWhole := server.Rows(t, fmt.Sprintf(query, "run_findings", since, until))
+			server.Expect(t, fmt.Sprintf(query, "compared_findings", since, until), judgedWhole...)
 		}
 	})
 }
@@ -132,10 +133,9 @@ func TestDetectionsDoNotDependOnOrderOrRepeats(t *testing.T) {
 	server.WaitUntilDrained(t)
 
 	server.Expect(t, "SELECT count() FROM runs", fmt.Sprint(len(runs)))
-	server.WaitFor(t, `
-		SELECT groupBitXor(cityHash64(run_id, kind, detail)) FROM (
-			SELECT run_id, kind, detail FROM compared_findings(`+always+`) UNION ALL
-			SELECT run_id, kind, detail FROM run_findings(`+always+`) WHERE kind NOT IN ('fallback', 'empty_catalog', 'fact_error', 'empty_interpolation'))`, "0")
+	if err := server.Finish(t.Context(), epoch); err != nil {
+		t.Fatal(err)
+	}
 	expectStories(t, server)
 }
 

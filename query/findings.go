@@ -3,6 +3,9 @@ package query
 import (
 	"fmt"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // States lists the states of a finding or a problem, the most pressing first.
@@ -61,23 +64,36 @@ type Problem struct {
 }
 
 // ProblemFilter picks problems. Its zero value picks them all.
-type ProblemFilter struct{ ID, State, Kind, Search string }
+type ProblemFilter struct {
+	ID, State, Kind string
+	// Search is part of a problem's title or message, or of the first error of one of its runs.
+	Search string
+	// Past is for a range that is over, in which it does not matter what has cleared since.
+	Past bool
+}
 
-func (f ProblemFilter) conditions() (where conditions) {
+func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("problem_id = %s", f.ID)
 	where.with("state = %s", f.State)
 	where.with("has(kinds, %s)", f.Kind)
-	where.with("positionCaseInsensitiveUTF8(concat(cause, ' ', message), %s) > 0", f.Search)
+	if text := store.Quote(f.Search); f.Search != "" {
+		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + listLiteral(diagnose.CausesTitled(f.Search)) +
+			"\n    OR problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
+			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + "))")
+	}
 	return where
 }
 
 // Problems has the most pressing first: by state, then those that do harm, then by their nodes.
 func Problems(r Range, filter ProblemFilter, page Page) Query[Problem] {
+	order := "indexOf(" + listLiteral(States) + ", state), toUInt8(harmless), 99999999 - active_nodes, 99999999 - nodes"
+	if filter.Past {
+		order = "toUInt8(harmless), 99999999 - nodes"
+	}
 	return newQuery[Problem]("the problems",
 		"SELECT "+columnsOf[Problem]()+",",
-		"    concat(indexOf("+listLiteral(States)+", state), toUInt8(harmless), 99999999 - active_nodes, 99999999 - nodes) AS sort_key,",
-		"    problem_id AS sort_name",
-		"FROM problems("+r.arguments()+")", filter.conditions().where(), page.clauses(false))
+		"    concat("+order+") AS sort_key, problem_id AS sort_name",
+		"FROM problems("+r.arguments()+")", filter.conditions(r).where(), page.clauses(false))
 }
 
 // Count is how many there are of something.
@@ -90,7 +106,7 @@ type Count struct {
 func ProblemsByState(r Range, filter ProblemFilter) Query[Count] {
 	filter.State = ""
 	return newQuery[Count]("the number of problems",
-		"SELECT state AS name, count() AS count FROM problems("+r.arguments()+")", filter.conditions().where(), "GROUP BY state")
+		"SELECT state AS name, count() AS count FROM problems("+r.arguments()+")", filter.conditions(r).where(), "GROUP BY state")
 }
 
 // TrendStep counts the runs that had a problem in one step of time.
@@ -132,11 +148,14 @@ FROM (
     WHERE problem_id IN %s
     GROUP BY problem_id, trait) AS shared
 LEFT JOIN (
-    SELECT arrayJoin(traits) AS trait, count() AS fleet_nodes, fleet_nodes / max(fleet_nodes) OVER () AS fleet_share
-    FROM nodes GROUP BY trait) AS fleet USING (trait)
+    SELECT trait, fleet_nodes, fleet_nodes / max(fleet_nodes) OVER () AS fleet_share
+    FROM (
+        SELECT arrayJoin(traits) AS trait, count() AS fleet_nodes FROM nodes WHERE trait.1 != 'code_commit' GROUP BY trait
+        UNION ALL -- Each deploy changes the fleet's commit, so that is counted over the range.
+        SELECT ('code_commit', toString(code_commit)), uniqExact(certname) FROM runs %s GROUP BY code_commit)) AS fleet USING (trait)
 WHERE value != '' AND nodes >= greatest(2, 0.8 * affected) AND fleet_share <= 0.75 * nodes / affected
 ORDER BY problem_id, fleet_nodes < nodes, fleet_share, field LIKE 'labels.os.release.%%', field
-LIMIT 4 BY problem_id`, r.arguments(), listLiteral(problemIDs)))
+LIMIT 4 BY problem_id`, r.arguments(), listLiteral(problemIDs), r.conditions().where()))
 }
 
 // Acceptance is a row of the accepted_findings view.

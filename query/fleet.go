@@ -70,6 +70,8 @@ type FallbackStep struct {
 	EnvironmentMissing uint64 `json:"environment_missing" ch:"environment_missing"`
 	NodeDefinition     uint64 `json:"node_definition" ch:"node_definition"`
 	ServerFailover     uint64 `json:"server_failover" ch:"server_failover"`
+	// ByWorst counts each fallback run once.
+	ByWorst map[string]uint64 `json:"by_worst" ch:"by_worst"`
 }
 
 // FallbackRate has the steps in which any run started, oldest first.

@@ -69,11 +69,13 @@ type part struct {
 }
 
 func TestCohortFailure(t *testing.T) {
-	server, weeks := testenv.Start(t), 0
+	var (
+		records []queue.Record
+		wants   []string
+	)
 	finds := func(want string, fleet ...part) {
-		t.Helper()
-		weeks++ // Each fleet has a week to itself.
-		var records []queue.Record
+		wants = append(wants, want)
+		weeks := len(wants) // Each fleet has a week to itself.
 		for i, p := range fleet {
 			for n := range p.nodes {
 				certname := fmt.Sprintf("w%d-%d-%d", weeks, i, n)
@@ -83,14 +85,6 @@ func TestCohortFailure(t *testing.T) {
 					"os.name": name, "os.release.major": release, "site": p.site,
 				}}})
 			}
-		}
-		server.StoreRecords(t, records...)
-		since := epoch.Add(time.Duration(7*weeks) * day)
-		got := server.Rows(t, fmt.Sprintf(`
-			SELECT DISTINCT count(DISTINCT certname), any(detail) FROM compared_findings(since = '%s', until = '%s')
-			WHERE kind = 'cohort_failure' HAVING count() > 0`, since.Format(time.DateTime), since.Add(day).Format(time.DateTime)))
-		if strings.Join(got, "") != want {
-			t.Errorf("found %q, want %q", got, want)
 		}
 	}
 	const broken, failed = ": Syntax error at '}'", ": Package[ntp]: change from 'absent' to 'present' failed: the command returned <n>"
@@ -107,6 +101,16 @@ func TestCohortFailure(t *testing.T) {
 	finds("", part{1, "OpenBSD 7", "ams", "broken broken+noop"}, part{5, "Debian 12", "ams", "ok"})
 	finds("", part{2, "Debian 12", "ams", "broken"}, part{10, "Debian 12", "ams", "ok"}, part{12, "Rocky 9", "ams", "ok"})
 	finds("", part{1, "OpenBSD 7", "ams", "broken"}, part{1, "OpenBSD 7", "ams", "package"}, part{5, "Debian 12", "ams", "ok"})
+
+	server := testenv.Start(t)
+	server.StoreRecords(t, records...)
+	for i, want := range wants {
+		got := server.Rows(t, fmt.Sprintf(
+			"SELECT count(DISTINCT certname), any(detail) FROM run_problems WHERE kind = 'cohort_failure' AND certname LIKE 'w%d-%%' HAVING count() > 0", i+1))
+		if strings.Join(got, "") != want {
+			t.Errorf("fleet %d: found %q, want %q", i+1, got, want)
+		}
+	}
 }
 
 func TestLabelsFollowTheNewestFacts(t *testing.T) {

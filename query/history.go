@@ -55,3 +55,23 @@ func Durations(certname string, r Range, step time.Duration) Query[DurationStep]
 		timed.where(),
 		"GROUP BY time ORDER BY time")
 }
+
+// NodeError is one of Puppet's own errors on one node.
+type NodeError struct {
+	ProblemID string    `json:"problem_id" ch:"problem_id"`
+	Message   string    `json:"message" ch:"message"`
+	Runs      uint64    `json:"runs" ch:"runs"`
+	LastSeen  time.Time `json:"last_seen" ch:"last_seen"`
+	LastRunID string    `json:"last_run_id" ch:"last_run_id"`
+}
+
+// Errors has the ten that the node had last, the latest first.
+func Errors(certname string, r Range) Query[NodeError] {
+	where := r.conditions()
+	where.with("certname = %s", certname)
+	return newQuery[NodeError]("the node's errors",
+		"SELECT problem_id, argMaxIf(subject, run_id, kind = 'error') AS message, uniqExact(run_id) AS runs,",
+		"    max(started_at) AS last_seen, max(run_id) AS last_run_id",
+		"FROM run_problems", where.where(),
+		"GROUP BY problem_id HAVING max(kind = 'error') ORDER BY last_seen DESC, message LIMIT 10")
+}

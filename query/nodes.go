@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ type Node struct {
 	Certname             string            `json:"certname" ch:"certname"`
 	Health               string            `json:"health" ch:"health"`
 	Status               string            `json:"status" ch:"status"`
+	Cause                string            `json:"cause" ch:"cause"`
 	Findings             []string          `json:"findings" ch:"findings"`
 	Accepted             []string          `json:"accepted" ch:"accepted"`
 	Environment          string            `json:"environment" ch:"environment"`
@@ -44,9 +46,13 @@ func OneNode(certname string) Query[Node] {
 	return newQuery[Node]("the node", "SELECT "+columnsOf[Node](), "FROM node_health", "WHERE certname = "+store.Quote(certname))
 }
 
+// hostName is a certname without its domain.
+const hostName = "substringIndex(certname, '.', 1)"
+
 // KnownNodes has those of the names that are a node's.
 func KnownNodes(certnames []string) Query[Count] {
-	return newQuery[Count]("the nodes", "SELECT certname AS name, runs AS count FROM nodes WHERE certname IN "+listLiteral(certnames))
+	return newQuery[Count]("the nodes",
+		"SELECT arrayJoin([certname, "+hostName+"]) AS name, runs AS count FROM nodes WHERE name IN "+listLiteral(certnames))
 }
 
 // Environments counts the nodes in each environment, by its name.
@@ -60,7 +66,7 @@ type Label struct{ Name, Pattern string }
 
 // NodeSet picks nodes. In a pattern, * is any text and ? any character. The zero value picks them all.
 type NodeSet struct {
-	// Names are patterns, of which one must fit.
+	// Names are patterns, certnames or host names, of which one must fit.
 	Names []string
 	// Labels must all fit.
 	Labels []Label
@@ -77,6 +83,9 @@ func (s NodeSet) nameConditions() (where conditions) {
 	}
 	if len(exact) > 0 {
 		terms = append(terms, "certname IN "+listLiteral(exact))
+	}
+	if slices.ContainsFunc(exact, func(name string) bool { return !strings.Contains(name, ".") }) {
+		terms = append(terms, hostName+" IN "+listLiteral(exact))
 	}
 	if len(terms) > 0 {
 		where.add("(" + strings.Join(terms, " OR ") + ")")

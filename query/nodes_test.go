@@ -25,13 +25,17 @@ func beating(beat run.Heartbeat) queue.Record {
 
 func TestANodeIsSilentByItsOwnInterval(t *testing.T) {
 	s := testenv.Start(t, func(c *server.Config) {
-		c.Policy.ShortLived = []policy.Match{{"certname": "ci-*"}, {"labels.role": "runner"}}
+		c.Policy.ShortLived = []policy.Match{{"certname": "ci-*"}, {"labels.role": "*"}}
 	})
 	s.StoreRecords(t, append(queue.RunRecords(slices.Concat(
 		playRecent(2*time.Hour, "one-missed", "ok ok ok"),
 		playRecent(140*time.Minute, "two-missed", "ok ok ok"),
 		playRecent(3*day, "daily", "ok 23h30m ok 23h30m ok"),
 		playRecent(3*time.Hour, "run-by-hand", "ok ok ok ok ok -29m ok -29m ok -29m ok -29m ok"),
+		playRecent(20*time.Minute, "just-built", "ok -29m ok -29m ok"),
+		playRecent(3*time.Hour, "agent-gone", "ok ok ok apply apply apply"),
+		playRecent(time.Hour, "applied-after", "package apply"),
+		playRecent(10*day, "gave-up-agent", "package 237h apply apply apply apply apply"),
 		playRecent(day, "two-runs", "ok ok"),
 		playRecent(day, "ci-7", "ok ok ok"),
 		playRecent(day, "labelled", "ok ok ok"),
@@ -40,10 +44,11 @@ func TestANodeIsSilentByItsOwnInterval(t *testing.T) {
 	)), withRole("labelled", "runner"))...)
 
 	s.Expect(t, "SELECT certname, health, usual_interval_seconds, failures_in_a_row FROM node_health ORDER BY certname",
-		"ci-7 ok 1800 0", "daily ok 86400 0", "failed-then-gone silent 1800 1", "failing failed 1800 2", "labelled ok 1800 0",
+		"agent-gone silent 1800 0", "applied-after failed null 1", "ci-7 ok 1800 0", "daily ok 86400 0", "failed-then-gone silent 1800 1",
+		"failing failed 1800 2", "gave-up-agent ok 1800 0", "just-built ok 1800 0", "labelled ok 1800 0",
 		"one-missed ok 1800 0", "run-by-hand ok 1800 0", "two-missed silent 1800 0", "two-runs ok null 0")
 	s.Expect(t, "SELECT certname, active FROM findings(since = now() - 60, until = now() + 60) WHERE kind = 'silent' ORDER BY certname",
-		"failed-then-gone true", "two-missed true")
+		"agent-gone true", "failed-then-gone true", "two-missed true")
 
 	s.Store(t, playRecent(time.Minute, "two-missed", "ok")...)
 	s.Expect(t, "SELECT health FROM node_health WHERE certname = 'two-missed'", "ok")

@@ -22,16 +22,21 @@ func TestWhatHasOneCauseIsOneProblem(t *testing.T) {
 		playRecent(time.Hour, "no-catalog", "broken"),
 		playRecent(3*time.Hour, "alternates", "blue green blue green blue green"),
 		playRecent(2*time.Hour, "emptied-once", "ok empty ok ok"),
+		playRecent(90*time.Minute, "stranded", "blue blue+denied+broken blue"),
+		playRecent(90*time.Minute, "other-server", "upgraded failover upgraded"),
 		playRecent(72*time.Hour, "relapses", "package 70h package package"),
 	)...)
 
 	s.Expect(t, "SELECT cause, harmless, kinds, state, nodes, active_nodes, runs FROM problems("+always+") ORDER BY ALL",
-		`compile false ["error","fallback","stale_catalog"] active 2 2 3`,
+		`compile false ["error","fallback","stale_catalog"] active 3 3 4`,
+		`connection false ["plugin_churn"] active 1 1 2`,
+		`connection true ["fallback"] active 1 1 1`,
 		`empty_catalog false ["empty_catalog","resource_collapse"] cleared 1 0 1`,
 		`flapping false ["flapping","plugin_churn"] active 1 1 4`,
-		`forbidden false ["fallback","flapping","plugin_churn"] active 2 1 2`,
+		`forbidden false ["fallback","flapping","plugin_churn"] active 3 2 4`,
 		`forbidden true ["fallback"] active 1 1 2`,
 		`resource false ["error"] active 1 1 3`)
+	s.Expect(t, "SELECT DISTINCT code_commit FROM run_problems WHERE certname = 'cached'", "")
 	s.Expect(t, `
 		SELECT dateDiff('minute', first_seen, began_at), dateDiff('minute', began_at, last_seen)
 		FROM problems(since = now() - INTERVAL 1 DAY, until = now()) WHERE cause = 'resource'`, "4230 30")

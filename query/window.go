@@ -27,6 +27,7 @@ type WindowNode struct {
 	Runs         uint64     `json:"runs" ch:"runs"`
 	AppliedAt    *time.Time `json:"applied_at" ch:"applied_at"`
 	ChurnSeconds *float64   `json:"churn_seconds" ch:"churn_seconds"`
+	Findings     []string   `json:"findings" ch:"findings"`
 	Cursor
 }
 

@@ -27,6 +27,7 @@ func TestChangeWindow(t *testing.T) {
 		"frozen":        {"B frozen", "other_code"},
 		"caught-up":     {"ok 1h B", "never_ran"},
 		"gone":          {"B", "never_ran"},
+		"apply-only":    {"ok apply", "never_ran"},
 		"built-later":   {"2h B", ""},
 	}
 	s := testenv.Start(t)

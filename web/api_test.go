@@ -40,7 +40,9 @@ func list(t *testing.T, address string) (rows []listed) {
 
 func TestTheAPI(t *testing.T) {
 	s := startWithSamples(t)
+	t.Run("answers fit the OpenAPI file", func(t *testing.T) { checkContract(t, s) })
 	t.Run("filters pick", func(t *testing.T) { checkFilters(t, s) })
+	t.Run("problems are found and worded", func(t *testing.T) { checkProblems(t, s) })
 	t.Run("pages add up to the whole list", func(t *testing.T) { checkPaging(t, s) })
 	t.Run("a mistake is named", func(t *testing.T) { checkMistakes(t, s) })
 	t.Run("numbers and SQL buttons lead to what they show", func(t *testing.T) { checkLinks(t, s) })
@@ -66,12 +68,35 @@ func checkFilters(t *testing.T, s *testenv.Runtrail) {
 	picks("/runs?text="+url.QueryEscape("CAFÉ 日本"), awkwardName)
 	picks("/runs?text="+url.QueryEscape(`%' OR 1 --\`), "")
 	picks("/runs?resource=exec[&status=failed", "worker01")
-	picks("/runs?label=role%3Dpay*&until=2026-12-25T17:27:43Z&since=2026-12-25T17:23:54Z", "compiler01")
-	picks("/runs?eventful=true&nodes=solo*,ha01*,web01*,quiet*", "quiet01 web01")
+	picks("/runs?label=role%3Dpay*&until=2026-12-25T18:27:43+01:00&since=2026-12-25T17:23:54Z", "compiler01")
+	picks("/runs?eventful=true&nodes=solo01,older01,web01,quiet*", "older01 quiet01 web01")
 	picks("/nodes?search=PAY+app", "app02")
 	picks("/nodes?health=degraded&environment=r1", "app02 older01 quiet01")
-	picks("/nodes?status=failed&label=role%3D?*", "compiler01")
+	picks("/nodes?status=failed&label=role%3D*", "compiler01")
 	picks("/nodes?nodes=app_2*", "")
+}
+
+func checkProblems(t *testing.T, s *testenv.Runtrail) {
+	finds := func(search, title, words string) {
+		t.Helper()
+		problems := getJSON[struct {
+			Problems []struct {
+				Title, Remedy string
+				Example       string `json:"example_message"`
+			}
+		}](t, s.URL+"/api/v1/findings?range=all&search="+url.QueryEscape(search)).Problems
+		if len(problems) == 0 || problems[0].Title != title || !strings.Contains(problems[0].Remedy+problems[0].Example, words) {
+			t.Errorf("%q finds %q", search, problems)
+		}
+	}
+	finds("REFUSES a request", "The server refuses a request", "auth.conf")
+	finds("returned 3", "A resource fails", "returned 3")
+	finds("stabilize", "The server keeps naming another environment", "one answer")
+	finds("strict_env", "The agent refuses the server's environment", "puppet.conf")
+
+	if _, _, page := fetch(t, http.MethodGet, s.URL+"/nodes/worker01.example.test", ""); !strings.Contains(string(page), "Exec[migrate-schema]") {
+		t.Errorf("a failed node's page lacks its error:\n%s", page)
+	}
 }
 
 func checkPaging(t *testing.T, s *testenv.Runtrail) {
@@ -80,8 +105,8 @@ func checkPaging(t *testing.T, s *testenv.Runtrail) {
 		addresses = append(addresses, "/nodes?sort="+sort+"&order="+[]string{"asc", "desc"}[i%2]+"&")
 	}
 	for _, address := range addresses {
-		whole, paged := list(t, s.URL+"/api/v1"+address+"limit=1000"), list(t, s.URL+"/api/v1"+address+"limit=7")
-		if diff := cmp.Diff(whole, paged); diff != "" || len(whole) <= 7 {
+		whole, paged := list(t, s.URL+"/api/v1"+address+"limit=1000"), list(t, s.URL+"/api/v1"+address+"limit=10")
+		if diff := cmp.Diff(whole, paged); diff != "" || len(whole) <= 10 {
 			t.Errorf("%s has %d rows (-whole +paged):\n%s", address, len(whole), diff)
 		}
 	}

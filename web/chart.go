@@ -126,6 +126,9 @@ func (x timeAxis) position(t time.Time) float64 {
 
 func (x timeAxis) stretch(since, until time.Time) string {
 	since, until = since.In(x.zone), until.In(x.zone)
+	if until.Sub(since) < time.Minute {
+		return since.Format("Jan 2 15:04:05") + "–" + until.Format("15:04:05 MST")
+	}
 	if until.Sub(since) < day {
 		return since.Format("Jan 2 15:04") + "–" + until.Format("15:04 MST")
 	}

@@ -29,8 +29,10 @@ type findingsPage struct {
 type problem struct {
 	query.Problem
 	diagnose.Advice
-	Trend  []query.TrendStep `json:"trend"`
-	Traits []query.Trait     `json:"in_common"`
+	// ExampleMessage is the example run's own wording, where the message has lost some of it.
+	ExampleMessage string            `json:"example_message"`
+	Trend          []query.TrendStep `json:"trend"`
+	Traits         []query.Trait     `json:"in_common"`
 
 	Sparkline sparkline `json:"-"`
 }
@@ -51,7 +53,7 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 		return nil, err
 	}
 	p := &findingsPage{Period: v.show(asked, stored), State: cmp.Or(filter.State, "active")}
-	if filter.ID != "" { // A link to one problem must still show it once it has cleared.
+	if filter.Past = p.Period.Past(); filter.ID != "" || filter.Past { // A link in a ticket must still show what has cleared.
 		p.State = cmp.Or(filter.State, query.Any)
 	}
 	if filter.State = p.State; p.State == query.Any {
@@ -112,8 +114,9 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], wit
 		if i := slices.IndexFunc(examples.Rows, func(r query.Run) bool { return r.RunID == one.ExampleRunID }); i >= 0 {
 			example = examples.Rows[i].Summary
 		}
+		cause := diagnose.Problem{Cause: one.Cause, Message: one.Message}
 		p := problem{
-			Problem: one, Advice: diagnose.Advise(diagnose.Problem{Cause: one.Cause, Message: one.Message}, one.Kinds, &example),
+			Problem: one, Advice: diagnose.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
 			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
 			Traits: only(traits.Rows, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
 		}

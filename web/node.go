@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,10 +13,14 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
+// shortHistory is one that would be a sliver in the charts of a whole day.
+const shortHistory = 2 * time.Hour
+
 type nodePage struct {
 	Node      query.Node                 `json:"node"`
 	Period    period                     `json:"period"`
 	Findings  result[query.Finding]      `json:"findings"`
+	Errors    result[query.NodeError]    `json:"errors"`
 	Stays     result[query.Stay]         `json:"environments"`
 	Durations result[query.DurationStep] `json:"durations"`
 	// The runs are the node's whole history, whatever the period.
@@ -39,6 +44,9 @@ func (s *site) node(v *visit) (*nodePage, error) {
 		return nil, noNode(certname, err)
 	}
 
+	if asked == (period{}) && stored.Last.Sub(stored.First) < shortHistory {
+		asked.Name = allRuns
+	}
 	p, r := &nodePage{Period: v.show(asked, stored)}, s.reads(v)
 	r.Go(func() (err error) {
 		if p.Node, err = query.OneNode(certname).One(r.ctx, r.db); errors.Is(err, query.ErrNotFound) {
@@ -47,6 +55,7 @@ func (s *site) node(v *visit) (*nodePage, error) {
 		return err
 	})
 	load(r, &p.Findings, query.Findings(p.Period.Covered(), query.FindingFilter{Certname: certname}))
+	load(r, &p.Errors, query.Errors(certname, p.Period.Range))
 	load(r, &p.Stays, query.Stays(certname, p.Period.Range))
 	load(r, &p.Durations, query.Durations(certname, p.Period.Range, p.Period.step()))
 	p.load(r, filter, page)

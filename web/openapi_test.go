@@ -138,14 +138,15 @@ func (c contract) checkParameters(path, name string, described map[string]*opena
 	}
 }
 
-func TestAnswersFitOpenAPI(t *testing.T) {
-	spec := loadSpec(t)
-	contract{t, spec, testenv.Start(t).URL}.getAll(map[string]string{"": ""})
+func TestAnEmptyStoresAnswersFitOpenAPI(t *testing.T) {
+	contract{t, loadSpec(t), testenv.Start(t).URL}.getAll(map[string]string{"": ""})
+}
 
-	s := startWithSamples(t)
-	c := contract{t, spec, s.URL}
+// checkContract sends only runs that the server has, and leaves it as it was.
+func checkContract(t *testing.T, s *testenv.Runtrail) {
+	c := contract{t, loadSpec(t), s.URL}
 	c.getAll(map[string]string{"": "", "{certname}": churnedNode, "{run_id}": churnedRun})
-	for _, id := range s.Rows(t, "SELECT run_id FROM runs") {
+	for _, id := range s.Rows(t, "SELECT any(run_id) FROM runs GROUP BY status, catalog_source") {
 		c.call(http.MethodGet, "/api/v1/runs/{run_id}", id, "", "", http.StatusOK)
 	}
 

@@ -44,6 +44,7 @@ type totals struct {
 	Nodes          uint64 `json:"nodes"`
 	UnwellNodes    uint64 `json:"unwell_nodes"`
 	FlappingNodes  uint64 `json:"flapping_nodes"`
+	Problems       uint64 `json:"problems"`
 	ActiveProblems uint64 `json:"active_problems"`
 	// OldestProblemAt and NewestProblemAt are when active problems began.
 	OldestProblemAt *time.Time `json:"oldest_problem_at"`
@@ -76,7 +77,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	)
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
 	load(r, &health, query.FleetHealth())
-	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{}, query.Page{}))
+	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{Past: p.Period.Past()}, query.Page{}))
 	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
@@ -128,6 +129,7 @@ func (p *overviewPage) addTotals(problems []query.Problem) {
 	for _, step := range p.Churn.Rows {
 		t.ChurnRuns, t.ChurnSeconds = t.ChurnRuns+step.Runs, t.ChurnSeconds+step.Seconds
 	}
+	t.Problems = uint64(len(problems))
 	var began []time.Time
 	for _, one := range problems {
 		if one.State == "active" {

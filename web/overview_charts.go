@@ -25,21 +25,21 @@ func (p *overviewPage) charts(v *visit) []chart {
 	return []chart{p.fallbackChart(v, x), p.outcomeChart(v, x), p.churnChart(v, x)}
 }
 
-// fallbackChart shares out each step's rate among the kinds, since one run can have several.
+// fallbackChart draws a run with several fallbacks once, as the worst, so that a bar's height is the rate.
 func (p *overviewPage) fallbackChart(v *visit, x timeAxis) chart {
 	var (
 		columns []column
 		kinds   = newBreakdown(diagnose.Fallbacks)
 	)
 	for _, step := range p.Fallbacks.Rows {
-		values, sum, parts := kinds.add(step.CachedCatalog, step.EnvironmentMissing, step.NodeDefinition, step.ServerFailover)
-		for i := range values {
-			values[i] *= step.Rate / max(sum, 1)
+		values, _, parts := kinds.add(step.CachedCatalog, step.EnvironmentMissing, step.NodeDefinition, step.ServerFailover)
+		for i, kind := range diagnose.Fallbacks {
+			values[i] = share(step.ByWorst[kind], step.Runs)
 		}
 		columns = append(columns, column{step.Time, fmt.Sprintf("%s fell back: %s of %s, %s with an impact%s", percent(step.Rate),
 			human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns), parts), values})
 	}
-	c := chart{Title: "Fallback rate, by kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "fallback")}
+	c := chart{Title: "Fallback rate, by each run's worst kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "fallback")}
 	return c.plot(x, percentAxis, columns, "fallback", query.Any)
 }
 

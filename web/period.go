@@ -35,6 +35,9 @@ func (p period) step() time.Duration { return time.Duration(p.StepSeconds) * tim
 // Preset reports whether the period is one of those that a page offers.
 func (p period) Preset() bool { return slices.Contains(rangeChoices, p.Name) }
 
+// Past reports whether the period is one between two given times, and is over.
+func (p period) Past() bool { return p.Name == "" && p.Until.Before(time.Now()) }
+
 // Fixed reports whether the period has ends that a form can show.
 func (p period) Fixed() bool { return p.Range != query.Always }
 

@@ -40,6 +40,14 @@ type explanation struct {
 
 func (p *runPage) title() string { return "Run of " + p.Run.Certname }
 
+// Slowest leaves out the resources that took no time to speak of.
+func (p *runPage) Slowest() []string {
+	if quick := slices.IndexFunc(p.Run.SlowestSeconds, func(seconds float64) bool { return seconds < 0.01 }); quick >= 0 {
+		return p.Run.SlowestResources[:quick]
+	}
+	return p.Run.SlowestResources
+}
+
 func (s *site) run(v *visit) (*runPage, error) {
 	level, unfolded := v.oneOf("level", choices["level"]...), v.flag("all_lines")
 	if err := v.check(); err != nil {

@@ -86,17 +86,17 @@ func (t *timeline) endSync(switching bool) {
 	fetched := len(t.sync) - removed
 	var parts []string
 	if removed > 0 {
-		parts = append(parts, human.Count(removed, "path")+" removed")
+		parts = append(parts, human.Number(removed)+" removed")
 	}
 	if fetched > 0 {
-		parts = append(parts, human.Count(fetched, "path")+" fetched")
+		parts = append(parts, human.Number(fetched)+" fetched")
 	}
 	name := "purge"
 	if removed == 0 || fetched > 0 && !switching {
 		name = "download"
 		slices.Reverse(parts)
 	}
-	t.addMoment(name, strings.Join(parts, ", "), t.sync[0])
+	t.addMoment(name, "files or folders: "+strings.Join(parts, ", "), t.sync[0])
 	if p, end := &t.phases[len(t.phases)-1], t.offset(t.sync[len(t.sync)-1].Time); p.At != nil && end != nil {
 		p.Seconds = max(0, *end-*p.At)
 	}

@@ -141,6 +141,9 @@ func (v *visit) time(name string) time.Time {
 	if value == "" {
 		return time.Time{}
 	}
+	if strings.Contains(value, "T") { // An offset's + arrives as a space unless it was escaped.
+		value = strings.Replace(value, " ", "+", 1)
+	}
 	t, err := human.ParseTime(value, v.zone)
 	if err != nil {
 		v.refuse(name, "%v", err)

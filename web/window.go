@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -25,6 +26,22 @@ func (p *windowPage) title() string { return "Change window" }
 
 // Open reports whether the window has yet to end.
 func (p *windowPage) Open() bool { return p.Window.Until.After(time.Now()) }
+
+// Shown does not say "never" of a window that is still open.
+func (p *windowPage) Shown(outcome string) string {
+	if outcome == "never_ran" && p.Open() {
+		return "yet_to_run"
+	}
+	return outcome
+}
+
+// RunsURL leads to the node's history where a wrong clock has dated its runs outside the window.
+func (p *windowPage) RunsURL(node query.WindowNode) string {
+	if id, err := run.ParseID(node.RunID); err == nil && id.Second.Before(p.Window.Until) {
+		return runsBetween(p.Window.Since, p.Window.Until, "certname", node.Certname)
+	}
+	return nodeURL(node.Certname) + "#list"
+}
 
 // Settled reports whether the week in which a node can catch up is over.
 func (p *windowPage) Settled() bool { return time.Since(p.Window.Until) > 7*day }

@@ -2,7 +2,9 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/runtrail/runtrail/internal/puppetmsg"
 )
@@ -20,7 +22,7 @@ var problemTitles = map[string]string{
 	puppetmsg.CauseConnection:  "A server cannot be reached",
 	puppetmsg.CauseTimeout:     "Requests time out",
 	puppetmsg.CauseENC:         "The node classifier fails",
-	puppetmsg.CauseEnvironment: "The server lacks or refuses an environment",
+	puppetmsg.CauseEnvironment: "The server lacks an environment",
 	puppetmsg.CauseCompile:     "The code does not compile",
 	puppetmsg.CauseHieraKey:    "A Hiera key has no value",
 	puppetmsg.CauseTemplate:    "A template is missing or broken",
@@ -54,7 +56,34 @@ func Advise(p Problem, kinds []Kind, example *Summary) Advice {
 	if p.Cause == KindSilent {
 		return silences[p.Message]
 	}
+	if p.Cause == puppetmsg.CauseEnvironment && strings.Contains(p.Message, "didn't stabilize") {
+		return Advice{"The server keeps naming another environment", classifierRemedy}
+	}
+	if p.Cause == puppetmsg.CauseEnvironment && strings.Contains(p.Message, "strict_environment_mode") {
+		return Advice{
+			"The agent refuses the server's environment",
+			"Make environment in the agent's puppet.conf the one that the classifier names, or turn strict_environment_mode off.",
+		}
+	}
 	return Advice{Title: cmp.Or(problemTitles[p.Cause], "A run fails for another reason"), Remedy: remedyFor(p, kinds, example)}
+}
+
+// CausesTitled lists the causes whose usual title holds the text, in any case.
+func CausesTitled(text string) (causes []string) {
+	for _, cause := range slices.Sorted(maps.Keys(problemTitles)) {
+		if strings.Contains(strings.ToLower(problemTitles[cause]), strings.ToLower(text)) {
+			causes = append(causes, cause)
+		}
+	}
+	return causes
+}
+
+// InFull returns a run's own words for the problem, if its message has lost numbers from them.
+func (p Problem) InFull(example *Summary) string {
+	if masked := signature(example.Certname, example.CauseMessage); strings.Contains(masked, "<n>") && strings.HasSuffix(p.Message, masked) {
+		return example.CauseMessage
+	}
+	return ""
 }
 
 func remedyFor(p Problem, kinds []Kind, s *Summary) string {

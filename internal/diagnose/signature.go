@@ -16,7 +16,7 @@ var variableParts = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
-	{regexp.MustCompile(`^Error (?:400|500) on SERVER: (?:Server Error: )?|Evaluation Error: (?:Error while evaluating [^,]*, )?| on node \S+\s*$| \(corrective\)$`), ""},
+	{regexp.MustCompile(`^Error (?:400|500) on SERVER: (?:Server Error: )?|Failed when searching for node \S+: |Evaluation Error: (?:Error while evaluating [^,]*, )?| on node \S+\s*$| \(corrective\)$`), ""},
 	{regexp.MustCompile(`\?\S+=\S+`), ""},
 	{regexp.MustCompile(`(?:/[\w.-]+)*/environments/[\w-]+/|, line: \d+(?:, column: \d+)?`), ""},
 	{regexp.MustCompile(`\{(?:md5|sha\d+)\}\w+|` + uuid.String() + `|\b0x[0-9a-f]+\b|\b[0-9a-f]{12,}\b`), "<id>"},

@@ -31,21 +31,22 @@ func ReadAccepted(path string) ([]Acceptance, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the accepted findings: %w", err)
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(content, &document); err != nil {
+	var documents []yaml.Node
+	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if len(document.Content) == 0 {
-		return nil, nil
-	}
-	accepted, err := readFile(document.Content[0])
-	if err != nil {
-		return nil, fmt.Errorf("%s:%w", path, err)
+	var accepted []Acceptance
+	for _, document := range documents {
+		more, err := readDocument(document.Content[0])
+		if err != nil {
+			return nil, fmt.Errorf("%s:%w", path, err)
+		}
+		accepted = append(accepted, more...)
 	}
 	return accepted, nil
 }
 
-func readFile(node *yaml.Node) (accepted []Acceptance, err error) {
+func readDocument(node *yaml.Node) (accepted []Acceptance, err error) {
 	file, err := keysOf(node, "version", "accepted")
 	if err != nil {
 		return nil, err

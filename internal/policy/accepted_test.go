@@ -54,6 +54,12 @@ func TestVersion1IsStillUnderstoodHoweverItIsSaved(t *testing.T) {
 	}
 }
 
+func TestJoinedFilesAreReadWhole(t *testing.T) {
+	if got, err := read(t, version1+"---\n"+version1); err != nil || len(got) != 4 {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestAFileMayAcceptNothing(t *testing.T) {
 	for _, content := range []string{"", "---\n", "# none yet\n", "accepted:\n", "version: 1\naccepted: []\n"} {
 		if got, err := read(t, content); err != nil || len(got) > 0 {
@@ -78,5 +84,4 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	refused("2027-06-30", "next year", ":5: expires must be a date")
 	refused("&why On purpose.", `&why " "`, ":4: the reason must be some text")
 	refused(version1, "accepted: [{match: {}, reason: x, expires: 2027-01-01}]", "would accept everything")
-	refused("  - match:\n", "---\naccepted:\n  - match:\n", "more than one YAML document")
 }

@@ -32,4 +32,10 @@ func Quote(text string) string {
 var globToLike = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%", "?", "_")
 
 // Like turns a pattern in which * is any text and ? any character into one for LIKE.
-func Like(glob string) string { return globToLike.Replace(glob) }
+// A lone * does not match the empty text, which is how a missing label reads.
+func Like(glob string) string {
+	if glob != "" && strings.Trim(glob, "*") == "" {
+		return "_%"
+	}
+	return globToLike.Replace(glob)
+}
