@@ -27,13 +27,16 @@ func TestImportQueryAndRestart(t *testing.T) {
 	expect(t, command("runtrail", "sql", "--server", s.URL, "--format=csv", query), 0, "certname,n\napp02.example.test,263\n")
 	expect(t, command("runtrail", "sql", "--server", s.URL, "--format=jsonl", query), 0, `{"certname":"app02.example.test","n":263}`)
 	expect(t, command("runtrail", "sql", "--server", s.URL, "SELECT nothing"), 1, "UNKNOWN_IDENTIFIER")
+	expect(t, command("runtrail", "retire", "--server", s.URL, "nobody", "web01.example.test"), 1, "No runs of nobody")
 	expect(t, command("runtrail", "serve", "--data", data), 1, "in use by another runtrail serve")
 
 	if err := s.stop(syscall.SIGTERM); err != nil {
 		t.Errorf("SIGTERM: %v", err)
 	}
 	expect(t, command("runtrail", "sql", "--server", s.URL, query), 1, "check that runtrail serve is running")
-	serve(t, data).Expect(t, query, "app02.example.test 263", "web01.example.test 0")
+	s = serve(t, data, "--config", writeFile(t, "runtrail.yaml", "short-lived: [app*, role=ci]\n"))
+	s.Expect(t, query, "app02.example.test 263", "web01.example.test 0")
+	s.Expect(t, "SELECT health, short_lived FROM node_health ORDER BY certname", "degraded true", "retired false")
 }
 
 func TestAnAcknowledgedRunSurvivesAKill(t *testing.T) {

@@ -39,7 +39,9 @@ type chore struct {
 	// gatherWait lets the runs that arrive together share a pass.
 	gatherWait time.Duration
 	// restRatio is how many times as long as a pass took it rests before the next.
-	restRatio time.Duration
+	restRatio int
+	// credit is how much rest it can save up while idle, so that a quiet server is quick.
+	credit time.Duration
 
 	db clickhouse.Conn
 	// passing keeps an earlier pass from writing after a later one.
@@ -54,8 +56,11 @@ type chore struct {
 // NewJudge returns a judge that works while [Judge.Run] does.
 func NewJudge(db clickhouse.Conn) *Judge {
 	j := &Judge{db, []*chore{
-		{what: "the nodes' state", statement: nodesSQL, restRatio: 10},
-		{what: "the findings that take several runs to see", statement: findingsSQL, lookBack: 8 * 24 * time.Hour, gatherWait: 2 * time.Second, restRatio: 15},
+		{what: "the nodes' state", statement: nodesSQL, restRatio: 10, credit: 20 * time.Second},
+		{
+			what: "the findings that take several runs to see", statement: findingsSQL, lookBack: 8 * 24 * time.Hour,
+			gatherWait: 2 * time.Second, restRatio: 15, credit: 3 * time.Minute,
+		},
 	}}
 	for _, c := range j.chores {
 		c.db, c.wake = db, make(chan struct{}, 1)
@@ -96,7 +101,7 @@ func (j *Judge) settle(ctx context.Context, start time.Time) error {
 }
 
 func (c *chore) follow(ctx context.Context, log *slog.Logger) {
-	for rest, failing := time.Duration(0), false; sleep(ctx, rest); {
+	for rested, failing := time.Now().Add(-c.credit), false; sleep(ctx, time.Until(rested)); {
 		select {
 		case <-ctx.Done():
 			return
@@ -110,10 +115,11 @@ func (c *chore) follow(ctx context.Context, log *slog.Logger) {
 		if err != nil && !failing && ctx.Err() == nil {
 			log.Error("the dashboard is falling behind; trying again", "error", err)
 		}
-		rest, failing = min(c.restRatio*time.Since(began), maxRest), err != nil
-		if failing {
+		rest := min(max(time.Until(rested), -c.credit)+time.Duration(c.restRatio)*time.Since(began), maxRest)
+		if failing = err != nil; failing {
 			rest = max(rest, retryWait)
 		}
+		rested = time.Now().Add(rest)
 	}
 }
 

@@ -1,11 +1,13 @@
 package query_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/natefinch/atomic"
 
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server"
@@ -55,7 +57,7 @@ func TestAnAcceptedFindingLeavesHealthAndStaysInSQL(t *testing.T) {
 	file, log := filepath.Join(t.TempDir(), "accepted.yaml"), testenv.NewOutput(t)
 	save := func(content string) {
 		t.Helper()
-		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+		if err := atomic.WriteFile(file, strings.NewReader(content)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -42,11 +42,12 @@ func TestRealLookupsAsTextAndJSON(t *testing.T) {
 
 // explained writes a lookup as Puppet does. Each level is a template and the path that it came to.
 func explained(levels ...[2]string) string {
-	text := "Searching for \"key\"\n"
+	var text strings.Builder
+	text.WriteString("Searching for \"key\"\n")
 	for i, level := range append(levels, [2]string{"common.yaml", "common.yaml"}) {
-		text += fmt.Sprintf("  Hierarchy entry \"level %d\"\n    Path \"/code/data/%s\"\n      Original path: \"%s\"\n      Path not found\n", i, level[1], level[0])
+		fmt.Fprintf(&text, "  Hierarchy entry \"level %d\"\n    Path \"/code/data/%s\"\n      Original path: \"%s\"\n      Path not found\n", i, level[1], level[0])
 	}
-	return text
+	return text.String()
 }
 
 func TestTheEmptyVariablesOfAnyHierarchyAreFound(t *testing.T) {
