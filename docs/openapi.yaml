@@ -559,9 +559,9 @@ components:
         mean_churn_seconds: {type: number}
     Runs:
       type: object
-      required: [total, runs, next]
+      required: [totals, runs, next]
       properties:
-        total: {$ref: '#/components/schemas/RunTotals'}
+        totals: {$ref: '#/components/schemas/RunTotals'}
         runs: {type: array, items: {$ref: '#/components/schemas/ListedRun'}}
         next: {type: string, description: 'The after of the next page, or empty on the last'}
     RunTotals:
@@ -687,9 +687,10 @@ components:
         new_messages: {type: array, items: {$ref: '#/components/schemas/LogLine'}, description: The first five warnings and errors that it lacked}
     Difference:
       type: object
-      description: In words for people
-      required: [what, before, after]
+      description: The column is that of the runs view. The rest is in words for people, which can change
+      required: [column, what, before, after]
       properties:
+        column: {type: string}
         what: {type: string}
         before: {type: string}
         after: {type: string}
@@ -750,10 +751,10 @@ components:
         findings: {type: array, items: {type: string}}
     Retirement:
       type: object
-      required: [certname, retired]
+      required: [certname, retired_by_hand]
       properties:
         certname: {type: string}
-        retired: {type: boolean}
+        retired_by_hand: {type: boolean}
     SQLResult:
       type: object
       required: [columns, rows, truncated]

@@ -20,7 +20,7 @@ WITH
     explained AS
     (
         SELECT
-            c.run_id AS run_id, kind, detail, seconds, other_run_id, about,
+            c.run_id AS run_id, kind, detail, churn_seconds AS seconds, other_run_id, about,
             if(kind = 'changes_every_run', about, '') AS subject,
             arrayFirst(e -> if(kind = 'cohort_failure', e.3 = about, e.1 != 'resource'), errors) AS error,
             -- The run that loses the plugins comes before the first that is seen to flap.

@@ -90,14 +90,15 @@ func TestABadBodyIsRefusedWithItsCause(t *testing.T) {
 }
 
 func TestTheFullestCopyWins(t *testing.T) {
-	s, full := testenv.Start(t), samples.Report(t, "changed.yaml")
+	s, full := testenv.Start(t), samples.Report(t, "failed-resource.yaml")
 	poor := *full
-	poor.Logs, poor.StartedAt = full.Logs[:2], full.StartedAt.Truncate(time.Millisecond)
+	poor.Logs, poor.ResourceEvents, poor.StartedAt = full.Logs[:2], nil, full.StartedAt.Truncate(time.Millisecond)
 	for _, copied := range []*run.Run{&poor, full, &poor} {
 		s.Publish(t, copied)
 		s.WaitUntilDrained(t)
 	}
-	s.Expect(t, "SELECT uniqExact(run_id), count() FROM run_logs", "1 11")
+	s.Expect(t, "SELECT uniqExact(run_id), count() FROM run_logs", fmt.Sprint(1, len(full.Logs)))
+	s.WaitFor(t, "SELECT cause FROM run_problems", "resource")
 }
 
 func TestAMessageThatCannotBeStoredBlocksNothing(t *testing.T) {
@@ -154,17 +155,36 @@ func TestImportCountsAndRetention(t *testing.T) {
 	for days := range 150 { // More days than one insert may span by default.
 		runs = append(runs, aged(time.Duration(days)*2*day))
 	}
+	runs[149].Status = run.Failed
 	s.Store(t, runs[0])
 	counts := s.Store(t, append(runs, runs[1], aged(401*day))...)
 	if want := (api.ImportCounts{Stored: 149, Known: 2, TooOld: 1}); counts.ImportCounts != want {
 		t.Errorf("got %+v, want %+v", counts, want)
 	}
-	s.Expect(t, "SELECT count() FROM runs", "150")
+	s.Expect(t, "SELECT count(), (SELECT count() FROM run_problems) FROM runs", "150 1")
 
 	shorter := testenv.Start(t, func(c *server.Config) {
 		c.ClickHouseURL, c.ClickHouseReaderURL, c.Retention = s.Config.ClickHouseURL, s.Config.ClickHouseReaderURL, 289*day
 	})
 	shorter.WaitFor(t, "SELECT count(), min(started_at) > now() - INTERVAL 289 DAY FROM runs", "145 1")
+	shorter.WaitFor(t, "SELECT count() FROM run_problems", "0")
+}
+
+func TestAStartJudgesWhatTheLastProcessLeft(t *testing.T) {
+	s := testenv.Start(t)
+	s.Publish(t, samples.Report(t, "changed.yaml"))
+	s.WaitFor(t, "SELECT count() FROM nodes", "1")
+	db, err := store.Open(t.Context(), s.Config.ClickHouseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if err := db.Exec(t.Context(), "TRUNCATE stored_nodes"); err != nil {
+		t.Fatal(err)
+	}
+
+	testenv.Start(t, func(c *server.Config) { c.ClickHouseURL, c.ClickHouseReaderURL = s.Config.ClickHouseURL, "" })
+	s.WaitFor(t, "SELECT count() FROM nodes", "1")
 }
 
 func TestAReportIsTakenInAnyFormat(t *testing.T) {

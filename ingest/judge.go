@@ -5,8 +5,10 @@ import (
 	_ "embed"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -17,6 +19,8 @@ import (
 var (
 	//go:embed nodes.sql
 	nodesSQL string
+	//go:embed copies.sql
+	copiesSQL string
 	//go:embed findings.sql
 	findingsSQL string
 )
@@ -48,6 +52,8 @@ type chore struct {
 	passing sync.Mutex
 	wake    chan struct{}
 
+	failing atomic.Bool
+
 	mu sync.Mutex
 	// earliest is the first start among the runs that no pass has seen, or nil.
 	earliest *time.Time
@@ -57,6 +63,7 @@ type chore struct {
 func NewJudge(db clickhouse.Conn) *Judge {
 	j := &Judge{db, []*chore{
 		{what: "the nodes' state", statement: nodesSQL, restRatio: 10, credit: 20 * time.Second},
+		{what: "the findings of runs that came twice", statement: copiesSQL, gatherWait: time.Second, restRatio: 100, credit: time.Minute},
 		{
 			what: "the findings that take several runs to see", statement: findingsSQL, lookBack: 8 * 24 * time.Hour,
 			gatherWait: 2 * time.Second, restRatio: 15, credit: 3 * time.Minute,
@@ -82,6 +89,11 @@ func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
 	running.Wait()
 }
 
+// Failing reports whether a table is falling behind, because its last pass failed.
+func (j *Judge) Failing() bool {
+	return slices.ContainsFunc(j.chores, func(c *chore) bool { return c.failing.Load() })
+}
+
 // note asks for a pass on account of a run that started then.
 func (j *Judge) note(start time.Time) {
 	for _, c := range j.chores {
@@ -101,7 +113,7 @@ func (j *Judge) settle(ctx context.Context, start time.Time) error {
 }
 
 func (c *chore) follow(ctx context.Context, log *slog.Logger) {
-	for rested, failing := time.Now().Add(-c.credit), false; sleep(ctx, time.Until(rested)); {
+	for rested := time.Now().Add(-c.credit); sleep(ctx, time.Until(rested)); {
 		select {
 		case <-ctx.Done():
 			return
@@ -112,11 +124,11 @@ func (c *chore) follow(ctx context.Context, log *slog.Logger) {
 		}
 		began := time.Now()
 		err := c.pass(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
+		if wasFailing := c.failing.Swap(err != nil); err != nil && !wasFailing && ctx.Err() == nil {
 			log.Error("the dashboard is falling behind; trying again", "error", err)
 		}
 		rest := min(max(time.Until(rested), -c.credit)+time.Duration(c.restRatio)*time.Since(began), maxRest)
-		if failing = err != nil; failing {
+		if err != nil {
 			rest = max(rest, retryWait)
 		}
 		rested = time.Now().Add(rest)

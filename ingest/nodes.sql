@@ -19,9 +19,10 @@ WITH
             arrayMap((packed, arrival) -> toInt64(bitAnd(packed, 0xffffffff)) - arrival, newest, arrived) AS leads,
             maxIf(received_at, started_second <= received_at + tolerance) AS last_credible_arrival,
             max(received_at) AS last_arrival, max(started_second) AS last_start,
+            minIf(started_second, catalog_source IN ('server', 'cache')) AS first_agent_catalog,
             maxIf(started_second, catalog_source IN ('server', 'cache')) AS last_agent_catalog,
-            uniqExactIf((started_second, transaction_hash), catalog_source = 'local') AS applies
-        FROM stored_runs AS s
+            count() AS all_runs
+        FROM stored_runs AS s FINAL
         WHERE s.certname IN touched
         GROUP BY certname
     ),
@@ -30,7 +31,7 @@ WITH
     clocks AS
     (
         SELECT
-            certname, last_credible_arrival, last_arrival, last_start, last_agent_catalog, applies,
+            certname, last_credible_arrival, last_arrival, last_start, first_agent_catalog, last_agent_catalog, all_runs,
             multiIf(
                 leads[1] > tolerance, leads[1],
                 toInt64(beat.received_at) >= arrived[1] - 3600, if(abs(sent_at - beat.received_at) > tolerance, sent_at - beat.received_at, NULL),
@@ -42,7 +43,7 @@ WITH
     timed AS
     (
         SELECT
-            r.*, skew, last_arrival, last_start, applies, ifNull(duration_seconds, 0) AS seconds,
+            r.*, skew, last_arrival, last_start, all_runs, ifNull(duration_seconds, 0) AS seconds,
             started_second > received_at + tolerance AS ahead,
             ahead OR ifNull(abs(started_second - received_at + seconds - skew) < tolerance, false) AS misdated,
             if(misdated, toInt64((toInt64(received_at) - seconds) * 1000), toUnixTimestamp64Milli(started_at)) AS at,
@@ -52,7 +53,7 @@ WITH
         FROM (SELECT * FROM runs WHERE certname IN touched) AS r
         LEFT JOIN clocks USING (certname)
         -- On a node that has an agent, a "puppet apply" proves nothing about it.
-        WHERE catalog_source != 'local' OR started_second > last_agent_catalog + INTERVAL 7 DAY
+        WHERE catalog_source != 'local' OR started_second NOT BETWEEN first_agent_catalog AND last_agent_catalog + INTERVAL 7 DAY
     ),
     summed AS
     (
@@ -71,18 +72,21 @@ WITH
             fromUnixTimestamp64Milli(min(at), 'UTC') AS first_run_at,
             fromUnixTimestamp64Milli(argMax(at, recency), 'UTC') AS last_run_at,
             fromUnixTimestamp64Milli(maxOrNullIf(at, fresh), 'UTC') AS last_fresh_catalog_at,
-            toDateTime(max(at / 1000 + seconds), 'UTC') AS last_ended_at,
+            -- A clock that jumps during a run gives it any length.
+            toDateTime(max(least(at / 1000 + seconds, toFloat64(received_at + tolerance))), 'UTC') AS last_ended_at,
             any(last_arrival) AS last_received_at,
             any(last_start) AS latest_second,
-            countIf(catalog_source != 'local') + any(applies) AS runs,
-            max(catalog_source = 'local') AS masterless,
+            any(all_runs) AS runs,
+            argMaxIf(catalog_source = 'local', recency, fresh) AS masterless,
             arrayCount(failure -> failure > maxIf(recency, t.status != 'failed'), groupArrayIf(recency, t.status = 'failed')) AS failures_in_a_row,
             -- The upper quartile, so that a burst of runs by hand sets no standard.
             -- Nor do the quick runs of a node that is being built: until it has had more, Puppet's default holds.
             multiIf(count() < 3, NULL, count() < 10 AND (arrayReduce('quantileExactOrNull(0.75)',
                 arrayFilter(gap -> gap > 0, arrayDifference(groupArraySorted(25)(-intDiv(at, 1000))))) AS upper_gap) < 240,
                 1800, upper_gap) AS usual_interval_seconds,
-            fromUnixTimestamp64Milli(-groupArraySortedIf(2)(-at, fresh)[2], 'UTC') AS cleared_before,
+            -- By the node's own clock, as its findings are.
+            fromUnixTimestamp64Milli(-groupArraySortedIf(2)(
+                -if(ahead, toInt64(received_at) * 1000, toUnixTimestamp64Milli(started_at)), fresh)[2], 'UTC') AS cleared_before,
             any(skew) AS clock_skew_seconds
         FROM timed AS t
         GROUP BY certname

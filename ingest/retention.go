@@ -35,8 +35,10 @@ func (r Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *s
 		Runs uint64 `ch:"runs"`
 	}
 	err := db.Select(ctx, &days, `
-		SELECT toString(toDate(started_second)) AS day, count() AS runs
-		FROM stored_runs FINAL
+		SELECT toString(toDate(started_second)) AS day, countIf(is_run) AS runs
+		FROM (
+			SELECT started_second, true AS is_run FROM stored_runs FINAL
+			UNION ALL SELECT started_second, false FROM stored_findings) -- The judge can write one after its day has gone.
 		WHERE toDate(started_second) < ?
 		GROUP BY day ORDER BY day`,
 		time.Now().UTC().Add(-time.Duration(r)).Format(time.DateOnly))

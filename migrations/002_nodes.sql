@@ -47,7 +47,7 @@ ORDER BY certname
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
 -- The one row of settings that the views go by, which the server writes when it starts.
--- A match has a LIKE pattern for each field that it names, and all of them must fit.
+-- A match has an ILIKE pattern for each field that it names, and all of them must fit.
 CREATE TABLE IF NOT EXISTS stored_policy
 (
     written_at         DateTime64(6, 'UTC'),
@@ -98,7 +98,7 @@ WITH
     assumeNotNull((SELECT max(last_ended_at) FROM stored_nodes)) AS fleet_heard_at,
     beat.received_at AS beat_at,
     last_ended_at + toUInt32(ifNull(usual_interval_seconds + greatest(1.5 * usual_interval_seconds, 300), 0)) AS silent_from,
-    now() - beat_at <= if(every_seconds > 0, 3 * every_seconds, greatest(900, ifNull(usual_interval_seconds, 0))) AS beating
+    now() - beat_at <= if(every_seconds > 0, 3 * every_seconds, greatest(900, 3 * ifNull(usual_interval_seconds, 0))) AS beating
 SELECT
     certname, environment, status, cause, puppet_version, compiler, code_commit, labels,
     last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, last_received_at, runs, failures_in_a_row, usual_interval_seconds,
@@ -113,7 +113,7 @@ SELECT
         'stopped') AS agent_state,
     if(beating, beat.disabled_reason, '') AS disabled_reason,
     clock_skew_seconds,
-    toBool(arrayExists(match -> mapAll((field, pattern) -> if(field = 'certname', certname, labels[substring(field, 8)]) LIKE pattern, match),
+    toBool(arrayExists(match -> mapAll((field, pattern) -> if(field = 'certname', certname, labels[substring(field, 8)]) ILIKE pattern, match),
         policy.2)) AS short_lived,
     toBool(by_hand.retired AND last_ended_at <= decided_at) AS retired_by_hand,
     -- By the fleet's last run, not by now, so that an archive which was just imported is not retired whole.

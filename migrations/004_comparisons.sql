@@ -256,7 +256,7 @@ CREATE OR REPLACE VIEW compared_findings AS
 SELECT
     'resource_collapse' AS kind, certname, run_id, started_at,
     format('{} resources, down from {}', resources_total, resources_before) AS detail, [''] AS subjects,
-    earlier_run_id AS other_run_id, CAST(NULL AS Nullable(Float64)) AS seconds
+    earlier_run_id AS other_run_id, CAST(NULL AS Nullable(Float64)) AS churn_seconds
 FROM resource_collapses(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
 UNION ALL
 SELECT 'first_run_failure', certname, run_id, started_at,

@@ -41,13 +41,13 @@ SELECT
     concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
     leftPad(lower(hex(cityHash64(cause, message, impact = 'none'))), 16, '0') AS problem_id,
-    CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds, other_run_id,
+    CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
     puppet_version, compiler, code_commit, received_at, started_second, transaction_hash
 FROM stored_findings FINAL
 WHERE holds;
 
 CREATE OR REPLACE VIEW run_findings AS
-SELECT kind, certname, run_id, started_at, any(p.detail) AS detail, any(p.seconds) AS seconds
+SELECT kind, certname, run_id, started_at, any(p.detail) AS detail, any(p.churn_seconds) AS churn_seconds
 FROM run_problems AS p
 WHERE kind != 'error' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
 GROUP BY kind, certname, run_id, started_at;
@@ -71,7 +71,7 @@ WITH
             groupUniqArrayIf(toUInt64(started_second) * 4294967296 + transaction_hash, in_range) AS run_keys,
             argMaxIf(run_id, started_at, in_range) AS last_run_id,
             argMaxIf(p.detail, started_at, in_range) AS detail,
-            sumIf(seconds, in_range) AS churn_seconds,
+            sumIf(p.churn_seconds, in_range) AS churn_seconds,
             argMaxIf([toString(puppet_version), toString(compiler), toString(code_commit)], started_at, in_range) AS setup,
             -- A run from the future must not keep its finding active until then.
             max(if(started_second > received_at + 300, toDateTime64(received_at, 3, 'UTC'), started_at)) AS latest
@@ -117,7 +117,7 @@ SELECT
     if(kind = 'error', '', arrayFirst(entry -> mapAll((name, pattern) -> mapUpdate(
         mapApply((label, value) -> ('labels.' || label, value), labels),
         map('certname', certname, 'environment', environment, 'kind', kind, 'cause', cause, 'impact', impact, 'message', message))[name]
-            LIKE pattern, entry.1), acceptances).2) AS accepted_reason,
+            ILIKE pattern, entry.1), acceptances).2) AS accepted_reason,
     multiIf(NOT active, 'cleared', retired, 'retired', accepted_reason != '', 'accepted', 'active') AS state,
     environment, labels, found.setup[1] AS puppet_version, found.setup[2] AS compiler, found.setup[3] AS code_commit,
     found.run_keys AS run_keys

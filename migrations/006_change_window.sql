@@ -20,8 +20,8 @@ WITH
                 fallback_impact IN ('no_fresh_catalog', 'wrong_environment'), 'fell_back',
                 status = 'failed' OR ifNull(resources_failed, 0) > 0, 'failed',
                 ifNull(noop, false), 'noop',
-                catalog_source = 'cache' OR code_commit != lower(left({commit:String}, 7)) AND {commit:String} != '', 'other_code',
-                status = 'unknown' OR catalog_source NOT IN ('server', 'local'), 'unknown',
+                catalog_source = 'cache' OR {commit:String} != '' AND code_commit NOT IN ('', lower(left({commit:String}, 7))), 'other_code',
+                status = 'unknown' OR catalog_source NOT IN ('server', 'local') OR {commit:String} != '' AND code_commit = '', 'unknown',
                 ended_at <= {until:DateTime('UTC')}, 'in_time',
                 ended_at - toIntervalMillisecond(toInt64(1000 * ifNull(lost_seconds, 0))) <= {until:DateTime('UTC')}, 'late_for_churn',
                 'late') AS verdict,
@@ -30,10 +30,11 @@ WITH
             if(applied, (indexOf(outcomes, verdict), toUnixTimestamp64Milli(began_at)), (4, -toUnixTimestamp64Milli(began_at))) AS rank
         FROM runs AS r
         LEFT JOIN (
-            SELECT run_id, max(seconds) AS lost, arraySort(groupUniqArray(kind)) AS kinds FROM run_problems
+            SELECT run_id, max(churn_seconds) AS lost, arraySort(groupUniqArray(kind)) AS kinds FROM run_problems
             WHERE kind != 'error' AND impact != 'none' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
             GROUP BY run_id) AS found USING (run_id)
-        WHERE started_second >= {since:DateTime('UTC')} AND toInt64(started_second) < toInt64({until:DateTime('UTC')}) + 7 * 86400
+        WHERE started_second >= {since:DateTime('UTC')}
+          AND (toInt64(started_second) < toInt64({until:DateTime('UTC')}) + 7 * 86400 OR started_second > now())
           AND began_at >= {since:DateTime('UTC')}
           AND (catalog_source != 'local' OR certname IN (SELECT certname FROM stored_nodes FINAL WHERE masterless))
     ),

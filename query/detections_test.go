@@ -87,20 +87,23 @@ func verdicts(t *testing.T, server *testenv.Runtrail) map[string]string {
 	return found
 }
 
-func expectStories(t *testing.T, server *testenv.Runtrail) {
+func misjudged(t *testing.T, server *testenv.Runtrail) (mistakes []string) {
 	t.Helper()
 	found := verdicts(t, server)
 	for certname, story := range stories {
 		if found[certname] != story.want {
-			t.Errorf("%s (%s): found %q, want %q", certname, story.runs, found[certname], story.want)
+			mistakes = append(mistakes, fmt.Sprintf("%s (%s): found %q, want %q", certname, story.runs, found[certname], story.want))
 		}
 	}
+	return mistakes
 }
 
 func TestDetections(t *testing.T) {
 	server := testenv.Start(t)
 	server.Store(t, playAll()...)
-	expectStories(t, server)
+	for _, mistake := range misjudged(t, server) {
+		t.Error(mistake)
+	}
 
 	t.Run("details give the figures", func(t *testing.T) {
 		server.Expect(t, "SELECT kind, detail FROM findings("+always+") WHERE kind != 'silent' AND certname IN ('boot', 'collapsed', 'restless', 'frozen', 'masterless') ORDER BY kind",
@@ -112,7 +115,7 @@ func TestDetections(t *testing.T) {
 			"stale_catalog no fresh catalog since 2026-03-02 22:00:00 UTC")
 	})
 	t.Run("the range does not change a verdict", func(t *testing.T) {
-		const query = "SELECT run_id, kind, detail, seconds FROM %s(since = '%s', until = '%s') " +
+		const query = "SELECT run_id, kind, detail, churn_seconds FROM %s(since = '%s', until = '%s') " +
 			"WHERE kind NOT IN ('fallback', 'empty_catalog', 'fact_error', 'empty_interpolation') ORDER BY ALL"
 		for _, stretch := range [][2]time.Duration{{0, time.Hour}, {time.Hour, 90 * time.Minute}, {90 * time.Minute, 3 * time.Hour}} {
 			since, until := epoch.Add(stretch[0]).Format(time.DateTime), epoch.Add(stretch[1]).Format(time.DateTime)
@@ -133,10 +136,7 @@ func TestDetectionsDoNotDependOnOrderOrRepeats(t *testing.T) {
 	server.WaitUntilDrained(t)
 
 	server.Expect(t, "SELECT count() FROM runs", fmt.Sprint(len(runs)))
-	if err := server.Finish(t.Context(), epoch); err != nil {
-		t.Fatal(err)
-	}
-	expectStories(t, server)
+	testenv.Eventually(t, "the judge has caught up", func() bool { return len(misjudged(t, server)) == 0 })
 }
 
 func TestAFindingClearsAfterTwoFreshRunsWithoutIt(t *testing.T) {

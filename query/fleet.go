@@ -28,11 +28,11 @@ func extent(where string) Query[Extent] {
 	return newQuery[Extent]("the stored range", "SELECT min(started_second) AS first, max(started_second) AS last FROM stored_runs", where, "HAVING count() > 0")
 }
 
-// Unjudged counts the stored runs that are later than any which the nodes view takes in.
+// Unjudged counts the stored runs that arrived after any which the nodes view takes in.
 func Unjudged() Query[Count] {
 	return newQuery[Count]("the newest runs",
-		"SELECT '' AS name, count() AS count FROM stored_runs",
-		"WHERE started_second > (SELECT max(latest_second) FROM stored_nodes)")
+		"SELECT '' AS name, count() AS count FROM runs",
+		"WHERE received_at > (SELECT max(last_received_at) FROM stored_nodes)")
 }
 
 // HealthGroup is the nodes of one health, or those of them that have one kind of finding.
@@ -113,7 +113,7 @@ func ChurnTime(r Range, step time.Duration) Query[ChurnStep] {
 	where := r.conditions()
 	where.add("kind = 'plugin_churn'")
 	return newQuery[ChurnStep]("the time lost to churn",
-		"SELECT "+stepStart(step)+" AS time, count() AS runs, round(sum(ifNull(seconds, 0)), 3) AS churn_seconds",
-		"FROM run_problems", where.where(),
+		"SELECT "+stepStart(step)+" AS time, count() AS runs, round(sum(ifNull(p.churn_seconds, 0)), 3) AS churn_seconds",
+		"FROM run_problems AS p", where.where(),
 		"GROUP BY time ORDER BY time")
 }

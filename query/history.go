@@ -49,9 +49,9 @@ func Durations(certname string, r Range, step time.Duration) Query[DurationStep]
 	timed.add("duration_seconds IS NOT NULL")
 	return newQuery[DurationStep]("the node's run durations",
 		"SELECT "+stepStart(step)+" AS time, count() AS runs,",
-		"    round(avg(assumeNotNull(duration_seconds)), 3) AS mean_seconds, round(avg(ifNull(churn.seconds, 0)), 3) AS mean_churn_seconds",
+		"    round(avg(assumeNotNull(duration_seconds)), 3) AS mean_seconds, round(avg(ifNull(churn.lost, 0)), 3) AS mean_churn_seconds",
 		"FROM runs",
-		"LEFT JOIN (SELECT run_id, seconds FROM run_problems "+churned.where()+") AS churn USING (run_id)",
+		"LEFT JOIN (SELECT run_id, churn_seconds AS lost FROM run_problems "+churned.where()+") AS churn USING (run_id)",
 		timed.where(),
 		"GROUP BY time ORDER BY time")
 }

@@ -78,7 +78,9 @@ func TestNodesRetireAndComeBack(t *testing.T) {
 	s.Store(t, slices.Concat(playRecent(8*day, "gone", "ok ok denied"), playRecent(8*day, "disabled", "ok ok ok"))...)
 	s.Expect(t, healths, "disabled silent", "gone silent") // So far this is only an archive.
 
-	s.StoreRecords(t, append(queue.RunRecords(playRecent(6*day, "by-hand", "ok ok ok")), queue.Record{Run: playRecent(time.Minute, "live", "ok")[0]},
+	live := playRecent(time.Hour, "live", "ok ok")
+	live[0].Timings["total"] = (30 * day).Seconds() // Its clock jumped, which must not age the other nodes.
+	s.StoreRecords(t, append(queue.RunRecords(append(live, playRecent(6*day, "by-hand", "ok ok ok")...)),
 		beating(run.Heartbeat{Certname: "disabled", EverySeconds: 300, Disabled: true}))...)
 	s.Expect(t, healths, "by-hand silent", "disabled silent", "gone retired", "live ok")
 	s.Expect(t, "SELECT kind, state FROM findings("+always+") WHERE certname = 'gone'", "fallback retired")
@@ -94,22 +96,24 @@ func TestNodesRetireAndComeBack(t *testing.T) {
 	retire(false, "by-hand silent")
 	retire(true, "by-hand retired")
 
-	s.Store(t, playRecent(5*day, "by-hand", "ok")...) // A late delivery is no sign of life.
-	s.Expect(t, healths+" LIMIT 1", "by-hand retired")
-	s.Store(t, slices.Concat(playRecent(0, "by-hand", "ok"), playRecent(time.Minute, "gone", "ok"))...)
-	s.Expect(t, healths, "by-hand ok", "disabled silent", "gone degraded", "live ok")
+	s.Publish(t, playRecent(5*day, "by-hand", "ok")...) // A late delivery is no sign of life.
+	s.WaitFor(t, "SELECT runs, retired FROM nodes WHERE certname = 'by-hand'", "4 true")
+	s.Publish(t, slices.Concat(playRecent(0, "by-hand", "ok"), playRecent(time.Minute, "gone", "ok"))...)
+	s.WaitFor(t, healths, "by-hand ok", "disabled silent", "gone degraded", "live ok")
 }
 
 func TestAWrongClockDoesNotFreezeTheLastRun(t *testing.T) {
 	s := testenv.Start(t)
 	s.StoreRecords(t, append(queue.RunRecords(slices.Concat(
 		playRecent(-365*day, "ahead", "package"),
-		playRecent(3*time.Hour, "behind", "ok"),
+		playRecent(4*time.Hour, "behind", "ok ok denied"),
 		playRecent(3*time.Hour, "delivered-late", "ok"),
 	)), beating(run.Heartbeat{Certname: "behind", EverySeconds: 300, SentAt: time.Now().Add(-3 * time.Hour)}))...)
 
 	const clocks = "SELECT certname, status, round(clock_skew_seconds / 3600), round((now() - toDateTime(last_run_at)) / 3600) + 0 FROM nodes ORDER BY certname"
 	s.Expect(t, clocks, "ahead failed 8760 0", "behind unchanged -3 0", "delivered-late unchanged null 3")
+
+	s.Expect(t, "SELECT health FROM node_health WHERE certname = 'behind'", "degraded")
 
 	// Arrivals are told apart by the second.
 	s.WaitFor(t, "SELECT max(received_at) < now() FROM runs", "1")

@@ -44,13 +44,13 @@ func TestWhatHasOneCauseIsOneProblem(t *testing.T) {
 		FROM problems(since = now() - INTERVAL 1 DAY, until = now()) WHERE cause = 'resource'`, "4230 30")
 }
 
-func TestALateRunTakesAFindingBack(t *testing.T) {
-	s, runs := testenv.Start(t), play("a", "exec exec ok exec exec")
+func TestARunChangesTheVerdictOnOthers(t *testing.T) {
+	s, runs, boot := testenv.Start(t), play("a", "exec exec ok exec exec"), play("b", "-48h no-key 48h ok")
 	const found = "SELECT kind FROM run_findings(" + always + ")"
-	s.Store(t, runs[0], runs[1], runs[3], runs[4])
+	s.Store(t, runs[0], runs[1], runs[3], runs[4], boot[0])
 	s.Expect(t, found, "changes_every_run")
-	s.Publish(t, runs[2])
-	s.WaitFor(t, found)
+	s.Publish(t, runs[2], boot[1])
+	s.WaitFor(t, found, "first_run_failure")
 }
 
 func TestAnAcceptedFindingLeavesHealthAndStaysInSQL(t *testing.T) {
@@ -63,7 +63,7 @@ func TestAnAcceptedFindingLeavesHealthAndStaysInSQL(t *testing.T) {
 	}
 	save(`accepted:
 - {match: {kind: fallback, impact: none, labels: {role: mail}}, reason: on purpose, expires: 2099-01-01}
-- {match: {message: "Exec[w*]"}, reason: it must run, expires: 2099-01-01}
+- {match: {message: "exec[w*]"}, reason: it must run, expires: 2099-01-01}
 - {match: {certname: "fail?"}, reason: it always does, expires: 2099-01-01}
 - {match: {certname: expired}, reason: for a while, expires: 2020-01-01}`)
 	s := testenv.Start(t, func(c *server.Config) { c.AcceptedFile, c.Log = file, log.Logger() })

@@ -77,7 +77,7 @@ type Symptom struct {
 	Kind      string   `ch:"kind"`
 	ProblemID string   `ch:"problem_id"`
 	Detail    string   `ch:"detail"`
-	Seconds   *float64 `ch:"seconds"`
+	Seconds   *float64 `ch:"churn_seconds"`
 	// OtherRunID is the run that this one was held against, if it was one.
 	OtherRunID string `ch:"other_run_id"`
 }

@@ -160,7 +160,7 @@ func Annotate(ctx context.Context, db clickhouse.Conn, filter RunFilter, runs []
 		ids[i], byID[runs[i].RunID] = id, &runs[i]
 	}
 	found, err := newQuery[ListedRun]("the runs' findings",
-		"SELECT run_id, arraySort(groupUniqArray(kind)) AS findings, max(seconds) AS churn_seconds FROM run_problems",
+		"SELECT run_id, arraySort(groupUniqArray(kind)) AS findings, max(p.churn_seconds) AS churn_seconds FROM run_problems AS p",
 		"WHERE kind != 'error' AND "+isOneOf(ids...)+" GROUP BY run_id").All(ctx, db)
 	for _, row := range found {
 		listed := byID[row.RunID]

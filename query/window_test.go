@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/testenv"
@@ -28,6 +27,7 @@ func TestChangeWindow(t *testing.T) {
 		"caught-up":     {"ok 1h B", "never_ran"},
 		"gone":          {"B", "never_ran"},
 		"apply-only":    {"ok apply", "never_ran"},
+		"no-commit":     {"apply apply", "unknown"},
 		"built-later":   {"2h B", ""},
 	}
 	s := testenv.Start(t)
@@ -35,7 +35,7 @@ func TestChangeWindow(t *testing.T) {
 	for certname, c := range cases {
 		runs = append(runs, play(certname, c.runs)...)
 	}
-	s.Store(t, append(runs, playRecent(-2*time.Hour, "clock-ahead", "ok")...)...)
+	s.Store(t, append(runs, playRecent(-365*day, "clock-ahead", "ok")...)...)
 
 	const window = " FROM change_window(since = '2026-03-02 22:15:00', until = '2026-03-02 23:00:00', commit = '%s')"
 	found := map[string]string{}

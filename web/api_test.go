@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runtrail/runtrail/internal/testenv"
-	"github.com/runtrail/runtrail/query"
 )
 
 // listed is a row of any list.
@@ -44,6 +43,7 @@ func TestTheAPI(t *testing.T) {
 	t.Run("filters pick", func(t *testing.T) { checkFilters(t, s) })
 	t.Run("problems are found and worded", func(t *testing.T) { checkProblems(t, s) })
 	t.Run("pages add up to the whole list", func(t *testing.T) { checkPaging(t, s) })
+	t.Run("nodes sort", func(t *testing.T) { checkSorts(t, s) })
 	t.Run("a mistake is named", func(t *testing.T) { checkMistakes(t, s) })
 	t.Run("numbers and SQL buttons lead to what they show", func(t *testing.T) { checkLinks(t, s) })
 }
@@ -100,14 +100,22 @@ func checkProblems(t *testing.T, s *testenv.Runtrail) {
 }
 
 func checkPaging(t *testing.T, s *testenv.Runtrail) {
-	addresses := []string{"/runs?", "/findings?range=all&", "/change-window?since=2026-12-25&"}
-	for i, sort := range query.NodeSorts {
-		addresses = append(addresses, "/nodes?sort="+sort+"&order="+[]string{"asc", "desc"}[i%2]+"&")
-	}
-	for _, address := range addresses {
+	for _, address := range []string{
+		"/runs?", "/findings?range=all&", "/change-window?since=2026-12-25&", "/nodes?", "/nodes?sort=last_fresh_catalog_at&order=desc&",
+	} {
 		whole, paged := list(t, s.URL+"/api/v1"+address+"limit=1000"), list(t, s.URL+"/api/v1"+address+"limit=10")
 		if diff := cmp.Diff(whole, paged); diff != "" || len(whole) <= 10 {
 			t.Errorf("%s has %d rows (-whole +paged):\n%s", address, len(whole), diff)
+		}
+	}
+}
+
+func checkSorts(t *testing.T, s *testenv.Runtrail) {
+	for sort, first := range map[string]string{
+		"status": "compiler01", "last_run_at&order=desc": "older01", "environment": "spin01", "failures_in_a_row&order=desc": "compiler01",
+	} {
+		if rows := list(t, s.URL+"/api/v1/nodes?sort="+sort); rows[0].Certname != first+".example.test" {
+			t.Errorf("by %s, the first is %s, want %s", sort, rows[0].Certname, first)
 		}
 	}
 }

@@ -25,6 +25,8 @@ type comparison struct {
 }
 
 type difference struct {
+	// Column is that of the runs view. The rest is in words for people.
+	Column string `json:"column"`
 	What   string `json:"what"`
 	Before string `json:"before"`
 	After  string `json:"after"`
@@ -32,22 +34,22 @@ type difference struct {
 
 // aspects are what two runs are compared by.
 var aspects = []struct {
-	what string
-	of   func(*query.Run) string
+	column, what string
+	of           func(*query.Run) string
 }{
-	{"Puppet's status", func(r *query.Run) string { return r.Status }},
-	{"Environment", func(r *query.Run) string { return environmentPath(r.Environment, r.SyncedEnvironments) }},
-	{"Catalog", func(r *query.Run) string { return r.CatalogSource }},
-	{"Compiler", func(r *query.Run) string { return r.Compiler }},
-	{"Commit", func(r *query.Run) string { return r.CodeCommit }},
-	{"Agent", func(r *query.Run) string { return r.PuppetVersion }},
-	{"Fallbacks", func(r *query.Run) string { return words(strings.Join(r.Fallbacks, ", ")) }},
-	{"No-op", func(r *query.Run) string { return map[bool]string{true: "yes", false: "no"}[r.IsNoop()] }},
-	{"Resources", func(r *query.Run) string { return numberOf(r.ResourcesTotal) }},
-	{"Changed resources", func(r *query.Run) string { return numberOf(r.ResourcesChanged) }},
-	{"Failed resources", func(r *query.Run) string { return numberOf(r.ResourcesFailed) }},
-	{"Plugin paths removed", func(r *query.Run) string { return human.Number(r.PluginsRemoved) }},
-	{"Plugin paths fetched", func(r *query.Run) string { return human.Number(r.PluginsAdded + r.PluginsOverwritten) }},
+	{"status", "Puppet's status", func(r *query.Run) string { return r.Status }},
+	{"environment", "Environment", func(r *query.Run) string { return environmentPath(r.Environment, r.SyncedEnvironments) }},
+	{"catalog_source", "Catalog", func(r *query.Run) string { return r.CatalogSource }},
+	{"compiler", "Compiler", func(r *query.Run) string { return r.Compiler }},
+	{"code_commit", "Commit", func(r *query.Run) string { return r.CodeCommit }},
+	{"puppet_version", "Agent", func(r *query.Run) string { return r.PuppetVersion }},
+	{"fallbacks", "Fallbacks", func(r *query.Run) string { return words(strings.Join(r.Fallbacks, ", ")) }},
+	{"noop", "No-op", func(r *query.Run) string { return map[bool]string{true: "yes", false: "no"}[r.IsNoop()] }},
+	{"resources_total", "Resources", func(r *query.Run) string { return numberOf(r.ResourcesTotal) }},
+	{"resources_changed", "Changed resources", func(r *query.Run) string { return numberOf(r.ResourcesChanged) }},
+	{"resources_failed", "Failed resources", func(r *query.Run) string { return numberOf(r.ResourcesFailed) }},
+	{"plugins_removed", "Plugin paths removed", func(r *query.Run) string { return human.Number(r.PluginsRemoved) }},
+	{"plugins_added", "Plugin paths fetched", func(r *query.Run) string { return human.Number(r.PluginsAdded + r.PluginsOverwritten) }},
 }
 
 // compare returns nil if the node had no good run before.
@@ -60,11 +62,11 @@ func compare(id run.ID, detail query.RunDetail) *comparison {
 	c.SQL = query.LastGoodRun(id).SQL
 	for _, aspect := range aspects {
 		if before, after := aspect.of(good), aspect.of(&detail.Run); before != after {
-			c.Differences = append(c.Differences, difference{aspect.what, cmp.Or(before, "none"), cmp.Or(after, "none")})
+			c.Differences = append(c.Differences, difference{aspect.column, aspect.what, cmp.Or(before, "none"), cmp.Or(after, "none")})
 		}
 	}
-	c.addTime("Duration", good.DurationSeconds, detail.DurationSeconds)
-	c.addTime("Plugin sync", good.PluginSyncSeconds, detail.PluginSyncSeconds)
+	c.addTime("duration_seconds", "Duration", good.DurationSeconds, detail.DurationSeconds)
+	c.addTime("plugin_sync_seconds", "Plugin sync", good.PluginSyncSeconds, detail.PluginSyncSeconds)
 
 	known := map[string]bool{}
 	for _, line := range detail.LastGoodLog {
@@ -79,9 +81,9 @@ func compare(id run.ID, detail query.RunDetail) *comparison {
 }
 
 // addTime passes over what runs differ by in any case.
-func (c *comparison) addTime(what string, before, after *float64) {
+func (c *comparison) addTime(column, what string, before, after *float64) {
 	if before != nil && after != nil && math.Abs(*before-*after) > max(2, min(*before, *after)/2) {
-		c.Differences = append(c.Differences, difference{what, human.Seconds(*before), human.Seconds(*after)})
+		c.Differences = append(c.Differences, difference{column, what, human.Seconds(*before), human.Seconds(*after)})
 	}
 }
 

@@ -46,12 +46,14 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 	case f.Queued > 0 && time.Since(backlog.Oldest) > longWait:
 		f.State, f.Message = "backlog", fmt.Sprintf("Runs arrive, but are not stored yet: %s in the queue, the oldest for %s. The server's log says if something is wrong.",
 			human.Count(f.Queued, "message"), human.Seconds(time.Since(backlog.Oldest).Seconds()))
+	case s.JudgeFailing():
+		f.State, f.Message = "catching_up", "Runs are stored, but working out the nodes' health and findings from them fails. The server's log says why."
 	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < shortGap:
 		f.State, f.Message = "live", "Runs are arriving."
 	case f.RunsDue < manyDue && !allSilent:
 		f.State, f.Message = "live", "The fleet is quiet: few runs were due since the last, and nothing waits in the queue."
 	case s.hasUnjudgedRuns(ctx):
-		f.State, f.Message = "catching_up", "New runs are stored, and the nodes' health does not take them in yet. If this lasts, the server's log says why."
+		f.State, f.Message = "catching_up", "New runs are stored, and the nodes' health does not take them in yet."
 	case f.LastRunAt == nil:
 		f.State, f.Message = "empty", "No node has reported yet."
 	case f.LastHeartbeatAt != nil && time.Since(*f.LastHeartbeatAt) < recentHeartbeat:

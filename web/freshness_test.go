@@ -31,7 +31,8 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 	}
 	stopNATS := sync.OnceFunc(nats.Close)
 	t.Cleanup(stopNATS)
-	s := testenv.Start(t, func(c *server.Config) { c.NATSURL = "nats://" + nats.Addr().String() })
+	log := testenv.NewOutput(t)
+	s := testenv.Start(t, func(c *server.Config) { c.NATSURL, c.Log = "nats://"+nats.Addr().String(), log.Logger() })
 	becomes := func(state, words string) {
 		t.Helper()
 		testenv.Eventually(t, "the state is "+state, func() bool {
@@ -59,7 +60,8 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.Publish(t, halfHourly(1, 0)...)
-	becomes("catching_up", "does not take them in yet")
+	log.WaitFor(t, "falling behind")
+	becomes("catching_up", "log says why")
 	if err := db.Exec(t.Context(), "ALTER TABLE stored_nodes DROP CONSTRAINT broken"); err != nil {
 		t.Fatal(err)
 	}

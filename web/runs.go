@@ -47,7 +47,7 @@ func (l *runList) load(r reads, filter query.RunFilter, paging runPaging) {
 
 type runsPage struct {
 	Period period          `json:"-"`
-	Total  query.RunTotals `json:"total"`
+	Totals query.RunTotals `json:"totals"`
 	runList
 
 	Environments result[query.Count] `json:"-"`
@@ -80,7 +80,7 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 	p.load(r, filter, paging)
 	load(r, &p.Environments, query.Environments())
 	r.Go(func() (err error) {
-		p.Total, err = query.CountRuns(filter).One(r.ctx, r.db)
+		p.Totals, err = query.CountRuns(filter).One(r.ctx, r.db)
 		return err
 	})
 	return p, r.Wait()

@@ -35,6 +35,8 @@ type Config struct {
 	// Ready says what is down, if anything.
 	Ready   func(context.Context) error
 	Backlog func(context.Context) (ingest.Backlog, error)
+	// JudgeFailing reports whether health and findings have stopped following the runs.
+	JudgeFailing func() bool
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
 	Log       *slog.Logger

@@ -63,7 +63,7 @@ type Finish struct {
 // Retirement says whether a node is retired by hand.
 type Retirement struct {
 	Certname string `json:"certname"`
-	Retired  bool   `json:"retired"`
+	Retired  bool   `json:"retired_by_hand"`
 }
 
 // SQLResult is the result of an ad-hoc query.

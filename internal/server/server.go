@@ -56,6 +56,7 @@ type Server struct {
 	config Config
 	queue  *queue.Queue
 	db     clickhouse.Conn
+	judge  *ingest.Judge
 	// pagesDB is a pool apart, so that a crowd of viewers cannot hold up ingest.
 	pagesDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.
@@ -99,6 +100,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.openStore(ctx); err != nil {
 		return err
 	}
+	s.judge = ingest.NewJudge(s.db)
 	receiver, err := s.startIngest(ctx)
 	if err != nil {
 		return err
@@ -137,8 +139,7 @@ func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
 	if err := s.config.Policy.Store(ctx, s.db); err != nil {
 		return nil, err
 	}
-	judge := ingest.NewJudge(s.db)
-	worker, err := ingest.NewWorker(ctx, s.queue, s.db, judge, s.config.Log)
+	worker, err := ingest.NewWorker(ctx, s.queue, s.db, s.judge, s.config.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -147,7 +148,7 @@ func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { worker.Run(ctx) })
-	running.Go(func() { judge.Run(ctx, s.config.Log) })
+	running.Go(func() { s.judge.Run(ctx, s.config.Log) })
 	running.Go(func() { packer.Run(ctx) })
 	running.Go(func() { retention.Enforce(ctx, s.db, s.config.Log) })
 	if s.config.AcceptedFile != "" {
@@ -157,14 +158,14 @@ func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
 		stop()
 		running.Wait()
 	})
-	return ingest.NewReceiver(packer, s.db, judge, retention, s.config.Log), nil
+	return ingest.NewReceiver(packer, s.db, s.judge, retention, s.config.Log), nil
 }
 
 func (s *Server) serveHTTP(listener net.Listener, receiver *ingest.Receiver) {
 	routes := web.New(web.Config{
 		DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff,
 		Backlog: func(ctx context.Context) (ingest.Backlog, error) { return ingest.ReadBacklog(ctx, s.queue) },
-		Ready:   s.ready, Simulated: s.config.Simulated, Log: s.config.Log,
+		Ready:   s.ready, JudgeFailing: s.judge.Failing, Simulated: s.config.Simulated, Log: s.config.Log,
 	})
 	receiver.Register(routes)
 	httpServer := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}

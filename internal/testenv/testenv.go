@@ -20,6 +20,9 @@ import (
 // patience is only there to end a test that hangs, so it is far more than any needs.
 const patience = 2 * time.Minute
 
+// maxPause keeps a long wait from taking the processor from what it waits for.
+const maxPause = 400 * time.Millisecond
+
 var (
 	engineDir   string
 	engine      *chdb.Engine
@@ -76,7 +79,9 @@ func FreeAddress(t testing.TB) string {
 // Eventually waits until done reports true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
+	pause := 10 * time.Millisecond
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(pause) {
+		pause = min(2*pause, maxPause)
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
