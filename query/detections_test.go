@@ -158,19 +158,21 @@ func TestAFindingClearsAfterTwoFreshRunsWithoutIt(t *testing.T) {
 
 func TestFallbackRate(t *testing.T) {
 	server := testenv.Start(t)
-	server.Store(t, slices.Concat(play("a", "ok ok ok broken"), play("b", "ok denied failover+denied ok"))...)
+	server.Publish(t, slices.Concat(play("a", "ok ok ok broken"), play("b", "ok denied failover+denied ok"))...)
+	server.WaitUntilDrained(t)
 	server.Expect(t, `
-		SELECT time, runs, fallback_runs, rate, harmful_runs, node_definition, cached_catalog, server_failover
+		SELECT time, runs, fallback_runs, rate, harmful_runs, node_definition, cached_catalog, server_failover, by_worst
 		FROM fallback_rate(`+always+`, step = 3600)`,
-		"2026-03-02T22:00:00Z 4 1 0.25 0 1 0 0",
-		"2026-03-02T23:00:00Z 4 2 0.5 1 1 1 1")
+		`2026-03-02T22:00:00Z 4 1 0.25 0 1 0 0 {"node_definition":1}`,
+		`2026-03-02T23:00:00Z 4 2 0.5 1 1 1 1 {"cached_catalog":1,"node_definition":1}`)
 	server.Expect(t, "SELECT certname, fallbacks, cause FROM fallback_runs("+always+") ORDER BY started_at",
 		`b ["node_definition"] forbidden`, `b ["server_failover","node_definition"] connection`, `a ["cached_catalog"] compile`)
 }
 
 func TestChurnAcrossRunsLeavesOutTheWaitBetweenThem(t *testing.T) {
 	server, runs := testenv.Start(t), play("a", "blue blue+denied+broken blue")
-	server.Store(t, append(runs, samples.Report(t, "churn.yaml.gz"))...)
+	server.Publish(t, append(runs, samples.Report(t, "churn.yaml.gz"))...)
+	server.WaitUntilDrained(t)
 
 	sync := func(r *run.Run) float64 {
 		lines := slices.DeleteFunc(slices.Clone(r.Logs), func(line run.Log) bool { return !slices.Contains(line.Tags, "plugin") })
@@ -184,7 +186,7 @@ func TestChurnAcrossRunsLeavesOutTheWaitBetweenThem(t *testing.T) {
 
 func TestANodesEnvironmentIsThatOfItsLastFreshCatalog(t *testing.T) {
 	server := testenv.Start(t)
-	server.Store(t, slices.Concat(play("a", "blue blue+denied+broken"), play("b", "broken"))...)
-	server.Expect(t, "SELECT certname, environment, status, last_fresh_catalog_at, runs FROM nodes ORDER BY certname",
+	server.Publish(t, slices.Concat(play("a", "blue blue+denied+broken"), play("b", "broken"))...)
+	server.WaitFor(t, "SELECT certname, environment, status, last_fresh_catalog_at, runs FROM nodes ORDER BY certname",
 		"a blue failed 2026-03-02T22:00:00Z 2", "b production failed null 1")
 }

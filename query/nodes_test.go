@@ -66,7 +66,6 @@ func TestTheHeartbeatSaysWhyANodeIsSilent(t *testing.T) {
 		records = append(records, queue.RunRecords(playRecent(day, certname, "ok ok ok"))...)
 	}
 	s.StoreRecords(t, records...)
-
 	s.WaitFor(t, "SELECT certname, agent_state FROM nodes ORDER BY certname",
 		"disabled disabled", "down host_down", "no-shipper unknown", "stopped stopped", "stuck stuck")
 	s.Expect(t, "SELECT detail FROM findings("+always+") WHERE certname = 'disabled'", "the agent is disabled: back on Monday")

@@ -44,9 +44,9 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 		}
 	}
 	becomes("empty", "No runs yet")
-	s.Store(t, halfHourly(2, 40*time.Minute)...)
+	s.Publish(t, halfHourly(2, 40*time.Minute)...)
 	becomes("live", "The fleet is quiet")
-	s.Store(t, halfHourly(20, 40*time.Minute)[6:]...)
+	s.Publish(t, halfHourly(20, 40*time.Minute)[6:]...)
 	becomes("stalled", "more should have come since")
 	s.StoreRecords(t, queue.Record{Heartbeat: &run.Heartbeat{Certname: "node0", SentAt: time.Now(), EverySeconds: 300}})
 	becomes("agents_idle", "look at the agents")
