@@ -51,7 +51,7 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 	r := s.reads(v)
 	load(r, &p.Nodes, query.Nodes(filter, p.Sort, p.Descending, page))
 	load(r, &health, query.FleetHealth())
-	load(r, &p.Environments, query.Environments())
+	loadEnvironments(r, v, &p.Environments)
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}

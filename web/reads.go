@@ -43,6 +43,13 @@ func load[Row any](r reads, into *result[Row], q query.Query[Row]) {
 	})
 }
 
+// loadEnvironments fills a form's suggestions, which JSON does not have.
+func loadEnvironments(r reads, v *visit, into *result[query.Count]) {
+	if !v.isAPI() {
+		load(r, into, query.Environments())
+	}
+}
+
 // cut takes away the row that only showed that the list goes on, and returns the key of the next page.
 func cut[Row interface{ Key() string }](list *result[Row], asked int) (next string) {
 	if len(list.Rows) < asked {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -18,10 +19,10 @@ const (
 var levels = []string{"debug", "info", "notice", "warning", "err"}
 
 func gravity(level string) int {
-	switch level {
-	case "alert", "emerg", "crit":
+	switch {
+	case run.Log{Level: level}.IsError():
 		level = "err"
-	case "": // Syslog's text drops it.
+	case level == "": // Syslog's text drops it.
 		level = "notice"
 	}
 	return slices.Index(levels, level)

@@ -78,7 +78,7 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 
 	r := s.reads(v)
 	p.load(r, filter, paging)
-	load(r, &p.Environments, query.Environments())
+	loadEnvironments(r, v, &p.Environments)
 	r.Go(func() (err error) {
 		p.Totals, err = query.CountRuns(filter).One(r.ctx, r.db)
 		return err

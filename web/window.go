@@ -79,7 +79,7 @@ func (s *site) window(v *visit) (*windowPage, error) {
 	r := s.reads(v)
 	load(r, &p.Nodes, w.Nodes(outcome, page))
 	load(r, &outcomes, w.ByOutcome())
-	load(r, &p.Environments, query.Environments())
+	loadEnvironments(r, v, &p.Environments)
 	if len(p.Unknown) > 0 {
 		load(r, &known, query.KnownNodes(p.Unknown))
 	}
