@@ -18,7 +18,6 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
-	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -129,22 +128,13 @@ func TestAMessageThatCannotBeStoredBlocksNothing(t *testing.T) {
 func TestRunsWaitInTheQueueWhileInsertsFail(t *testing.T) {
 	log := testenv.NewOutput(t)
 	s := testenv.Start(t, func(c *server.Config) { c.Log = log.Logger() })
-	db, err := store.Open(t.Context(), s.Config.ClickHouseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
 
-	if err := db.Exec(t.Context(), "DETACH TABLE stored_runs SYNC"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Exec(t, s.Config.ClickHouseURL, "DETACH TABLE stored_runs SYNC")
 	if answer := post(t, s.URL+"/reports", samples.Text(t, "reports/changed.yaml")); !strings.HasPrefix(answer, "202") {
 		t.Fatal(answer)
 	}
 	log.WaitFor(t, "they wait in the queue")
-	if err := db.Exec(t.Context(), "ATTACH TABLE stored_runs"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Exec(t, s.Config.ClickHouseURL, "ATTACH TABLE stored_runs")
 	s.WaitFor(t, "SELECT count() FROM runs", "1")
 }
 
@@ -174,14 +164,7 @@ func TestAStartJudgesWhatTheLastProcessLeft(t *testing.T) {
 	s := testenv.Start(t)
 	s.Publish(t, samples.Report(t, "changed.yaml"))
 	s.WaitFor(t, "SELECT count() FROM nodes", "1")
-	db, err := store.Open(t.Context(), s.Config.ClickHouseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	if err := db.Exec(t.Context(), "TRUNCATE stored_nodes"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Exec(t, s.Config.ClickHouseURL, "TRUNCATE stored_nodes")
 
 	testenv.Start(t, func(c *server.Config) { c.ClickHouseURL, c.ClickHouseReaderURL = s.Config.ClickHouseURL, "" })
 	s.WaitFor(t, "SELECT count() FROM nodes", "1")

@@ -5,30 +5,17 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/internal/samples"
-	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/migrations"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func exec(t *testing.T, url, statement string) {
-	t.Helper()
-	db, err := store.Open(t.Context(), url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	if err := db.Exec(t.Context(), statement); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // A file that was interrupted runs again from its top.
 func TestEveryMigrationCanBeRepeated(t *testing.T) {
 	s := testenv.Start(t)
 	s.Store(t, samples.Report(t, "churn.yaml.gz"))
-	exec(t, s.Config.ClickHouseURL, "DROP TABLE schema_versions SYNC")
+	testenv.Exec(t, s.Config.ClickHouseURL, "DROP TABLE schema_versions SYNC")
 
 	if err := migrations.Apply(t.Context(), s.Config.ClickHouseURL); err != nil {
 		t.Fatal(err)
@@ -41,7 +28,7 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 	if err := migrations.Apply(t.Context(), url); err != nil {
 		t.Fatal(err)
 	}
-	exec(t, url, "INSERT INTO schema_versions (version_id, is_applied) SELECT 999, 1")
+	testenv.Exec(t, url, "INSERT INTO schema_versions (version_id, is_applied) SELECT 999, 1")
 
 	if err := migrations.Apply(t.Context(), url); err == nil || !strings.Contains(err.Error(), "newer Runtrail") {
 		t.Errorf("got %v", err)

@@ -12,7 +12,6 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server"
-	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -51,20 +50,11 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 	s.StoreRecords(t, queue.Record{Heartbeat: &run.Heartbeat{Certname: "node0", SentAt: time.Now(), EverySeconds: 300}})
 	becomes("agents_idle", "look at the agents")
 
-	db, err := store.Open(t.Context(), s.Config.ClickHouseURL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	if err := db.Exec(t.Context(), "ALTER TABLE stored_nodes ADD CONSTRAINT broken CHECK runs = 0"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE stored_nodes ADD CONSTRAINT broken CHECK runs = 0")
 	s.Publish(t, halfHourly(1, 0)...)
 	log.WaitFor(t, "falling behind")
 	becomes("catching_up", "log says why")
-	if err := db.Exec(t.Context(), "ALTER TABLE stored_nodes DROP CONSTRAINT broken"); err != nil {
-		t.Fatal(err)
-	}
+	testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE stored_nodes DROP CONSTRAINT broken")
 	becomes("live", "Runs are arriving")
 
 	stopNATS()

@@ -52,7 +52,7 @@ func TestTheNativeProtocolServesAsHTTPDoes(t *testing.T) {
 	}
 }
 
-func TestWithoutAReaderSQLSaysWhatToDo(t *testing.T) {
+func TestWithoutAReaderSQLNamesTheFlag(t *testing.T) {
 	s := testenv.Start(t, func(c *server.Config) { c.ClickHouseReaderURL = "" })
 	if _, err := s.SQL(t.Context(), "SELECT 1"); err == nil || !strings.Contains(err.Error(), "--clickhouse-reader") {
 		t.Errorf("got %v", err)

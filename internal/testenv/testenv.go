@@ -15,6 +15,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/embedded/natsd"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // patience is only there to end a test that hangs, so it is far more than any needs.
@@ -52,6 +53,19 @@ func Database(t testing.TB) (writer, reader string) {
 	}
 	name := "runtrail_" + strings.ToLower(rand.Text())
 	return engine.WriterURL(name), engine.ReaderURL(name)
+}
+
+// Exec runs a statement in the ClickHouse at url.
+func Exec(t testing.TB, url, statement string) {
+	t.Helper()
+	db, err := store.Open(t.Context(), url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if err := db.Exec(t.Context(), statement); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // NATS starts a server with JetStream at address, until the test ends.
