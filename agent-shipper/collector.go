@@ -83,7 +83,7 @@ func (c *collector) collect(ctx context.Context, place string, files []inputFile
 		if after[file.stamp] {
 			continue
 		}
-		record, ok := c.read(file)
+		record, ok := c.read(ctx, file)
 		if !ok {
 			continue
 		}
@@ -97,12 +97,12 @@ func (c *collector) collect(ctx context.Context, place string, files []inputFile
 	return len(after) == len(files), nil
 }
 
-func (c *collector) read(file inputFile) (queue.Batch, bool) {
+func (c *collector) read(ctx context.Context, file inputFile) (queue.Batch, bool) {
 	if known := c.problems[file.path]; known.lasting && known.stamp == file.stamp {
 		return nil, false
 	}
 	defer c.spend(time.Now())
-	record, err := file.format.encode(file.path)
+	record, err := file.format.encode(ctx, file.path)
 	if err != nil {
 		c.noteProblem(file.path, file.stamp, err)
 		return nil, false

@@ -1,12 +1,17 @@
 package shipper
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 // format is a kind of file that the shipper follows.
@@ -46,7 +51,11 @@ func (f *format) takes(name string) bool {
 	return slices.Contains(f.extensions, filepath.Ext(strings.TrimSuffix(name, ".gz"))) && !strings.HasPrefix(name, ".")
 }
 
-func (f *format) encode(path string) (queue.Batch, error) {
+// encode begins the trace that follows the file's records to the store.
+func (f *format) encode(ctx context.Context, path string) (batch queue.Batch, err error) {
+	name, attributes := queue.Operation("create", "")
+	ctx, span := telemetry.Tracer.Start(ctx, name, attributes, trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(semconv.FilePath(path)))
+	defer func() { telemetry.End(span, err) }()
 	text, err := puppet.ReadFileText(path)
 	if err != nil {
 		return nil, err
@@ -55,5 +64,6 @@ func (f *format) encode(path string) (queue.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return queue.Encode(records...)
+	span.SetAttributes(records[0].Attributes()...)
+	return queue.Encode(queue.Traced(ctx, records)...)
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
@@ -80,15 +82,20 @@ func (s *sender) send(ctx context.Context, name string) error {
 	if !s.relay {
 		subject = queue.NodeSubject(records[0].Certname())
 	}
-	if err := s.queue.Send(ctx, subject, batch); errors.Is(err, queue.ErrTooLarge) {
+	origins := make([]trace.SpanContext, len(records))
+	for i, record := range records {
+		origins[i] = record.Origin()
+	}
+	if err := s.queue.Send(ctx, subject, batch, origins...); errors.Is(err, queue.ErrTooLarge) {
 		return s.setAside(name, err)
 	} else if err != nil {
 		return err
 	}
+	ctx = trace.ContextWithSpanContext(ctx, origins[len(origins)-1])
 	if last := records[len(records)-1]; last.Run != nil {
-		s.log.Info("sent", "records", len(records), "last", last.Run.ID().String())
+		s.log.InfoContext(ctx, "sent", "records", len(records), "last", last.Run.ID().String())
 	} else {
-		s.log.Info("sent", "records", len(records), "last", "the labels of "+last.Certname())
+		s.log.InfoContext(ctx, "sent", "records", len(records), "last", "the labels of "+last.Certname())
 	}
 	return os.Remove(s.spool.outbox(name))
 }

@@ -44,7 +44,7 @@ func (r *Receiver) receiveImport(c echo.Context) error {
 	if len(wanted) == 0 {
 		return c.JSON(http.StatusOK, counts)
 	}
-	batch, err := queue.Encode(wanted...)
+	batch, err := queue.Encode(queue.Traced(ctx, wanted)...)
 	if err == nil {
 		err = r.packer.Send(ctx, batch)
 	}
@@ -71,7 +71,7 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
 		case record.Heartbeat != nil:
 			wanted = append(wanted, record)
-		case r.retention.expired(record.Run.StartedAt):
+		case r.config.Retention.expired(record.Run.StartedAt):
 			counts.TooOld++
 		default:
 			runs = append(runs, record.Run)
@@ -124,7 +124,7 @@ func (r *Receiver) listMissing(c echo.Context) error {
 	missing := api.MissingRuns{RunIDs: api.RunIDs{RunIDs: []string{}}}
 	for _, id := range ids {
 		switch _, known := stored[id.String()]; {
-		case r.retention.expired(id.Second):
+		case r.config.Retention.expired(id.Second):
 			missing.TooOld++
 		case known:
 			missing.Known++
@@ -141,7 +141,7 @@ func (r *Receiver) finishImport(c echo.Context) error {
 	if err := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, 1<<10)).Decode(&finish); err != nil {
 		return unreadable(err)
 	}
-	if err := r.judge.settle(c.Request().Context(), finish.Since); err != nil {
+	if err := r.config.Judge.settle(c.Request().Context(), finish.Since); err != nil {
 		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the runs are stored, but their findings are not complete yet: %v", err))
 	}
 	return c.JSON(http.StatusOK, finish)

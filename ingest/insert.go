@@ -8,7 +8,9 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/runtrace"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 // insertion is the rows that some messages make.
@@ -22,11 +24,17 @@ type insertion struct {
 	size int
 	// earliest is the first time that the runs and labels speak of, or nil if there are none.
 	earliest *time.Time
+
+	spans     processing
+	runTraces *runtrace.Exporter
+	// onceStored has what must wait for the insert, which may be tried many times.
+	onceStored []func()
 }
 
 // add takes a record that reached the queue at that time.
-func (i *insertion) add(record queue.Record, received time.Time) {
+func (i *insertion) add(record queue.Record, subject string, received time.Time) {
 	i.size++
+	delivery := i.spans.start(record, subject)
 	switch {
 	case record.Run != nil:
 		diagnosis := diagnose.Run(record.Run)
@@ -36,6 +44,9 @@ func (i *insertion) add(record queue.Record, received time.Time) {
 		}
 		i.runs, i.size = append(i.runs, row), i.size+len(record.Run.Logs)
 		i.speaksOf(record.Run.StartedAt)
+		if i.runTraces != nil {
+			i.onceStored = append(i.onceStored, func() { i.runTraces.Export(record.Run, &diagnosis, delivery) })
+		}
 	case record.Labels != nil:
 		for name, value := range record.Labels.Values {
 			i.labels = append(i.labels, &labelRow{record.Labels.Certname, name, value, record.Labels.CollectedAt})
@@ -52,8 +63,20 @@ func (i *insertion) speaksOf(t time.Time) {
 	}
 }
 
-// send writes the runs last, so that whoever sees one sees its findings too.
 func (i *insertion) send(ctx context.Context, db clickhouse.Conn) error {
+	ctx, span := i.spans.share(ctx)
+	err := i.write(ctx, db)
+	if telemetry.End(span, err); err != nil {
+		return err
+	}
+	for _, do := range i.onceStored {
+		do()
+	}
+	return nil
+}
+
+// write takes the runs last, so that whoever sees one sees its findings too.
+func (i *insertion) write(ctx context.Context, db clickhouse.Conn) error {
 	if err := store.Insert(ctx, db, "stored_heartbeats", i.heartbeats); err != nil {
 		return err
 	}

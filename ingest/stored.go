@@ -36,7 +36,7 @@ func (r *Receiver) storedFullness(ctx context.Context, ids []run.ID) (map[string
 		RunID    string `ch:"run_id"`
 		Fullness uint64 `ch:"fullest"`
 	}
-	err := r.db.Select(ctx, &rows, `
+	err := r.config.DB.Select(ctx, &rows, `
 		SELECT run_id, max(fullness) AS fullest FROM stored_runs
 		WHERE certname IN ? AND started_second IN ?
 		GROUP BY run_id`, certnames, seconds)
@@ -56,7 +56,7 @@ func (r *Receiver) withoutStoredLabels(ctx context.Context, labels []*run.Labels
 		certnames = append(certnames, one.Certname)
 	}
 	var rows []labelRow
-	err := r.db.Select(ctx, &rows, "SELECT certname, name, value, collected_at FROM stored_labels FINAL WHERE certname IN ?", certnames)
+	err := r.config.DB.Select(ctx, &rows, "SELECT certname, name, value, collected_at FROM stored_labels FINAL WHERE certname IN ?", certnames)
 	storedAt := map[[2]string]time.Time{}
 	for _, row := range rows {
 		storedAt[[2]string{row.Certname, row.Name}] = row.CollectedAt
@@ -112,7 +112,7 @@ func (r *Receiver) withoutCovered(ctx context.Context, runs []*run.Run) ([]*run.
 		days = append(days, one.StartedAt.UTC().Format(time.DateOnly), one.StartedAt.UTC().AddDate(0, 0, -1).Format(time.DateOnly))
 	}
 	var stored []stretch
-	err := r.db.Select(ctx, &stored, `
+	err := r.config.DB.Select(ctx, &stored, `
 		SELECT run_id, certname, started_second, assumeNotNull(duration_seconds) AS seconds FROM runs
 		WHERE certname IN ? AND toDate(started_second) IN ? AND duration_seconds IS NOT NULL`, certnames, days)
 	byNode := map[string][]stretch{}
@@ -142,7 +142,7 @@ func (r *Receiver) completeHostNames(ctx context.Context, runs []*run.Run) error
 		Host     string `ch:"host"`
 		Certname string `ch:"only"`
 	}
-	err := r.db.Select(ctx, &nodes, `
+	err := r.config.DB.Select(ctx, &nodes, `
 		SELECT splitByChar('.', toString(certname))[1] AS host, toString(any(certname)) AS only
 		FROM (SELECT DISTINCT certname FROM stored_runs WHERE input = 'report')
 		WHERE host IN ? GROUP BY host HAVING count() = 1`, short)

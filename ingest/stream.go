@@ -1,5 +1,3 @@
-// Package ingest takes runs in: over HTTP into JetStream, and from JetStream
-// into ClickHouse. Every hop acknowledges last, and the store collapses repeats.
 package ingest
 
 import (
@@ -45,11 +43,14 @@ var streams = []jetstream.StreamConfig{
 // Backlog is what waits in the queue.
 type Backlog struct {
 	Messages uint64
-	// Oldest is when the first of them arrived.
-	Oldest time.Time
+	// Age is how long the first of them has waited.
+	Age time.Duration
 	// SetAside counts the messages that could not be read.
 	SetAside uint64
 }
+
+// Stuck reports whether a message has waited longer than any does in a queue that is being emptied.
+func (b Backlog) Stuck() bool { return b.Age > 2*ackWait }
 
 // ReadBacklog asks JetStream what waits.
 func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
@@ -62,7 +63,11 @@ func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
 		return Backlog{}, err
 	}
 	waiting := runs.CachedInfo().State
-	return Backlog{waiting.Msgs, waiting.FirstTime, rejected.CachedInfo().State.Msgs}, nil
+	backlog := Backlog{Messages: waiting.Msgs, SetAside: rejected.CachedInfo().State.Msgs}
+	if waiting.Msgs > 0 {
+		backlog.Age = max(0, time.Since(waiting.FirstTime))
+	}
+	return backlog, nil
 }
 
 // openConsumer creates what is missing. A stream that exists is left as it is,

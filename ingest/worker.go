@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -29,20 +27,17 @@ const (
 
 // Worker moves runs from JetStream to ClickHouse, diagnosing them on the way.
 type Worker struct {
-	queue    *queue.Queue
+	config   Config
 	consumer jetstream.Consumer
-	db       clickhouse.Conn
-	judge    *Judge
-	log      *slog.Logger
 }
 
 // NewWorker creates the streams if need be, so senders can start once it returns.
-func NewWorker(ctx context.Context, q *queue.Queue, db clickhouse.Conn, judge *Judge, log *slog.Logger) (*Worker, error) {
-	consumer, err := openConsumer(ctx, q)
+func NewWorker(ctx context.Context, config Config) (*Worker, error) {
+	consumer, err := openConsumer(ctx, config.Queue)
 	if err != nil {
 		return nil, err
 	}
-	return &Worker{queue: q, consumer: consumer, db: db, judge: judge, log: log}, nil
+	return &Worker{config, consumer}, nil
 }
 
 // Run works until ctx ends, and then finishes the batch in hand if it can. It
@@ -60,7 +55,7 @@ func (w *Worker) Run(ctx context.Context) {
 func (w *Worker) fetch() ([]jetstream.Msg, error) {
 	// By bytes, since thousands of large messages at once would get the worker cut
 	// off as slow. The largest possible message must fit, or it would block the rest.
-	batch, err := w.consumer.FetchBytes(int(w.queue.Conn().MaxPayload())+1<<20, jetstream.FetchMaxWait(fetchWait))
+	batch, err := w.consumer.FetchBytes(int(w.config.Queue.Conn().MaxPayload())+1<<20, jetstream.FetchMaxWait(fetchWait))
 	if err != nil {
 		return nil, err
 	}
@@ -73,13 +68,13 @@ func (w *Worker) fetch() ([]jetstream.Msg, error) {
 
 // reopen waits, then looks for the consumer again: NATS may have come back without it.
 func (w *Worker) reopen(ctx context.Context, cause error) {
-	if w.queue.Conn().IsConnected() {
-		w.log.Warn("cannot fetch from the queue; trying again", "error", cause)
+	if w.config.Queue.Conn().IsConnected() {
+		w.config.Log.Warn("cannot fetch from the queue; trying again", "error", cause)
 	}
 	if !sleep(ctx, retryWait) {
 		return
 	}
-	if consumer, err := openConsumer(ctx, w.queue); err == nil {
+	if consumer, err := openConsumer(ctx, w.config.Queue); err == nil {
 		w.consumer = consumer
 	}
 }
@@ -95,7 +90,7 @@ func (w *Worker) storeOrWait(ctx context.Context, messages []jetstream.Msg) {
 			continue
 		}
 		if failures%60 == 0 {
-			w.log.Error("cannot store runs; they wait in the queue", "error", err)
+			w.config.Log.Error("cannot store runs; they wait in the queue", "error", err)
 		}
 		for _, message := range messages {
 			_ = message.InProgress() // Likewise.
@@ -110,7 +105,8 @@ func (w *Worker) storeOrWait(ctx context.Context, messages []jetstream.Msg) {
 func (w *Worker) store(ctx context.Context, messages []jetstream.Msg) (settled int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, insertTimeout)
 	defer cancel()
-	var rows insertion
+	rows := insertion{runTraces: w.config.RunTraces}
+	defer func() { rows.spans.end(err) }()
 	for ; settled < len(messages) && rows.size < insertSize; settled++ {
 		records, reason := decode(messages[settled])
 		if reason != nil {
@@ -127,14 +123,15 @@ func (w *Worker) store(ctx context.Context, messages []jetstream.Msg) (settled i
 			return 0, err
 		}
 		for _, record := range records {
-			rows.add(record, metadata.Timestamp)
+			rows.add(record, messages[settled].Subject(), metadata.Timestamp)
 		}
 	}
-	if err := rows.send(ctx, w.db); err != nil {
+	if err := rows.send(ctx, w.config.DB); err != nil {
 		return 0, err
 	}
+	w.config.Counters.stored.Add(ctx, int64(len(rows.runs)))
 	if rows.earliest != nil {
-		w.judge.note(*rows.earliest)
+		w.config.Judge.note(*rows.earliest)
 	}
 	return settled, nil
 }
@@ -148,15 +145,15 @@ func decode(message jetstream.Msg) ([]queue.Record, error) {
 
 // setAside keeps a message that can never be stored, so that it blocks nothing.
 func (w *Worker) setAside(ctx context.Context, message jetstream.Msg, reason error) error {
-	w.log.Error("setting a message aside", "stream", rejectedStream, "subject", message.Subject(), "reason", reason)
-	_, err := w.queue.PublishMsg(ctx, &nats.Msg{
+	w.config.Log.Error("setting a message aside", "stream", rejectedStream, "subject", message.Subject(), "reason", reason)
+	_, err := w.config.Queue.PublishMsg(ctx, &nats.Msg{
 		Subject: rejectedSubject,
 		Data:    message.Data(),
 		Header:  nats.Header{reasonHeader: {fmt.Sprintf("%.300s", reason)}, subjectHeader: {message.Subject()}},
 	})
 	if errors.Is(err, nats.ErrMaxPayload) {
 		// Senders leave room for these headers, so it is not ours, and must not block the queue.
-		w.log.Error("dropping that message instead: it is too large to keep with its reason")
+		w.config.Log.Error("dropping that message instead: it is too large to keep with its reason")
 		return nil
 	}
 	return err

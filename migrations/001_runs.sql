@@ -97,6 +97,7 @@ SELECT
     plugins_removed, plugins_added, plugins_overwritten, plugins_restored, plugin_sync_seconds, churn_seconds,
     resources_total, resources_changed, resources_failed, resources_skipped,
     timings, `slowest.resource` AS slowest_resources, `slowest.seconds` AS slowest_seconds,
+    toDateTime(least(toFloat64(started_second) + greatest(ifNull(duration_seconds, 0), 0), toFloat64(received_at)), 'UTC') AS ended_at,
     received_at, started_second, transaction_hash
 FROM stored_runs FINAL;
 

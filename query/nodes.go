@@ -110,6 +110,7 @@ type NodeFilter struct {
 	// Problem picks the nodes that had it in ProblemRange.
 	Problem      string
 	ProblemRange Range
+	Also         Condition
 }
 
 // NodeSorts lists the columns that nodes can be sorted by.
@@ -151,6 +152,7 @@ func Nodes(filter NodeFilter, sort string, descending bool, page Page) Query[Lis
 	where.with("status = %s", filter.Status)
 	where.with("has(findings, %s)", filter.Finding)
 	where.with("certname IN (SELECT certname FROM node_problems("+filter.ProblemRange.arguments()+") WHERE problem_id = %s)", filter.Problem)
+	where.also(filter.Also)
 	return newQuery[ListedNode]("the nodes",
 		"SELECT "+columnsOf[Node]()+",",
 		"    count() OVER () AS total, "+nodeSortKeys[sort]+" AS sort_key, certname AS sort_name",

@@ -31,6 +31,7 @@ type RunFilter struct {
 	Text string
 	// Eventful leaves out the runs that did nothing and show nothing but a harmless fallback.
 	Eventful bool
+	Also     Condition
 }
 
 // scope has the conditions that every view of runs can take.
@@ -80,6 +81,7 @@ func (f RunFilter) conditions() conditions {
 	if f.Text != "" {
 		where.add(among("run_logs", scope, f.lineMatches()))
 	}
+	where.also(f.Also)
 	if f.Eventful {
 		where.add("(status != 'unchanged' OR " + among("run_events", scope, "type NOT IN ('fallback', 'environment_switch')") + "\n    OR " + among("run_problems", scope, "impact != 'none'") + ")")
 	}

@@ -26,6 +26,15 @@ func (c *conditions) with(format, text string) {
 	}
 }
 
+// Condition narrows a list in a way that a filter's other fields cannot. The zero value lets all through.
+type Condition struct{ sql string }
+
+func (c *conditions) also(more Condition) {
+	if more.sql != "" {
+		c.add(more.sql)
+	}
+}
+
 func (c conditions) where() string {
 	if len(c) == 0 {
 		return ""

@@ -43,7 +43,7 @@ var aspects = []struct {
 	{"compiler", "Compiler", func(r *query.Run) string { return r.Compiler }},
 	{"code_commit", "Commit", func(r *query.Run) string { return r.CodeCommit }},
 	{"puppet_version", "Agent", func(r *query.Run) string { return r.PuppetVersion }},
-	{"fallbacks", "Fallbacks", func(r *query.Run) string { return words(strings.Join(r.Fallbacks, ", ")) }},
+	{"fallbacks", "Fallbacks", func(r *query.Run) string { return human.Words(strings.Join(r.Fallbacks, ", ")) }},
 	{"noop", "No-op", func(r *query.Run) string { return map[bool]string{true: "yes", false: "no"}[r.IsNoop()] }},
 	{"resources_total", "Resources", func(r *query.Run) string { return numberOf(r.ResourcesTotal) }},
 	{"resources_changed", "Changed resources", func(r *query.Run) string { return numberOf(r.ResourcesChanged) }},

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// longWait is more than a run spends in a queue that is being emptied.
-	longWait = 30 * time.Second
 	// A gap shorter than shortGap, or in which fewer runs were due than manyDue, is chance.
 	shortGap = 5 * time.Minute
 	manyDue  = 10
@@ -43,9 +41,9 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 	switch {
 	case err != nil:
 		f.State, f.Message = "queue_down", fmt.Sprintf("The queue does not answer (%v), so no new run can arrive.", err)
-	case f.Queued > 0 && time.Since(backlog.Oldest) > longWait:
+	case backlog.Stuck():
 		f.State, f.Message = "backlog", fmt.Sprintf("Runs arrive, but are not stored yet: %s in the queue, the oldest for %s. The server's log says if something is wrong.",
-			human.Count(f.Queued, "message"), human.Seconds(time.Since(backlog.Oldest).Seconds()))
+			human.Count(f.Queued, "message"), human.Seconds(backlog.Age.Seconds()))
 	case s.JudgeFailing():
 		f.State, f.Message = "catching_up", "Runs are stored, but working out the nodes' health and findings from them fails. The server's log says why."
 	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < shortGap:

@@ -99,7 +99,7 @@ func (p *nodePage) durationChart(v *visit, x timeAxis) chart {
 			tooltip += ", the mean of " + human.Count(step.Runs, "run")
 		}
 		if churn > 0 {
-			tooltip += fmt.Sprintf("\nchurn: %s, or %s", human.Seconds(churn), percent(churn/step.Seconds))
+			tooltip += fmt.Sprintf("\nchurn: %s, or %s", human.Seconds(churn), human.Percent(churn/step.Seconds))
 		}
 		total, lost = total+step.Seconds*float64(step.Runs), lost+churn*float64(step.Runs)
 		columns = append(columns, column{step.Time, tooltip, []float64{step.Seconds - churn, churn}})
@@ -107,10 +107,10 @@ func (p *nodePage) durationChart(v *visit, x timeAxis) chart {
 	work := series{Class: "work", Label: "the run's own work", URL: v.during("/runs", "certname", p.Node.Certname)}
 	churn := series{Class: "churn", Texture: "stripes", Label: "churn", URL: v.during("/runs", "certname", p.Node.Certname, "finding", diagnose.KindPluginChurn)}
 	if total > 0 {
-		work.Total = percent(1 - lost/total)
+		work.Total = human.Percent(1 - lost/total)
 	}
 	if lost > 0 {
-		churn.Total = percent(lost/total) + ", " + human.Seconds(lost)
+		churn.Total = human.Percent(lost/total) + ", " + human.Seconds(lost)
 	}
 	c := chart{Title: "Run duration", SQL: p.Durations.SQL, Series: []series{work, churn}}
 	return c.plot(x, secondsAxis, columns, "certname", p.Node.Certname)

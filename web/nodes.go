@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -15,6 +16,7 @@ type nodesPage struct {
 	Health map[string]uint64 `json:"health"`
 
 	Environments result[query.Count] `json:"-"`
+	Alert        *alert.Alert        `json:"-"`
 	Sort         string              `json:"-"`
 	// Filtered is for a list that more than a health has narrowed.
 	Filtered   bool `json:"-"`
@@ -40,6 +42,7 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 		filter.ProblemRange = v.showAll(asked).Range
 	}
 	p := &nodesPage{Sort: cmp.Or(v.oneOf("sort", query.NodeSorts...), "health"), Descending: v.oneOf("order", "asc", "desc") == "desc"}
+	p.Alert, filter.Also = s.behindAlert(v, "/nodes")
 	page := v.page()
 	if err := v.check(); err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ var (
 		"cached_catalog": "stripes", "environment_missing": "dots", "server_failover": "rungs", "changed": "stripes", "unknown": "dots",
 	}
 
-	percentAxis = axis{[]float64{0.01, 0.02, 0.05, 0.1, 0.25}, percent}
+	percentAxis = axis{[]float64{0.01, 0.02, 0.05, 0.1, 0.25}, human.Percent}
 	secondsAxis = axis{[]float64{1, 2, 5, 15, 30, 60, 120, 300, 600, 1200, 3600}, human.Seconds}
 	countAxis   = axis{[]float64{1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000}, func(n float64) string { return human.Number(int(n)) }}
 )
@@ -36,7 +36,7 @@ func (p *overviewPage) fallbackChart(v *visit, x timeAxis) chart {
 		for i, kind := range diagnose.Fallbacks {
 			values[i] = share(step.ByWorst[kind], step.Runs)
 		}
-		columns = append(columns, column{step.Time, fmt.Sprintf("%s fell back: %s of %s, %s with an impact%s", percent(step.Rate),
+		columns = append(columns, column{step.Time, fmt.Sprintf("%s fell back: %s of %s, %s with an impact%s", human.Percent(step.Rate),
 			human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns), parts), values})
 	}
 	c := chart{Title: "Fallback rate, by each run's worst kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "fallback")}
@@ -84,7 +84,7 @@ func (b breakdown) add(counts ...uint64) (values []float64, sum float64, lines s
 		b.totals[i] += count
 		values, sum = append(values, float64(count)), sum+float64(count)
 		if count > 0 {
-			fmt.Fprintf(&text, "\n%s: %s", words(b.names[i]), human.Number(count))
+			fmt.Fprintf(&text, "\n%s: %s", human.Words(b.names[i]), human.Number(count))
 		}
 	}
 	return values, sum, text.String()
@@ -94,7 +94,7 @@ func (b breakdown) add(counts ...uint64) (values []float64, sum float64, lines s
 func (b breakdown) series(v *visit, param string) []series {
 	all := make([]series, len(b.names))
 	for i, name := range b.names {
-		all[i] = series{Class: name, Texture: textures[name], Label: words(name), URL: v.during("/runs", param, name)}
+		all[i] = series{Class: name, Texture: textures[name], Label: human.Words(name), URL: v.during("/runs", param, name)}
 		if b.totals[i] > 0 {
 			all[i].Total = human.Number(b.totals[i])
 		}

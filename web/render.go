@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"html/template"
@@ -35,10 +34,10 @@ var templateFuncs = template.FuncMap{
 	"count":      human.Count[uint64],
 	"length":     func(n int) uint64 { return uint64(n) },
 	"seconds":    human.Seconds,
-	"percent":    percent,
+	"percent":    human.Percent,
 	"join":       strings.Join,
 	"list":       func(texts ...string) []string { return texts },
-	"words":      words,
+	"words":      human.Words,
 	"ago":        ago,
 	"skew":       skew,
 	"path":       environmentPath,
@@ -78,7 +77,7 @@ func (v *visit) funcs() template.FuncMap {
 	}
 }
 
-var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "sql", "error")
+var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "sql", "error")
 
 func parsePages(names ...string) map[string]*template.Template {
 	parsed := map[string]*template.Template{}
@@ -93,6 +92,7 @@ func parsePages(names ...string) map[string]*template.Template {
 type layout struct {
 	Name, Title string
 	Simulated   bool
+	Firing      int
 	Page        page
 }
 
@@ -102,7 +102,7 @@ func (s *site) render(v *visit, status int, name string, shown page) error {
 		return err
 	}
 	var html bytes.Buffer
-	if err := own.Funcs(v.funcs()).Execute(&html, layout{name, shown.title(), s.Simulated, shown}); err != nil {
+	if err := own.Funcs(v.funcs()).Execute(&html, layout{name, shown.title(), s.Simulated, s.Alerts.Firing(), shown}); err != nil {
 		return err
 	}
 	v.Response().Header().Set("Cache-Control", "no-cache")
@@ -114,32 +114,6 @@ func assetURL(name string) (string, error) {
 	content, err := fs.ReadFile(assets, "static/"+name)
 	sum := sha256.Sum256(content)
 	return fmt.Sprintf("/static/%s?v=%x", name, sum[:4]), err
-}
-
-var wording = map[string]string{
-	"enc":            "classifier",
-	"dns":            "DNS",
-	"hiera_key":      "Hiera key",
-	"err":            "error",
-	"noop":           "no-op",
-	"puppet_version": "agent",
-	"code_commit":    "commit",
-	"late_for_churn": "late only for churn",
-}
-
-// words turns a name from the views into what a page calls it.
-func words(name string) string {
-	if label, ok := strings.CutPrefix(name, "labels."); ok {
-		return label
-	}
-	return cmp.Or(wording[name], strings.ReplaceAll(name, "_", " "))
-}
-
-func percent(share float64) string {
-	if share > 0 && share < 0.001 {
-		return "<0.1%"
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 }
 
 func share(part, whole uint64) float64 { return float64(part) / float64(max(whole, 1)) }

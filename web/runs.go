@@ -3,6 +3,7 @@ package web
 import (
 	"slices"
 
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
@@ -51,6 +52,7 @@ type runsPage struct {
 	runList
 
 	Environments result[query.Count] `json:"-"`
+	Alert        *alert.Alert        `json:"-"`
 }
 
 func (p *runsPage) title() string { return "Runs" }
@@ -71,6 +73,7 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 		Impact:   v.oneOf("impact", append(choices["impact"], query.Any)...),
 		Problem:  v.hex("problem", 16), Resource: v.text("resource"), Text: v.text("text"), Eventful: v.flag("eventful"),
 	}
+	p.Alert, filter.Also = s.behindAlert(v, "/runs")
 	paging := v.runPaging()
 	if err := v.check(); err != nil {
 		return nil, err

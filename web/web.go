@@ -18,6 +18,7 @@ import (
 
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/api"
 )
 
@@ -32,6 +33,8 @@ type Config struct {
 	// SQLReader runs ad-hoc SQL. Where it is nil, SQLOff tells people why.
 	SQLReader clickhouse.Conn
 	SQLOff    string
+	Alerts    *alert.Engine
+	Metrics   http.Handler
 	// Ready says what is down, if anything.
 	Ready   func(context.Context) error
 	Backlog func(context.Context) (ingest.Backlog, error)
@@ -53,6 +56,7 @@ func New(config Config) *echo.Echo {
 	s := &site{config, e}
 	e.HTTPErrorHandler = s.showError
 	e.Use(
+		nameRoute,
 		middleware.Recover(),
 		middleware.SecureWithConfig(middleware.SecureConfig{
 			ContentTypeNosniff: "nosniff",
@@ -69,18 +73,29 @@ func New(config Config) *echo.Echo {
 	addPage(s, "/runs", "/runs", "runs", s.runs)
 	addPage(s, "/runs/*", "/runs/*", "run", s.run)
 	addPage(s, "/change-window", "/change-window", "window", s.window)
+	addPage(s, "/alerts", "/alerts", "alerts", s.alerts)
 	e.GET("/sql", s.console)
 	e.POST("/retire", s.retireByForm)
 	e.StaticFS("/static/", echo.MustSubFS(assets, "static"))
 
 	e.POST(api.SQLPath, s.sql)
+	e.POST(api.ReplayPath, s.replay)
 	e.GET(apiPrefix+"/schema", s.schema)
 	e.PUT(api.RetiredPath+"*", s.retire)
 	e.DELETE(api.RetiredPath+"*", s.retire)
 	e.GET(apiPrefix+"/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", docs.OpenAPI) })
+	e.GET("/metrics", echo.WrapHandler(config.Metrics))
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/readyz", s.ready)
 	return e
+}
+
+// nameRoute tells traces and metrics the route, as net/http's own router would.
+func nameRoute(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		c.Request().Pattern = c.Path()
+		return next(c)
+	}
 }
 
 // page is what one address shows.
@@ -125,7 +140,7 @@ func (s *site) showError(err error, c echo.Context) {
 	} else if down := s.Ready(request.Context()); down != nil {
 		status, message = http.StatusServiceUnavailable, down.Error()
 	} else {
-		s.Log.Error("a request failed", "path", request.URL.Path, "error", err)
+		s.Log.ErrorContext(request.Context(), "a request failed", "path", request.URL.Path, "error", err)
 	}
 
 	if v := newVisit(c); !v.isAPI() && (request.Method == http.MethodGet || strings.Contains(request.Header.Get("Accept"), "text/html")) {
@@ -134,6 +149,6 @@ func (s *site) showError(err error, c echo.Context) {
 		err = c.JSON(status, api.Error{Message: message})
 	}
 	if err != nil {
-		s.Log.Error("cannot show an error", "error", err)
+		s.Log.ErrorContext(request.Context(), "cannot show an error", "error", err)
 	}
 }

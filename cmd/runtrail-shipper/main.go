@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -13,6 +12,7 @@ import (
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
 	"github.com/runtrail/runtrail/internal/config"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 type flags struct {
@@ -33,10 +33,14 @@ func main() {
 		kong.Vars{"spool": config.StateDir("runtrail-shipper")})
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := shipper.Run(ctx, shipper.Config{
+	log := telemetry.Logger()
+	flush, err := telemetry.Start(ctx, "runtrail-shipper", log)
+	cli.FatalIfErrorf(err)
+	err = shipper.Run(ctx, shipper.Config{
 		NATSURL: f.NATS, SpoolDir: f.Spool, Report: f.Report, ReportsDir: f.ReportsDir,
-		FactsDir: f.FactsDir, Labels: f.Labels, Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: slog.Default(),
+		FactsDir: f.FactsDir, Labels: f.Labels, Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: log,
 	})
 	stop()
+	flush()
 	cli.FatalIfErrorf(err)
 }

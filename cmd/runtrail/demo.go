@@ -9,7 +9,6 @@ import (
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/policy"
-	"github.com/runtrail/runtrail/internal/server"
 )
 
 type demoCommand struct {
@@ -45,11 +44,11 @@ func (c *demoCommand) Run() (err error) {
 	}
 	defer os.RemoveAll(config.DataDir)
 
-	s, err := server.Start(ctx, config)
+	s, stop, err := startServer(ctx, config)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
+	defer stop()
 	client, err := api.NewClient(s.URL)
 	if err != nil {
 		return err

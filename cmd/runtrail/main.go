@@ -23,6 +23,7 @@ type commands struct {
 	Import importCommand `cmd:"" help:"Store reports, logs and facts, or PuppetDB's history, in a running server."`
 	Check  checkCommand  `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
+	Rules  rulesCommand  `cmd:"" help:"Check alert rules, or try them on stored runs."`
 	Retire retireCommand `cmd:"" help:"Tell a running server that nodes are gone for good."`
 }
 

@@ -13,6 +13,7 @@ const (
 	FinishPath  = "/api/v1/import/finish"
 	SQLPath     = "/api/v1/sql"
 	RetiredPath = "/api/v1/retired/"
+	ReplayPath  = "/api/v1/rules/test"
 )
 
 // MaxImportRecords keeps the query that looks for known runs within ClickHouse's max_query_size.
@@ -64,6 +65,33 @@ type Finish struct {
 type Retirement struct {
 	Certname string `json:"certname"`
 	Retired  bool   `json:"retired_by_hand"`
+}
+
+// Replay says when rules would have fired.
+type Replay struct {
+	Since time.Time      `json:"since"`
+	Until time.Time      `json:"until"`
+	Rules []ReplayedRule `json:"rules"`
+}
+
+// ReplayedRule has a rule's alerts, oldest first.
+type ReplayedRule struct {
+	Name      string `json:"name"`
+	Condition string `json:"condition"`
+	// StepSeconds is how often it was evaluated, or 0 if it could not be.
+	StepSeconds float64         `json:"step_seconds"`
+	Alerts      []ReplayedAlert `json:"alerts"`
+	Note        string          `json:"note"`
+	Error       string          `json:"error"`
+}
+
+// ReplayedAlert has no ResolvedAt if it still fired at the end.
+type ReplayedAlert struct {
+	Labels      map[string]string `json:"labels"`
+	FiredAt     time.Time         `json:"fired_at"`
+	ResolvedAt  *time.Time        `json:"resolved_at"`
+	Peak        float64           `json:"peak"`
+	PeakSummary string            `json:"peak_summary"`
 }
 
 // SQLResult is the result of an ad-hoc query.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -61,6 +62,13 @@ func (c *Client) Retire(ctx context.Context, certname string, retired bool) erro
 	return c.send(ctx, method, RetiredPath+url.PathEscape(certname), "application/json", nil, &Retirement{})
 }
 
+// Replay tries a file of rules on the stored runs.
+func (c *Client) Replay(ctx context.Context, rules []byte, since, until time.Time) (replay Replay, err error) {
+	period := url.Values{"since": {since.UTC().Format(time.RFC3339)}, "until": {until.UTC().Format(time.RFC3339)}}
+	err = c.post(ctx, ReplayPath+"?"+period.Encode(), "application/yaml", rules, &replay)
+	return replay, err
+}
+
 // Report sends a report as Puppet Server's http processor does.
 func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, err error) {
 	err = c.post(ctx, "/reports", "application/x-yaml", report, &receipt)
@@ -72,7 +80,10 @@ func (c *Client) post(ctx context.Context, path, contentType string, body []byte
 }
 
 func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte, answer any) error {
-	request, err := http.NewRequestWithContext(ctx, method, c.server.JoinPath(path).String(), bytes.NewReader(body))
+	path, parameters, _ := strings.Cut(path, "?")
+	address := c.server.JoinPath(path)
+	address.RawQuery = parameters
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
 		return err
 	}

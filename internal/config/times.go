@@ -39,3 +39,20 @@ func (t Time) In(zone Zone) (time.Time, *time.Location) {
 	}
 	return parsed, cmp.Or(zone.location, parsed.Location())
 }
+
+// Moment is a time, in UTC unless it has a zone, or else how long before now.
+type Moment time.Time
+
+// UnmarshalText reads 7d, or a date with or without a time of day.
+func (m *Moment) UnmarshalText(text []byte) error {
+	if ago, err := human.ParseDuration(string(text)); err == nil {
+		*m = Moment(time.Now().Add(-ago))
+		return nil
+	}
+	t, err := human.ParseTime(string(text), time.UTC)
+	if err != nil {
+		return fmt.Errorf("%q is neither a duration such as 7d, nor a time such as '2026-03-02 14:30'", text)
+	}
+	*m = Moment(t)
+	return nil
+}

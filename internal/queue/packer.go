@@ -1,6 +1,10 @@
 package queue
 
-import "context"
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/trace"
+)
 
 // Packer lets many senders share one disk sync: what arrives during one publish
 // goes out together in the next.
@@ -10,8 +14,9 @@ type Packer struct {
 }
 
 type parcel struct {
-	batch Batch
-	sent  chan error
+	batch  Batch
+	origin trace.SpanContext
+	sent   chan error
 }
 
 // NewPacker returns a packer that works while [Packer.Run] does.
@@ -21,12 +26,13 @@ func NewPacker(queue *Queue) *Packer {
 
 // Send returns once JetStream has the batch on disk.
 func (p *Packer) Send(ctx context.Context, batch Batch) error {
+	origin := trace.SpanContextFromContext(ctx)
 	if len(batch) > PackSize/2 { // Alone, so that it cannot make another's message too large.
-		return p.queue.Send(ctx, RelaySubject, batch)
+		return p.queue.Send(ctx, RelaySubject, batch, origin)
 	}
 	sent := make(chan error, 1)
 	select {
-	case p.waiting <- parcel{batch, sent}:
+	case p.waiting <- parcel{batch, origin, sent}:
 		return <-sent
 	case <-ctx.Done():
 		return ctx.Err()
@@ -41,7 +47,11 @@ func (p *Packer) Run(ctx context.Context) {
 			return
 		case first := <-p.waiting:
 			message, parcels := p.pack(first)
-			err := p.queue.Send(ctx, RelaySubject, message)
+			origins := make([]trace.SpanContext, len(parcels))
+			for i, parcel := range parcels {
+				origins[i] = parcel.origin
+			}
+			err := p.queue.Send(ctx, RelaySubject, message, origins...)
 			for _, parcel := range parcels {
 				parcel.sent <- err
 			}

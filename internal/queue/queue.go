@@ -14,6 +14,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const (
@@ -28,6 +32,7 @@ const (
 	// the 1 MiB that a stock NATS server takes.
 	PackSize = 512 << 10
 
+	nodePrefix = "runs.node."
 	// headerRoom is what a message needs beside its batch.
 	headerRoom     = 1 << 10
 	publishTimeout = 20 * time.Second
@@ -39,7 +44,7 @@ var ErrTooLarge = errors.New("the run is larger, compressed, than the NATS serve
 // NodeSubject is for a node's own runs. The name is in hex because a certname's
 // dots would split the subject.
 func NodeSubject(certname string) string {
-	return "runs.node." + hex.EncodeToString([]byte(certname))
+	return nodePrefix + hex.EncodeToString([]byte(certname))
 }
 
 // Queue is a connection to JetStream.
@@ -82,8 +87,17 @@ func reconnectDelay(attempts int) time.Duration {
 // Close ends the connection.
 func (q *Queue) Close() { q.Conn().Close() }
 
-// Send returns once JetStream has the batch on disk.
-func (q *Queue) Send(ctx context.Context, subject string, batch Batch) error {
+// Send returns once JetStream has the batch on disk. Origins are those of its records.
+func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins ...trace.SpanContext) error {
+	name, attributes := Operation("send", subject)
+	ctx, span := telemetry.StartShared(ctx, name, origins, attributes, trace.WithSpanKind(trace.SpanKindClient),
+		trace.WithAttributes(semconv.MessagingBatchMessageCount(len(origins)), semconv.MessagingMessageBodySize(len(batch))))
+	err := q.publish(ctx, subject, batch)
+	telemetry.End(span, err)
+	return err
+}
+
+func (q *Queue) publish(ctx context.Context, subject string, batch Batch) error {
 	if !q.Conn().IsConnected() {
 		return errors.New("not connected to NATS")
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
+	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/runtrail/runtrail/internal/run"
 )
@@ -29,6 +30,8 @@ type Record struct {
 	Run       *run.Run       `json:"run,omitempty"`
 	Labels    *run.Labels    `json:"labels,omitempty"`
 	Heartbeat *run.Heartbeat `json:"heartbeat,omitempty"`
+	// Trace holds the W3C traceparent and tracestate, if the sender traces.
+	Trace propagation.MapCarrier `json:"trace,omitempty"`
 }
 
 // Batch is one or more records, each a line of JSON in a gzip member of its own,

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/nats-io/nats.go"
 
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
@@ -41,23 +42,28 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err := migrations.Apply(ctx, writerURL); err != nil {
 		return err
 	}
-	if s.db, err = store.Open(ctx, writerURL); err != nil {
-		return err
+	for name, pool := range map[string]*clickhouse.Conn{"ingest": &s.db, "pages": &s.pagesDB, "watch": &s.watchDB} {
+		if *pool, err = s.openPool(ctx, name, writerURL); err != nil {
+			return err
+		}
 	}
-	s.onClose(func() { _ = s.db.Close() })
-	if s.pagesDB, err = store.Open(ctx, writerURL); err != nil {
-		return err
-	}
-	s.onClose(func() { _ = s.pagesDB.Close() })
 	if readerURL == "" {
 		s.config.Log.Warn(s.sqlOff)
 		return nil
 	}
-	if s.reader, err = store.Open(ctx, readerURL); err != nil {
+	if s.reader, err = s.openPool(ctx, "sql", readerURL); err != nil {
 		return fmt.Errorf("--clickhouse-reader: %w", err)
 	}
-	s.onClose(func() { _ = s.reader.Close() })
 	return nil
+}
+
+func (s *Server) openPool(ctx context.Context, name, url string) (clickhouse.Conn, error) {
+	pool, err := store.Open(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	s.onClose(func() { _ = pool.Close() })
+	return store.Observe(pool, name, s.metrics)
 }
 
 // clickHouseURLs starts the embedded engine unless there is an external one. The

@@ -7,21 +7,19 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/metrics"
 	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/web"
+	"github.com/runtrail/runtrail/internal/runtrace"
 )
-
-const drainTimeout = 10 * time.Second
 
 // Config is described by the flags of "runtrail serve".
 type Config struct {
@@ -32,6 +30,10 @@ type Config struct {
 	Policy policy.Policy
 	// AcceptedFile, if set, is followed for the policy's accepted findings.
 	AcceptedFile string
+
+	Alerts alert.Settings
+	// TraceRuns exports each run as a trace of its own.
+	TraceRuns bool
 
 	NATSURL    string
 	NATSListen string
@@ -53,12 +55,13 @@ type Server struct {
 	// NATSURL is where shippers connect, and is empty if NATS is external.
 	NATSURL string
 
-	config Config
-	queue  *queue.Queue
-	db     clickhouse.Conn
-	judge  *ingest.Judge
-	// pagesDB is a pool apart, so that a crowd of viewers cannot hold up ingest.
-	pagesDB clickhouse.Conn
+	config    Config
+	metrics   *metrics.Metrics
+	runTraces *runtrace.Exporter
+	queue     *queue.Queue
+	judge     *ingest.Judge
+	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
+	db, pagesDB, watchDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.
 	reader clickhouse.Conn
 	sqlOff string
@@ -84,6 +87,13 @@ func (s *Server) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	rules, err := s.config.Alerts.Read()
+	if err != nil {
+		return err
+	}
+	if err := s.startTelemetry(ctx); err != nil {
+		return err
+	}
 	if err := s.ownData(); err != nil {
 		return err
 	}
@@ -100,12 +110,15 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.openStore(ctx); err != nil {
 		return err
 	}
-	s.judge = ingest.NewJudge(s.db)
 	receiver, err := s.startIngest(ctx)
 	if err != nil {
 		return err
 	}
-	s.serveHTTP(listener, receiver)
+	alerts, err := s.startAlerts(ctx, rules)
+	if err != nil {
+		return err
+	}
+	s.serveHTTP(listener, receiver, alerts)
 	return nil
 }
 
@@ -135,56 +148,16 @@ func (s *Server) announce(address net.Addr, flag string) string {
 	return tcp.String()
 }
 
-func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
-	if err := s.config.Policy.Store(ctx, s.db); err != nil {
-		return nil, err
+func (s *Server) startTelemetry(ctx context.Context) (err error) {
+	if s.metrics, err = metrics.New(ctx, s.config.Log); err != nil {
+		return err
 	}
-	worker, err := ingest.NewWorker(ctx, s.queue, s.db, s.judge, s.config.Log)
-	if err != nil {
-		return nil, err
-	}
-	packer, retention := queue.NewPacker(s.queue), ingest.Retention(s.config.Retention)
-
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
-	running.Go(func() { worker.Run(ctx) })
-	running.Go(func() { s.judge.Run(ctx, s.config.Log) })
-	running.Go(func() { packer.Run(ctx) })
-	running.Go(func() { retention.Enforce(ctx, s.db, s.config.Log) })
-	if s.config.AcceptedFile != "" {
-		running.Go(func() { s.config.Policy.Follow(ctx, s.db, s.config.AcceptedFile, s.config.Log) })
-	}
-	s.onClose(func() {
-		stop()
-		running.Wait()
-	})
-	return ingest.NewReceiver(packer, s.db, s.judge, retention, s.config.Log), nil
-}
-
-func (s *Server) serveHTTP(listener net.Listener, receiver *ingest.Receiver) {
-	routes := web.New(web.Config{
-		DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff,
-		Backlog: func(ctx context.Context) (ingest.Backlog, error) { return ingest.ReadBacklog(ctx, s.queue) },
-		Ready:   s.ready, JudgeFailing: s.judge.Failing, Simulated: s.config.Simulated, Log: s.config.Log,
-	})
-	receiver.Register(routes)
-	httpServer := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	go func() { s.failed <- httpServer.Serve(listener) }()
-	s.onClose(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
-		defer cancel()
-		if httpServer.Shutdown(ctx) != nil {
-			_ = httpServer.Close()
+	s.onClose(s.metrics.Close)
+	if s.config.TraceRuns {
+		if s.runTraces, err = runtrace.New(ctx, s.config.Log); err != nil {
+			return err
 		}
-	})
-}
-
-func (s *Server) ready(ctx context.Context) error {
-	if !s.queue.Conn().IsConnected() {
-		return errors.New("not connected to NATS")
-	}
-	if err := s.db.Ping(ctx); err != nil {
-		return fmt.Errorf("ClickHouse does not answer: %w", err)
+		s.onClose(s.runTraces.Close)
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
+const insertInto = "INSERT INTO "
+
 // Inserting returns a context with the settings that every insert needs.
 func Inserting(ctx context.Context) context.Context {
 	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
@@ -20,7 +22,7 @@ func Insert[Row any](ctx context.Context, db clickhouse.Conn, table string, rows
 	if len(rows) == 0 {
 		return nil
 	}
-	batch, err := db.PrepareBatch(Inserting(ctx), "INSERT INTO "+table)
+	batch, err := db.PrepareBatch(Inserting(ctx), insertInto+table)
 	if err != nil {
 		return fmt.Errorf("start an insert into %s: %w", table, err)
 	}

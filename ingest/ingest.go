@@ -1,0 +1,24 @@
+// Package ingest takes runs in: over HTTP into JetStream, and from JetStream
+// into ClickHouse. Every hop acknowledges last, and the store collapses repeats.
+package ingest
+
+import (
+	"log/slog"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/runtrace"
+)
+
+// Config is what the worker and the receiver work with.
+type Config struct {
+	Queue     *queue.Queue
+	DB        clickhouse.Conn
+	Judge     *Judge
+	Retention Retention
+	Counters  Counters
+	// RunTraces, unless nil, gets each run that is stored.
+	RunTraces *runtrace.Exporter
+	Log       *slog.Logger
+}

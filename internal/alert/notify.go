@@ -1,0 +1,192 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/runtrail/runtrail/internal/human"
+)
+
+const (
+	sendTimeout = 10 * time.Second
+	firstRetry  = 500 * time.Millisecond
+	lastRetry   = 30 * time.Second
+)
+
+// news is what a receiver may be told of one rule.
+type news struct {
+	rule string
+	// alerts has all that fire, and those that have resolved since the receiver was last told.
+	alerts []Alert
+	// changed is whether any of them has fired or resolved since then.
+	changed  bool
+	revision uint64
+}
+
+// protocol is a way to tell a receiver.
+type protocol interface {
+	name() string
+	// request returns where to post what, or a nil body if there is nothing to say.
+	request(base *url.URL, n news, externalURL string) (to *url.URL, body any)
+}
+
+// receiver has no queue of its own. It is told whatever the state holds that it has not
+// heard, so retries survive a restart, and a long outage ends in one message for each rule.
+type receiver struct {
+	protocol
+	address *url.URL
+	// id stands for the address in the stored state, since that can hold a secret.
+	id      string
+	changes chan struct{}
+
+	// The engine's lock guards these.
+	toldAt    *time.Time
+	lastError string
+}
+
+// addReceiver takes an address that [Settings.Read] has checked, and so is empty if it has no host.
+func (e *Engine) addReceiver(p protocol, address string) {
+	if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {
+		id := digest(p.name() + parsed.Host + parsed.Path)
+		e.receivers = append(e.receivers, &receiver{protocol: p, address: parsed, id: id, changes: make(chan struct{}, 1)})
+	}
+}
+
+func (r *receiver) wake() {
+	select {
+	case r.changes <- struct{}{}:
+	default:
+	}
+}
+
+// notify keeps one receiver told until ctx ends. A slow one holds up no other.
+func (e *Engine) notify(ctx context.Context, r *receiver) {
+	var retry <-chan time.Time
+	for wait := firstRetry; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.changes:
+		case <-retry:
+		}
+		err := e.tell(ctx, r)
+		e.noteResult(r, err)
+		if err == nil {
+			retry, wait = nil, firstRetry
+		} else {
+			retry, wait = time.After(wait), min(2*wait, lastRetry)
+		}
+	}
+}
+
+// tell goes on past a failure, since a receiver may refuse one rule's alerts alone.
+func (e *Engine) tell(ctx context.Context, r *receiver) (failure error) {
+	for _, n := range e.newsFor(r) {
+		if ctx.Err() != nil {
+			break
+		}
+		if to, body := r.request(r.address, n, strings.TrimRight(e.config.ExternalURL, "/")); body != nil {
+			// Not cut off by a shutdown, after which nobody would know whether it arrived.
+			err := post(context.WithoutCancel(ctx), to, body)
+			e.sent.Add(ctx, 1, metric.WithAttributes(attribute.String("receiver", r.name()), attribute.Bool("failed", err != nil)))
+			if err != nil {
+				failure = err
+				continue
+			}
+		}
+		if e.noteTold(r, n); n.changed {
+			e.save(ctx)
+		}
+	}
+	return failure
+}
+
+func (e *Engine) newsFor(r *receiver) (all []news) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, name := range slices.Sorted(maps.Keys(e.states)) {
+		state := e.states[name]
+		if _, known := state.Told[r.id]; !known { // A new receiver has no use for old history.
+			state.Told[r.id] = state.Revision
+			for _, a := range state.Active {
+				if a.State == Firing {
+					state.Told[r.id] = min(state.Told[r.id], a.Revision-1)
+				}
+			}
+		}
+		n, told, listed := news{rule: name, revision: state.Revision}, state.Told[r.id], map[string]bool{}
+		// From the newest, since to a receiver all alerts with the same labels are one.
+		for _, a := range slices.Backward(slices.Concat(state.History, state.Active)) {
+			if id := fingerprint(a.Labels); !listed[id] && (a.State == Firing || a.State == Resolved && a.Revision > told) {
+				n.alerts, n.changed, listed[id] = append(n.alerts, a.Alert), n.changed || a.Revision > told, true
+			}
+		}
+		if slices.Reverse(n.alerts); len(n.alerts) > 0 {
+			all = append(all, n)
+		}
+	}
+	return all
+}
+
+func (e *Engine) noteTold(r *receiver, n news) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if state := e.states[n.rule]; state != nil {
+		if state.Told[r.id] = n.revision; n.changed {
+			r.toldAt = new(time.Now().UTC().Truncate(time.Second))
+		}
+	}
+}
+
+func (e *Engine) noteResult(r *receiver, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil {
+		r.lastError = ""
+		return
+	}
+	if r.lastError == "" {
+		e.config.Log.Error("cannot send alerts; trying again", r.name(), r.address.Host, "error", err)
+	}
+	r.lastError = err.Error()
+}
+
+// client follows no redirect, which would turn the POST into a GET that seems to succeed.
+var client = &http.Client{Timeout: sendTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// post leaves the address out of its errors, because a webhook's is often its secret.
+func post(ctx context.Context, to *url.URL, body any) error {
+	content, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String(), bytes.NewReader(content))
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "Runtrail")
+	response, err := client.Do(request)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	defer response.Body.Close()
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 200))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("it answered %s: %s", response.Status, human.OneLine(strings.TrimSpace(string(answer))))
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package alert
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// validity is how long Alertmanager believes an alert that is not sent again. Prometheus
+// gives four minutes, after which its own death would be told as everything resolving.
+const validity = 24 * time.Hour
+
+// sentAlert is an alert in Alertmanager's API v2.
+type sentAlert struct {
+	Labels       map[string]string `json:"labels"`
+	Annotations  map[string]string `json:"annotations"`
+	StartsAt     time.Time         `json:"startsAt"`
+	EndsAt       time.Time         `json:"endsAt"`
+	GeneratorURL string            `json:"generatorURL"`
+}
+
+func toSend(a Alert, externalURL string) sentAlert {
+	sent := sentAlert{
+		Labels: a.Labels, Annotations: map[string]string{"link": externalURL + a.Link},
+		StartsAt: *a.FiredAt, GeneratorURL: externalURL + "/alerts#" + a.ID,
+	}
+	maps.Copy(sent.Annotations, a.Annotations)
+	if a.Note != "" {
+		sent.Annotations["note"] = a.Note
+	}
+	if a.ResolvedAt != nil {
+		sent.EndsAt = *a.ResolvedAt
+	}
+	return sent
+}
+
+type alertmanager struct{}
+
+func (alertmanager) name() string { return "alertmanager" }
+
+// request sends what fires after every evaluation, since Alertmanager forgets alerts when it restarts.
+func (alertmanager) request(base *url.URL, n news, externalURL string) (*url.URL, any) {
+	const path = "/api/v2/alerts"
+	alerts := make([]sentAlert, len(n.alerts))
+	for i, a := range n.alerts {
+		if alerts[i] = toSend(a, externalURL); a.State == Firing {
+			alerts[i].EndsAt = time.Now().UTC().Add(validity)
+		}
+	}
+	if strings.HasSuffix(base.Path, path) {
+		return base, alerts
+	}
+	return base.JoinPath(path), alerts
+}
+
+type webhook struct{}
+
+func (webhook) name() string { return "webhook" }
+
+// webhookMessage is what Alertmanager would send if it grouped by alertname.
+type webhookMessage struct {
+	Version           string            `json:"version"`
+	GroupKey          string            `json:"groupKey"`
+	TruncatedAlerts   int               `json:"truncatedAlerts"`
+	Status            State             `json:"status"`
+	Receiver          string            `json:"receiver"`
+	GroupLabels       map[string]string `json:"groupLabels"`
+	CommonLabels      map[string]string `json:"commonLabels"`
+	CommonAnnotations map[string]string `json:"commonAnnotations"`
+	ExternalURL       string            `json:"externalURL"`
+	Alerts            []webhookAlert    `json:"alerts"`
+}
+
+type webhookAlert struct {
+	Status State `json:"status"`
+	sentAlert
+	Fingerprint string `json:"fingerprint"`
+}
+
+func (webhook) request(base *url.URL, n news, externalURL string) (*url.URL, any) {
+	if !n.changed {
+		return nil, nil
+	}
+	message := webhookMessage{
+		Version: "4", GroupKey: fmt.Sprintf("{}:{%s=%q}", nameLabel, n.rule), Status: Resolved, Receiver: "runtrail",
+		GroupLabels: map[string]string{nameLabel: n.rule}, ExternalURL: externalURL,
+	}
+	for _, a := range n.alerts {
+		sent := toSend(a, externalURL)
+		message.Alerts = append(message.Alerts, webhookAlert{a.State, sent, fingerprint(a.Labels)})
+		message.CommonLabels, message.CommonAnnotations = common(message.CommonLabels, sent.Labels), common(message.CommonAnnotations, sent.Annotations)
+		if a.State == Firing {
+			message.Status = Firing
+		}
+	}
+	return base, message
+}
+
+// common narrows what the alerts so far have in common, which is nil before the first.
+func common(soFar, next map[string]string) map[string]string {
+	if soFar == nil {
+		return maps.Clone(next)
+	}
+	maps.DeleteFunc(soFar, func(name, value string) bool { return next[name] != value })
+	return soFar
+}

@@ -1,0 +1,199 @@
+package alert
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/runtrail/runtrail/query"
+)
+
+// maxAlerts bounds a rule's alerts, so that one by certname does not send ten thousand in an outage.
+const maxAlerts = 500
+
+// State is that of an alert, or of a rule.
+type State string
+
+// The states. Inactive is for a rule that has no alert.
+const (
+	Inactive State = "inactive"
+	Pending  State = "pending"
+	Firing   State = "firing"
+	Resolved State = "resolved"
+)
+
+// Alert is one stretch of time for which one group of a rule was past its threshold.
+// Its JSON is part of both the API and the stored state.
+type Alert struct {
+	ID          string            `json:"id"`
+	State       State             `json:"state"`
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+	// Value is the last that was past the threshold, and Peak the worst.
+	Value       float64 `json:"value"`
+	Peak        float64 `json:"peak"`
+	PeakSummary string  `json:"peak_summary"`
+	// Note says why it does not resolve, or why it did although nothing got better.
+	Note string `json:"note"`
+	// Link is the path of the page that has what lies behind it.
+	Link       string     `json:"link"`
+	ActiveAt   time.Time  `json:"active_at"`
+	FiredAt    *time.Time `json:"fired_at"`
+	ResolvedAt *time.Time `json:"resolved_at"`
+}
+
+// tracked is an alert with what it takes to go on with it. Its maps are replaced, never changed.
+type tracked struct {
+	Alert
+	Group []string `json:"group"`
+	// Revision is the rule's, from when the alert last fired or resolved.
+	Revision uint64 `json:"revision"`
+}
+
+// ruleState is what is remembered of a rule.
+type ruleState struct {
+	// Shape changes with whatever gives the rule's alerts their labels.
+	Shape  string    `json:"shape"`
+	Active []tracked `json:"active"`
+	// History has the resolved alerts, oldest first.
+	History  []tracked `json:"history"`
+	Revision uint64    `json:"revision"`
+	// Told has, by receiver, the last revision that reached it.
+	Told map[string]uint64 `json:"told"`
+
+	outcome Outcome
+}
+
+// Outcome is that of a rule's last evaluation.
+type Outcome struct {
+	EvaluatedAt *time.Time `json:"evaluated_at"`
+	Error       string     `json:"error"`
+	// Value is that of the worst group, or nil if there is nothing to go by.
+	Value   *float64 `json:"value"`
+	Summary string   `json:"summary"`
+	// TooFewRuns means that the value is past the threshold, and min_runs or min_affected is not met.
+	TooFewRuns bool `json:"too_few_runs"`
+	// LeftOut counts the groups that have no alert because the rule has too many.
+	LeftOut int `json:"left_out"`
+}
+
+func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
+
+func fingerprint(labels map[string]string) string { return digest(FormatLabels(labels)) }
+
+func (r *Rule) shape() string { return digest(fmt.Sprint(r.signal.name, r.By, FormatLabels(r.Labels))) }
+
+// advance moves the alerts on by one survey. While there is a reason to hold, none resolves.
+func (s *ruleState) advance(r *Rule, found survey, hold string) {
+	if s.Shape != r.shape() {
+		s.end(found.at, "Its rule was changed.")
+		s.Shape = r.shape()
+	}
+	r.worstFirst(found.readings)
+	crossed := map[string]reading{}
+	for _, of := range found.readings {
+		if r.isCrossedBy(of.value) {
+			crossed[fingerprint(of.labels)] = of
+		}
+	}
+
+	before := s.Active
+	s.Active, s.outcome = nil, r.outcomeOf(found)
+	for _, a := range before {
+		of, stillCrossed := crossed[fingerprint(a.Labels)]
+		delete(crossed, fingerprint(a.Labels))
+		switch {
+		case stillCrossed && (a.State == Firing || r.hasEnough(of)):
+			s.update(r, a, of, found.at)
+		case a.State == Pending:
+		case hold != "":
+			s.keep(a, hold)
+		case found.unknown[r.nodesOf(a.Group, a.Labels)]:
+			s.keep(a, "Too few runs have come from its nodes to show that it is over.")
+		default:
+			s.resolve(a, found.at, "")
+		}
+	}
+	for _, of := range found.readings {
+		if _, isNew := crossed[fingerprint(of.labels)]; !isNew || !r.hasEnough(of) {
+			continue
+		} else if len(s.Active) >= maxAlerts {
+			s.outcome.LeftOut++
+			continue
+		}
+		id := digest(fingerprint(of.labels) + found.at.UTC().String())
+		s.update(r, tracked{Alert: Alert{ID: id, State: Pending, Labels: of.labels, ActiveAt: found.at, Peak: of.value}, Group: of.group}, of, found.at)
+	}
+}
+
+func (r *Rule) outcomeOf(found survey) Outcome {
+	outcome := Outcome{EvaluatedAt: &found.at}
+	if len(found.readings) > 0 {
+		worst := found.readings[0]
+		outcome.Value, outcome.Summary = &worst.value, r.summarize(worst)
+		outcome.TooFewRuns = r.isCrossedBy(worst.value) && !r.hasEnough(worst)
+	} else if found.zero {
+		outcome.Value = new(0.0)
+	}
+	return outcome
+}
+
+func (s *ruleState) update(r *Rule, a tracked, of reading, now time.Time) {
+	a.Value, a.Annotations, a.Link = of.value, r.annotate(of), r.link(a.ID, now)
+	// Of two equal values, the later one mostly rests on more runs.
+	if !r.isWorse(a.Peak, of.value) && (a.Peak != of.value || r.hasEnough(of)) {
+		a.Peak, a.PeakSummary = of.value, r.summarize(of)
+	}
+	if a.State == Pending && now.Sub(a.ActiveAt) >= r.For {
+		s.Revision++
+		a.State, a.FiredAt, a.Revision = Firing, &now, s.Revision
+	}
+	s.keep(a, "")
+}
+
+func (s *ruleState) keep(a tracked, note string) {
+	a.Note = note
+	s.Active = append(s.Active, a)
+}
+
+func (s *ruleState) resolve(a tracked, now time.Time, note string) {
+	s.Revision++
+	a.State, a.ResolvedAt, a.Note, a.Revision = Resolved, &now, note, s.Revision
+	s.History = append(s.History, a)
+}
+
+// end resolves what fires, whatever the values are.
+func (s *ruleState) end(now time.Time, note string) {
+	for _, a := range s.Active {
+		if a.State == Firing {
+			s.resolve(a, now, note)
+		}
+	}
+	s.Active = nil
+}
+
+func (s *ruleState) state() State {
+	switch {
+	case slices.ContainsFunc(s.Active, func(a tracked) bool { return a.State == Firing }):
+		return Firing
+	case len(s.Active) > 0:
+		return Pending
+	}
+	return Inactive
+}
+
+func (r *Rule) link(id string, now time.Time) string {
+	switch {
+	case r.Name == ingestStalled.Name:
+		return "/"
+	case r.Name == ruleFailing.Name:
+		return "/alerts"
+	case r.signal == ownSQL:
+		return "/sql?q=" + url.QueryEscape(r.statement(now))
+	case r.signal.subject == query.NodesWithFindings || r.signal.subject == query.Arrivals:
+		return "/nodes?alert=" + id
+	}
+	return "/runs?alert=" + id
+}

@@ -1,0 +1,161 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/runtrail/runtrail/query"
+)
+
+// This file shows the engine's state: to the dashboard, and as metrics.
+
+// Status is the state of all rules.
+type Status struct {
+	// File is empty for the built-in rules. FileError says why its present content is not in force.
+	File            string           `json:"file"`
+	FileError       string           `json:"file_error"`
+	IntervalSeconds float64          `json:"interval_seconds"`
+	Rules           []RuleStatus     `json:"rules"`
+	Receivers       []ReceiverStatus `json:"receivers"`
+}
+
+// RuleStatus is a rule with its alerts.
+type RuleStatus struct {
+	Name      string            `json:"name"`
+	Signal    string            `json:"signal"`
+	Condition string            `json:"condition"`
+	Labels    map[string]string `json:"labels"`
+	State     State             `json:"state"`
+	Outcome
+	Alerts []Alert `json:"alerts"`
+	// History has the resolved alerts, newest first.
+	History []Alert `json:"history"`
+
+	rule *Rule
+}
+
+// Format words a value of the rule.
+func (s RuleStatus) Format(value float64) string { return s.rule.format(value) }
+
+// ReceiverStatus says how notifications fare. It has no more of the address than the host.
+type ReceiverStatus struct {
+	Kind string `json:"kind"`
+	Host string `json:"host"`
+	// NotifiedAt is when it last took a change, since the server started.
+	NotifiedAt *time.Time `json:"notified_at"`
+	Error      string     `json:"error"`
+}
+
+// Status returns a copy of the state.
+func (e *Engine) Status() Status {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	status := Status{File: e.config.File, FileError: e.fileError, IntervalSeconds: e.config.Interval.Seconds(), Receivers: []ReceiverStatus{}}
+	for _, r := range e.rules() {
+		state := e.stateOf(r)
+		history := alertsOf(state.History[max(0, len(state.History)-historySize):])
+		slices.Reverse(history)
+		status.Rules = append(status.Rules, RuleStatus{
+			Name: r.Name, Signal: r.signal.name, Condition: r.Condition(), Labels: r.labelsFor(nil), State: state.state(),
+			Outcome: state.outcome, Alerts: alertsOf(state.Active), History: history, rule: r,
+		})
+	}
+	for _, r := range e.receivers {
+		status.Receivers = append(status.Receivers, ReceiverStatus{r.name(), r.address.Host, r.toldAt, r.lastError})
+	}
+	return status
+}
+
+// Firing counts the alerts that fire.
+func (e *Engine) Firing() (count int) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, state := range e.states {
+		for _, a := range state.Active {
+			if a.State == Firing {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+func alertsOf(all []tracked) []Alert {
+	alerts := make([]Alert, len(all))
+	for i, a := range all {
+		alerts[i] = a.Alert
+	}
+	return alerts
+}
+
+// ErrUnknownAlert means that nothing is known of what lies behind an alert.
+var ErrUnknownAlert = errors.New("there is no such alert: it never fired, it has left the history, or its rule has changed")
+
+// Behind returns an alert, and the condition that picks its runs or nodes.
+func (e *Engine) Behind(id string) (Alert, query.Condition, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, r := range e.file.Rules {
+		state := e.stateOf(r)
+		for _, a := range slices.Concat(state.Active, state.History) {
+			switch {
+			case a.ID != id || r.signal == ownSQL || len(a.Group) != len(r.By) || fingerprint(r.newReading(a.Group).labels) != fingerprint(a.Labels):
+			case r.signal == nodesWithFinding || r.signal == runsReceived:
+				return a.Alert, r.question().NodesBehind(a.Group), nil
+			case a.ResolvedAt != nil:
+				return a.Alert, r.question().RunsBehind(a.Group, a.ActiveAt, *a.ResolvedAt), nil
+			default:
+				return a.Alert, r.question().RunsBehind(a.Group, a.ActiveAt, time.Now()), nil
+			}
+		}
+	}
+	return Alert{}, query.Condition{}, ErrUnknownAlert
+}
+
+func (e *Engine) observe() error {
+	meter := e.config.Meter
+	sent, err1 := meter.Int64Counter("runtrail.notifications", metric.WithUnit("{request}"),
+		metric.WithDescription("Requests to Alertmanager and the webhook."))
+	alerts, err2 := meter.Int64ObservableGauge("runtrail.alerts", metric.WithUnit("{alert}"),
+		metric.WithDescription("Alerts that are pending or firing."))
+	evaluated, err3 := meter.Int64ObservableGauge("runtrail.rule.last_success.timestamp", metric.WithUnit("s"),
+		metric.WithDescription("When the rule was evaluated, or 0 if that failed or has not happened yet."))
+	valid, err4 := meter.Int64ObservableGauge("runtrail.rules.file.valid",
+		metric.WithDescription("1 if the rules in force are those in the file, and 0 if it has a mistake."))
+	if err := errors.Join(err1, err2, err3, err4); err != nil {
+		return err
+	}
+	e.sent = sent
+	for _, r := range e.receivers { // So that the first failure is an increase.
+		sent.Add(context.Background(), 0, metric.WithAttributes(attribute.String("receiver", r.name()), attribute.Bool("failed", true)))
+	}
+	_, err := meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		status := e.Status()
+		if status.FileError == "" {
+			o.ObserveInt64(valid, 1)
+		} else {
+			o.ObserveInt64(valid, 0)
+		}
+		for _, r := range status.Rules {
+			name, counts := attribute.String("rule", r.Name), map[State]int64{Pending: 0, Firing: 0}
+			for _, a := range r.Alerts {
+				counts[a.State]++
+			}
+			for state, count := range counts {
+				o.ObserveInt64(alerts, count, metric.WithAttributes(name, attribute.String("state", string(state))))
+			}
+			var at int64
+			if r.EvaluatedAt != nil && r.Error == "" {
+				at = r.EvaluatedAt.Unix()
+			}
+			o.ObserveInt64(evaluated, at, metric.WithAttributes(name))
+		}
+		return nil
+	}, alerts, evaluated, valid)
+	return err
+}

@@ -1,0 +1,104 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// The state's place and version, which docs/formats.md describes.
+const (
+	bucket       = "RUNTRAIL_ALERTS"
+	stateKey     = "state"
+	stateVersion = 1
+)
+
+// longestBreak is how long a server may be down, and a pending alert still count the time before.
+const longestBreak = time.Hour
+
+type storedState struct {
+	Version int                   `json:"version"`
+	SavedAt time.Time             `json:"saved_at"`
+	Rules   map[string]*ruleState `json:"rules"`
+}
+
+// openBucket creates it if need be, since NATS can come back from a restart without it.
+func (e *Engine) openBucket(ctx context.Context) (jetstream.KeyValue, error) {
+	found, err := e.config.Queue.KeyValue(ctx, bucket)
+	if !errors.Is(err, jetstream.ErrBucketNotFound) {
+		return found, err
+	}
+	return e.config.Queue.CreateKeyValue(ctx, jetstream.KeyValueConfig{
+		Bucket: bucket, Description: "The state and history of Runtrail's alerts", MaxBytes: 32 << 20,
+	})
+}
+
+func (e *Engine) restore(ctx context.Context) error {
+	e.states = map[string]*ruleState{}
+	values, err := e.openBucket(ctx)
+	if err != nil {
+		return fmt.Errorf("open the bucket %s in NATS: %w", bucket, err)
+	}
+	entry, err := values.Get(ctx, stateKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("read the alerts' state from NATS: %w", err)
+	}
+	var stored storedState
+	unzipped, err := gzip.NewReader(bytes.NewReader(entry.Value()))
+	if err == nil {
+		err = json.NewDecoder(unzipped).Decode(&stored)
+	}
+	switch {
+	case stored.Version > stateVersion:
+		return fmt.Errorf("the alerts' state has version %d and this Runtrail knows only %d: run the newer Runtrail that wrote it", stored.Version, stateVersion)
+	case err != nil:
+		e.config.Log.Error("the alerts' state is damaged; starting without it", "bucket", bucket, "error", err)
+		return nil
+	}
+	for name, state := range stored.Rules {
+		if time.Since(stored.SavedAt) > longestBreak {
+			state.Active = slices.DeleteFunc(state.Active, func(a tracked) bool { return a.State == Pending })
+		}
+		e.states[name] = state
+	}
+	return nil
+}
+
+// save goes on when it fails: alerts are needed most while NATS is down.
+func (e *Engine) save(ctx context.Context) {
+	e.saving.Lock()
+	defer e.saving.Unlock()
+	// What a receiver has just been told must be noted, even if the server is stopping.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
+	defer cancel()
+	err := e.write(ctx)
+	if err != nil && !e.saveFailed {
+		e.config.Log.Error("cannot save the alerts' state; a restart now could repeat notifications", "error", err)
+	}
+	e.saveFailed = err != nil
+}
+
+func (e *Engine) write(ctx context.Context) error {
+	var value bytes.Buffer
+	zipped := gzip.NewWriter(&value)
+	e.mu.Lock()
+	err := json.NewEncoder(zipped).Encode(storedState{stateVersion, time.Now().UTC(), e.states})
+	e.mu.Unlock()
+	if err := errors.Join(err, zipped.Close()); err != nil {
+		return err
+	}
+	values, err := e.openBucket(ctx)
+	if err == nil {
+		_, err = values.Put(ctx, stateKey, value.Bytes())
+	}
+	return err
+}

@@ -1,0 +1,169 @@
+package alert
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/query"
+)
+
+// ampleRuns are enough to show that a group is well, however many more were expected.
+const ampleRuns = 20
+
+// reading is a rule's value for one group.
+type reading struct {
+	labels map[string]string
+	// group has a value for each field in the rule's By.
+	group []string
+	value float64
+	// runs are those that the value rests on, and affected those of them that it counts.
+	// For runs_received, runs are the expected ones.
+	runs, affected, received uint64
+
+	// summary is for Runtrail's own rules, which word it themselves.
+	summary, cause, message string
+	nodes                   uint64
+	worstNodes              []string
+}
+
+// survey is what a rule finds at one instant.
+type survey struct {
+	at       time.Time
+	readings []reading
+	// zero means that a group without a reading has the value 0, and not none.
+	zero bool
+	// unknown has the groups of nodes that sent too few runs to show anything, by [Rule.nodesOf].
+	unknown map[string]bool
+}
+
+// Sources are what rules read.
+type Sources struct {
+	DB clickhouse.Conn
+	// SQLReader runs the rules that have SQL of their own. Where it is nil, SQLOff says why.
+	SQLReader clickhouse.Conn
+	SQLOff    string
+}
+
+// nodesOf names the nodes that a group's runs come from.
+func (r *Rule) nodesOf(group []string, labels map[string]string) string {
+	if r.signal == ownSQL {
+		return fingerprint(labels)
+	}
+	var values []string
+	for i, field := range r.By {
+		if query.IsNodeField(field) {
+			values = append(values, group[i])
+		}
+	}
+	return joinGroup(values)
+}
+
+func joinGroup(values []string) string { return strings.Join(values, "\x00") }
+
+func (r *Rule) newReading(group []string) reading {
+	own := map[string]string{}
+	for i, field := range r.By {
+		own[labelName(field)] = group[i]
+	}
+	return reading{labels: r.labelsFor(own), group: group}
+}
+
+// survey returns one for each instant, oldest first.
+func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants) ([]survey, error) {
+	var surveys []survey
+	step := max(at.Step, time.Second)
+	for t := at.First; !t.After(at.Last); t = t.Add(step) {
+		surveys = append(surveys, survey{at: t, zero: r.signal == nodesWithFinding, unknown: map[string]bool{}})
+	}
+	if r.signal == ownSQL {
+		for i := range surveys {
+			if err := s.surveyBySQL(ctx, r, &surveys[i]); err != nil {
+				return nil, err
+			}
+		}
+		return surveys, nil
+	}
+
+	sightings, turnouts, err := s.count(ctx, r, at)
+	if err != nil {
+		return nil, err
+	}
+	surveyAt := func(second int64) *survey { return &surveys[(second-at.First.Unix())/int64(step.Seconds())] }
+	type key struct {
+		at    int64
+		nodes string
+	}
+	runs := map[key]uint64{}
+	for _, turnout := range turnouts {
+		runs[key{turnout.At, joinGroup(turnout.Group)}] = turnout.Runs
+		surveyAt(turnout.At).addTurnout(r, turnout)
+	}
+	for _, sighting := range sightings {
+		surveyAt(sighting.At).addSighting(r, sighting, runs[key{sighting.At, r.nodesOf(sighting.Group, nil)}])
+	}
+	return surveys, nil
+}
+
+// count reads the sightings first, so that a run stored in between cannot raise a rate.
+func (s Sources) count(ctx context.Context, r *Rule, at query.Instants) (sightings []query.Sighting, turnouts []query.Turnout, err error) {
+	if r.signal != runsReceived {
+		if sightings, err = r.question().Sightings(at).All(ctx, s.DB); err != nil {
+			return nil, nil, err
+		}
+	}
+	if r.signal != nodesWithFinding {
+		turnouts, err = r.question().Turnouts(at).All(ctx, s.DB)
+	}
+	return sightings, turnouts, err
+}
+
+func (s *survey) addTurnout(r *Rule, t query.Turnout) {
+	switch {
+	case r.signal != runsReceived:
+		s.zero = s.zero || t.Runs > 0
+		if float64(t.Runs) < t.Expected/2 && t.Runs < max(r.MinRuns, ampleRuns) {
+			s.unknown[joinGroup(t.Group)] = true
+		}
+	case t.Expected > 0:
+		of := r.newReading(t.Group)
+		of.value, of.runs, of.received, of.worstNodes = float64(t.Runs)/t.Expected, uint64(math.Round(t.Expected)), t.Runs, t.Overdue
+		s.readings = append(s.readings, of)
+	}
+}
+
+func (s *survey) addSighting(r *Rule, seen query.Sighting, runs uint64) {
+	of := r.newReading(seen.Group)
+	of.runs, of.affected = max(runs, seen.Count), seen.Count
+	of.cause, of.message, of.nodes, of.worstNodes = seen.Cause, seen.Message, seen.Nodes, seen.WorstNodes
+	switch r.signal.unit {
+	case share:
+		of.value = float64(of.affected) / float64(of.runs)
+	case seconds:
+		of.value = seen.Seconds
+	default:
+		of.value = float64(seen.Count)
+	}
+	s.readings = append(s.readings, of)
+}
+
+// worstFirst puts the readings that rest on enough runs ahead of the others.
+func (r *Rule) worstFirst(readings []reading) {
+	slices.SortStableFunc(readings, func(a, b reading) int {
+		switch {
+		case r.hasEnough(a) != r.hasEnough(b) && r.hasEnough(a):
+			return -1
+		case r.hasEnough(a) != r.hasEnough(b):
+			return 1
+		case r.isWorse(a.value, b.value):
+			return -1
+		case r.isWorse(b.value, a.value):
+			return 1
+		}
+		return slices.Compare(a.group, b.group)
+	})
+}

@@ -1,0 +1,38 @@
+package metrics
+
+import (
+	"context"
+	"time"
+
+	"github.com/runtrail/runtrail/ingest"
+)
+
+// queueTimeout and storeTimeout leave a scrape within Prometheus's default of 10 s.
+const (
+	queueTimeout = 2 * time.Second
+	storeTimeout = 7 * time.Second
+)
+
+// ObserveQueue asks JetStream whenever the metrics are read.
+func (m *Metrics) ObserveQueue(readBacklog func(context.Context) (ingest.Backlog, error)) error {
+	g := gauges{meter: m}
+	var (
+		up       = g.add("runtrail.queue.up", "", "1 if NATS answered, else 0.")
+		messages = g.add("runtrail.queue.messages", "{message}", "Messages that wait to be stored. One can hold many runs.")
+		age      = g.add("runtrail.queue.age", "s", "How long the oldest of them has waited.")
+		setAside = g.add("runtrail.queue.set_aside.messages", "{message}", "Unreadable messages in the stream RUNTRAIL_REJECTED.")
+	)
+	return g.readBy(func(ctx context.Context, set setter) {
+		ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+		defer cancel()
+		backlog, err := readBacklog(ctx)
+		if err != nil {
+			set(up, 0)
+			return
+		}
+		set(up, 1)
+		set(messages, float64(backlog.Messages))
+		set(age, backlog.Age.Seconds())
+		set(setAside, float64(backlog.SetAside))
+	})
+}

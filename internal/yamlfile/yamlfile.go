@@ -1,0 +1,146 @@
+// Package yamlfile reads the lists that people write by hand, and names the line of each mistake.
+package yamlfile
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// ErrNoList means that a file does not have the list's key, as while an editor is saving it.
+var ErrNoList = errors.New("it has no list")
+
+// ReadList reads each entry under a key, in all of a file's documents. The only other
+// key is "version", which may be left out. Name is the file's, for the errors.
+func ReadList[Entry any](name string, content []byte, version, key string, read func(*yaml.Node) (Entry, error)) (entries []Entry, err error) {
+	var documents []yaml.Node
+	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	found := false
+	for _, document := range documents {
+		list, err := listOf(document.Content[0], version, key)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%w", name, err)
+		} else if list == nil {
+			continue
+		}
+		found = true
+		for _, node := range list.Content {
+			entry, err := read(node)
+			if err != nil {
+				return nil, fmt.Errorf("%s:%w", name, err)
+			}
+			entries = append(entries, entry)
+		}
+	}
+	if !found {
+		return nil, fmt.Errorf("%s: %w under the key %q", name, ErrNoList, key)
+	}
+	return entries, nil
+}
+
+func listOf(document *yaml.Node, version, key string) (*yaml.Node, error) {
+	file, err := anyKeys(document, "version", key)
+	if err != nil {
+		return nil, err
+	}
+	if stated := file["version"]; stated != nil && stated.Value != version {
+		return nil, Mistake(stated, "this Runtrail reads version %s of the format, not %q", version, stated.Value)
+	}
+	list := file[key]
+	if list == nil || isNull(list) {
+		return nil, nil
+	} else if list.Kind != yaml.SequenceNode {
+		return nil, Mistake(list, "%s must be a list", key)
+	}
+	return list, nil
+}
+
+// Keys returns a mapping's values. It takes any key if none is listed, but none without
+// a value: passing over that would make a match wider than was meant.
+func Keys(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
+	values, err := anyKeys(node, known...)
+	for _, key := range InOrder(values) {
+		if isNull(values[key]) {
+			return nil, Mistake(values[key], "%s has no value", key)
+		}
+	}
+	return values, err
+}
+
+func anyKeys(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
+	var decoded map[string]yaml.Node
+	if err := node.Decode(&decoded); err != nil {
+		return nil, Mistake(node, "expected keys and values, each key once")
+	}
+	values := map[string]*yaml.Node{}
+	for key, value := range decoded {
+		values[key] = &value
+	}
+	for _, key := range InOrder(values) {
+		if len(known) > 0 && !slices.Contains(known, key) {
+			return nil, Mistake(keyNode(node, key, values[key]), "unknown key %q; the keys are %s", key, strings.Join(known, ", "))
+		}
+		values[key] = resolved(values[key])
+	}
+	return values, nil
+}
+
+// keyNode finds a key, whose value can begin on a later line.
+func keyNode(mapping *yaml.Node, key string, otherwise *yaml.Node) *yaml.Node {
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		if pair[0].Value == key {
+			return pair[0]
+		}
+	}
+	return otherwise
+}
+
+// InOrder lists the keys as the file has them, so that the first mistake is the one named.
+func InOrder(values map[string]*yaml.Node) []string {
+	return slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(values))), func(a, b string) int { return values[a].Line - values[b].Line })
+}
+
+// Items returns a list's items, or else the one value.
+func Items(node *yaml.Node) (items []*yaml.Node) {
+	if node.Kind != yaml.SequenceNode {
+		return []*yaml.Node{node}
+	}
+	for _, item := range node.Content {
+		items = append(items, resolved(item))
+	}
+	return items
+}
+
+// Match is [Keys] for a match, where the keys below "labels" become fields such as labels.role.
+func Match(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
+	fields, err := Keys(node, append(slices.Clip(known), "labels")...)
+	if err != nil || fields["labels"] == nil {
+		return fields, err
+	}
+	labels, err := Keys(fields["labels"])
+	for name, value := range labels {
+		fields["labels."+name] = value
+	}
+	delete(fields, "labels")
+	return fields, err
+}
+
+// Mistake returns an error that begins with the node's line.
+func Mistake(at *yaml.Node, format string, args ...any) error {
+	return fmt.Errorf("%d: %s", at.Line, fmt.Sprintf(format, args...))
+}
+
+func resolved(node *yaml.Node) *yaml.Node {
+	if node.Alias != nil {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -1,0 +1,58 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Lull is how long the fleet has sent no run, and how long it is ever quiet for.
+type Lull struct {
+	LastRunAt time.Time `ch:"last_run"`
+	// UsualSeconds is the third longest pause of the day before, so that an outage or two set no standard.
+	UsualSeconds int64 `ch:"usual_pause"`
+}
+
+// FleetLull has no row where too few runs have come to tell, or no node is expected to send more.
+func FleetLull() Query[Lull] {
+	return newQuery[Lull]("the time since the last run",
+		"WITH (SELECT max(last_run_at) FROM nodes WHERE NOT retired AND NOT short_lived) AS newest",
+		"SELECT max(ended_at) AS last_run,",
+		"    toInt64(arrayReverseSort(arrayDifference(arraySort(groupUniqArray(toInt64(toStartOfMinute(ended_at))))))[3]) AS usual_pause",
+		"FROM runs WHERE started_second >= toDateTime(newest) - INTERVAL 1 DAY AND toInt64(newest) > 0",
+		"HAVING uniqExact(toStartOfMinute(ended_at)) >= 10")
+}
+
+// Recent counts the runs of one sort that ended in each of some windows.
+type Recent struct {
+	// Environment is the node's.
+	Environment string `ch:"environment"`
+	// Measure is status, impact, fallback or churn. Of is the status, the impact or the kind of fallback.
+	Measure  string `ch:"measure"`
+	Of       string `ch:"value"`
+	Accepted bool   `ch:"is_accepted"`
+	// Amounts has runs, or seconds of churn, in the order of the windows.
+	Amounts []float64 `ch:"amounts"`
+}
+
+// RecentRuns takes the windows from the shortest to the longest.
+func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
+	r := Signal{Window: windows[len(windows)-1]}.span(Now(now))
+	sums := make([]string, len(windows))
+	for i, window := range windows {
+		sums[i] = fmt.Sprintf("sumIf(amount, ended_at > %s)", timeLiteral(now.Add(-window)))
+	}
+	return newQuery[Recent]("the recent runs",
+		"SELECT toString(environment) AS environment, part.1 AS measure, part.2 AS value, toBool(part.3) AS is_accepted, ["+strings.Join(sums, ", ")+"] AS amounts",
+		"FROM (",
+		"SELECT environment, ended_at, [('status', toString(status), 0)] AS parts, toFloat64(1) AS amount FROM ("+endedRuns(r)+")",
+		"UNION ALL",
+		// A run counts once by impact: under the worst of its fallbacks that are not accepted, if it has any.
+		"SELECT environment, ended_at,",
+		"    arrayPushBack(groupArray(('fallback', fallback, accepted)), ('impact', argMin(impact, (accepted, impact = 'none')), min(accepted))), 1",
+		"FROM ("+endedProblems(r, "fallback")+") GROUP BY environment, ended_at, certname, started_second, transaction_hash",
+		"UNION ALL",
+		"SELECT environment, ended_at, [('churn', '', accepted)], seconds FROM ("+endedProblems(r, "plugin_churn")+")",
+		") ARRAY JOIN parts AS part",
+		"GROUP BY ALL")
+}

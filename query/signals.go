@@ -1,0 +1,195 @@
+package query
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	// longestRun bounds how far before a window the runs that end in it are looked for.
+	longestRun = 6 * time.Hour
+	// NamedNodes is how many of the worst nodes a signal names.
+	NamedNodes = 5
+)
+
+// Instants are the times at which a signal is read: First, and each Step after it up to Last.
+type Instants struct {
+	First, Last time.Time
+	// Step is zero for the present alone.
+	Step time.Duration
+}
+
+// Now is the present alone.
+func Now(now time.Time) Instants { return Instants{First: now, Last: now} }
+
+func (i Instants) stepSeconds() int64 { return max(1, int64(i.Step.Seconds())) }
+
+// between has a row for each of the instants from one time on, and before another.
+func (i Instants) between(from, until string) string {
+	return fmt.Sprintf("arrayJoin(range(%d + intDiv(greatest(toInt64(%s) - %[1]d, 0) + %[4]d - 1, %[4]d) * %[4]d, least(toInt64(%[3]s), %[5]d), %[4]d)) AS at",
+		i.First.Unix(), from, until, i.stepSeconds(), i.Last.Unix()+1)
+}
+
+// Subject is what a [Signal] counts.
+type Subject int
+
+// The subjects. Accepted findings are never counted.
+const (
+	Fallbacks Subject = iota
+	Failures
+	ChurnedRuns
+	NodesWithFindings
+	Arrivals
+)
+
+// Signal is a question that an alert rule asks again and again.
+type Signal struct {
+	Subject Subject
+	Selection
+	// Window takes in the runs that ended within it, so that a slow one counts like any other.
+	Window time.Duration
+}
+
+// span has the ends of the runs that count at any of the instants.
+func (s Signal) span(at Instants) Range {
+	return Range{at.First.Add(time.Second - s.Window), at.Last.Add(time.Second)}
+}
+
+func (s Signal) windows(at Instants) string {
+	return at.between("ended_at", fmt.Sprintf("toInt64(ended_at) + %d", int64(s.Window.Seconds())))
+}
+
+// endedRuns has the runs that ended in the range, each with what is known of its node.
+func endedRuns(r Range) string {
+	return joinLines(
+		"SELECT certname, started_second, transaction_hash, ended_at, r.status AS status, r.cause AS run_cause, cause_message,",
+		"    if(n.environment = '', r.environment, n.environment) AS environment, labels, usual_interval_seconds, short_lived, retired",
+		"FROM (SELECT * FROM runs WHERE started_second >= "+timeLiteral(r.Since.Add(-longestRun)),
+		"    AND ended_at >= "+timeLiteral(r.Since)+" AND ended_at < "+timeLiteral(r.Until)+") AS r",
+		"LEFT JOIN nodes AS n USING (certname)")
+}
+
+// isAccepted is true for a row of run_problems, from since on, that the site has accepted.
+func isAccepted(since time.Time) string {
+	return "(certname, kind, problem_id, impact) IN (SELECT certname, kind, problem_id, impact FROM node_problems(" +
+		Range{since, Always.Until}.arguments() + ") WHERE accepted_reason != '')"
+}
+
+// endedProblems has the findings of one kind of [endedRuns].
+func endedProblems(r Range, kind string) string {
+	since := r.Since.Add(-longestRun)
+	return joinLines(
+		"SELECT certname, started_second, transaction_hash, ended_at, environment, labels,",
+		"    subject AS fallback, impact, cause, message, ifNull(churn_seconds, 0) AS seconds, accepted",
+		"FROM ("+endedRuns(r)+") AS r",
+		"JOIN (SELECT *, "+isAccepted(since)+" AS accepted FROM run_problems",
+		"    WHERE kind = '"+kind+"' AND started_second >= "+timeLiteral(since)+") AS p USING "+runKey)
+}
+
+// countedRuns has a row or more for each run that ended in the range and shows the subject.
+func (s Signal) countedRuns(r Range) string {
+	switch s.Subject {
+	case Failures:
+		return "SELECT *, run_cause AS cause, cause_message AS message, 0 AS seconds FROM (" + endedRuns(r) + ") WHERE status = 'failed'"
+	case ChurnedRuns:
+		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
+	default:
+		return "SELECT * FROM (" + endedProblems(r, "fallback") + ") WHERE NOT accepted"
+	}
+}
+
+var activeFindings = "SELECT certname, environment, labels, kind AS finding, impact, cause, message, 0 AS seconds FROM node_problems(" +
+	Always.arguments() + ") WHERE state = 'active' AND kind != 'error'"
+
+// Sighting is how much of its subject a signal sees in one group, at one instant.
+type Sighting struct {
+	At    int64    `ch:"at"`
+	Group []string `ch:"group_key"`
+	// Count is that of runs, or for [NodesWithFindings] of nodes.
+	Count   uint64  `ch:"counted"`
+	Seconds float64 `ch:"churn_seconds"`
+	Nodes   uint64  `ch:"affected_nodes"`
+	// Cause is the commonest, and Message its commonest wording.
+	Cause      string   `ch:"commonest_cause"`
+	Message    string   `ch:"commonest_message"`
+	WorstNodes []string `ch:"worst_nodes"`
+}
+
+// Sightings has no row where there is nothing to see. It is not for [Arrivals].
+func (s Signal) Sightings(at Instants) Query[Sighting] {
+	counted, rows := runKey, "SELECT *, "+s.windows(at)+" FROM ("+s.countedRuns(s.span(at))+")"
+	if s.Subject == NodesWithFindings {
+		counted, rows = "certname", fmt.Sprintf("SELECT *, %d AS at FROM (%s)", at.Last.Unix(), activeFindings)
+		if at.Step > 0 {
+			rows = "SELECT *, " + at.between("active_from", "active_until") + " FROM (" + pastFindings(at) + ")"
+		}
+	}
+	return newQuery[Sighting]("what the rule counts",
+		"WITH sumMap([toString(certname)], [toFloat64(seconds + 1)]) AS by_node, sumMap([toString(cause)], [1]) AS by_cause",
+		"SELECT toInt64(at) AS at, "+s.groupKey()+", uniqExact("+counted+") AS counted,",
+		"    toFloat64(sum(seconds)) AS churn_seconds, uniqExact(certname) AS affected_nodes,",
+		"    arraySort((name, times) -> -times, by_cause.1, by_cause.2)[1] AS commonest_cause,",
+		"    arrayFirst(pair -> pair.1 = commonest_cause, topK(20)((toString(cause), message))).2 AS commonest_message,",
+		fmt.Sprintf("    arraySlice(arraySort((name, weight) -> (-weight, name), by_node.1, by_node.2), 1, %d) AS worst_nodes", NamedNodes),
+		"FROM ("+rows+")", s.conditions().where(),
+		"GROUP BY at, group_key")
+}
+
+// Turnout is how many runs a group of nodes sent in a window, and how many it should have.
+type Turnout struct {
+	At int64 `ch:"at"`
+	// Group has a value for each of the node's fields in By.
+	Group    []string `ch:"group_key"`
+	Runs     uint64   `ch:"received"`
+	Expected float64  `ch:"expected"`
+	// Overdue names the nodes that have gone longest without a run.
+	Overdue []string `ch:"overdue"`
+}
+
+// Turnouts has a row for each group that has runs, or nodes that should send some.
+func (s Signal) Turnouts(at Instants) Query[Turnout] {
+	nodes := s.ofNodes()
+	senders, expected := nodes.conditions(), s.expectedNodes()
+	if s.Subject == Arrivals {
+		senders = expected
+	}
+	return newQuery[Turnout]("the runs in the rule's window",
+		"SELECT toInt64(at) AS at, group_key, sum(sent) AS received, toFloat64(sum(due)) AS expected,",
+		fmt.Sprintf("    arrayMap(pair -> pair.2, groupArraySortedIf(%d)((last_run, node), overdue_now)) AS overdue", NamedNodes),
+		"FROM (",
+		"SELECT "+s.windows(at)+", "+nodes.groupKey()+", toUInt8(1) AS sent, toFloat64(0) AS due, '' AS node, 0 AS last_run, false AS overdue_now",
+		"FROM ("+endedRuns(s.span(at))+")", senders.where(),
+		"UNION ALL",
+		"SELECT "+at.between("first_run_at", "toDateTime("+timeLiteral(Always.Until)+")")+", "+nodes.groupKey()+", 0,",
+		// Until a node's own interval is known, Puppet's default stands in.
+		fmt.Sprintf("    least(%d, at - toInt64(first_run_at)) / (ifNull(usual_interval_seconds, 1800) AS usual),", int64(s.Window.Seconds())),
+		"    certname, toInt64(last_run_at), at - toInt64(last_run_at) > usual",
+		"FROM nodes", expected.where()+")",
+		"GROUP BY at, group_key")
+}
+
+func (s Signal) expectedNodes() conditions {
+	where := s.ofNodes().conditions()
+	where.add("NOT retired AND NOT short_lived")
+	if s.Subject == Arrivals {
+		where.add("usual_interval_seconds IS NOT NULL")
+	}
+	return where
+}
+
+// RunsBehind is a condition for a [RunFilter]: the runs of a group that were counted between two times.
+func (s Signal) RunsBehind(group []string, from, until time.Time) Condition {
+	rows := s.countedRuns(s.span(Instants{First: from, Last: until}))
+	return Condition{runKey + " IN (SELECT certname, started_second, transaction_hash FROM (" + rows + ")\n" + s.within(group).where() + ")"}
+}
+
+// NodesBehind is a condition for a [NodeFilter]: the nodes of a group that count, or are overdue, now.
+func (s Signal) NodesBehind(group []string) Condition {
+	where, rows := s.within(group), "("+activeFindings+")"
+	if s.Subject == Arrivals {
+		where.add(s.expectedNodes()...)
+		where.add("now() - toDateTime(last_run_at) > usual_interval_seconds")
+		rows = "nodes"
+	}
+	return Condition{"certname IN (SELECT certname FROM " + rows + "\n" + where.where() + ")"}
+}
