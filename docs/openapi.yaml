@@ -57,6 +57,7 @@ paths:
         - $ref: '#/components/parameters/label'
         - $ref: '#/components/parameters/problem'
         - $ref: '#/components/parameters/status'
+        - $ref: '#/components/parameters/alert'
         - {name: search, in: query, schema: {type: string}, description: 'Words, each part of the name, the environment or a label, or else NAME=PATTERN'}
         - {name: health, in: query, schema: {type: string, enum: [failed, silent, degraded, ok, retired, any]}, description: By default all but the retired}
         - {name: environment, in: query, schema: {type: string}, description: The node's}
@@ -103,6 +104,7 @@ paths:
         - $ref: '#/components/parameters/status'
         - $ref: '#/components/parameters/commit'
         - $ref: '#/components/parameters/eventful'
+        - $ref: '#/components/parameters/alert'
         - {name: certname, in: query, schema: {type: string}, description: 'One node, with no pattern'}
         - {name: text, in: query, schema: {type: string}, description: 'Part of a log line or of its source, in any case'}
         - {name: resource, in: query, schema: {type: string}, description: 'Part of the name of one that changed, failed or would have changed'}
@@ -151,6 +153,32 @@ paths:
         '200':
           description: OK
           content: {application/json: {schema: {$ref: '#/components/schemas/ChangeWindow'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/alerts:
+    get:
+      operationId: listRules
+      summary: Each rule's state, alerts and history
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Alerts'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/rules/test:
+    post:
+      operationId: replayRules
+      summary: Say when a file's rules would have fired. It changes nothing, and is a 404 if no run is that old
+      parameters:
+        - {name: since, in: query, required: true, schema: {type: string}, description: 'A date or a time, in UTC unless it has a zone'}
+        - {name: until, in: query, schema: {type: string}, description: Likewise. By default now}
+      requestBody:
+        required: true
+        content: {application/yaml: {schema: {type: object}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Replay'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
   /api/v1/retired/{certname}:
@@ -275,6 +303,12 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Finish'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
+  /metrics:
+    get:
+      operationId: getMetrics
+      responses:
+        '200': {description: Prometheus's text format, content: {text/plain: {schema: {type: string}}}}
+
   /healthz:
     get:
       operationId: getHealth
@@ -304,6 +338,7 @@ components:
     nodes: {name: nodes, in: query, schema: {type: string}, description: 'Certnames or host names, with commas or spaces between. * is any text, and ? any character'}
     label: {name: label, in: query, schema: {type: array, items: {type: string}}, description: NAME=PATTERN. All must fit}
     problem: {name: problem, in: query, schema: {type: string}, description: A problem_id}
+    alert: {name: alert, in: query, schema: {type: string}, description: 'The id of an alert, for what lies behind it'}
     status: {name: status, in: query, schema: {type: string, enum: [failed, changed, unchanged, unknown]}, description: Puppet's own}
     commit: {name: commit, in: query, schema: {type: string}, description: At least its first 7 characters}
     eventful: {name: eventful, in: query, schema: {type: boolean}, description: Only the runs in which something happened}
@@ -789,6 +824,82 @@ components:
       properties:
         question: {type: string}
         sql: {type: string}
+    Alerts:
+      type: object
+      required: [file, file_error, interval_seconds, rules, receivers]
+      properties:
+        file: {type: string, description: Empty for the built-in rules}
+        file_error: {type: string, description: Why what the file now holds is not in force}
+        interval_seconds: {type: number, description: 0 if the rules are off}
+        rules: {type: array, items: {$ref: '#/components/schemas/Rule'}}
+        receivers: {type: array, items: {$ref: '#/components/schemas/Receiver'}}
+    Rule:
+      type: object
+      required: [name, signal, condition, labels, state, evaluated_at, error, value, summary, too_few_runs, left_out, alerts, history]
+      properties:
+        name: {type: string}
+        signal: {type: string, description: pipeline for Runtrail's own two}
+        condition: {type: string, description: The rule in words}
+        labels: {type: object, additionalProperties: {type: string}}
+        state: {type: string, enum: [inactive, pending, firing]}
+        evaluated_at: {type: string, format: date-time, nullable: true}
+        error: {type: string, description: Why the last evaluation failed}
+        value: {type: number, nullable: true, description: That of the worst group}
+        summary: {type: string, description: That group in words}
+        too_few_runs: {type: boolean, description: 'It is past the threshold, and under min_runs or min_affected'}
+        left_out: {type: integer, description: Groups that have no alert because the rule has too many}
+        alerts: {type: array, items: {$ref: '#/components/schemas/Alert'}}
+        history: {type: array, items: {$ref: '#/components/schemas/Alert'}, description: 'The resolved ones, newest first'}
+    Alert:
+      type: object
+      required: [id, state, labels, annotations, value, peak, peak_summary, note, link, active_at, fired_at, resolved_at]
+      properties:
+        id: {type: string, description: A new one each time that a group crosses the threshold}
+        state: {type: string, enum: [pending, firing, resolved]}
+        labels: {type: object, additionalProperties: {type: string}}
+        annotations: {type: object, additionalProperties: {type: string}}
+        value: {type: number, description: The last that was past the threshold}
+        peak: {type: number, description: The worst}
+        peak_summary: {type: string}
+        note: {type: string, description: 'Why it does not resolve, or why it did although nothing got better'}
+        link: {type: string, description: The path of the page with what lies behind it}
+        active_at: {type: string, format: date-time}
+        fired_at: {type: string, format: date-time, nullable: true}
+        resolved_at: {type: string, format: date-time, nullable: true}
+    Receiver:
+      type: object
+      required: [kind, host, notified_at, error]
+      properties:
+        kind: {type: string, enum: [alertmanager, webhook]}
+        host: {type: string}
+        notified_at: {type: string, format: date-time, nullable: true, description: 'When it last took a change, since the server started'}
+        error: {type: string}
+    Replay:
+      type: object
+      required: [since, until, rules]
+      properties:
+        since: {type: string, format: date-time, description: No earlier than the first stored run}
+        until: {type: string, format: date-time}
+        rules: {type: array, items: {$ref: '#/components/schemas/ReplayedRule'}}
+    ReplayedRule:
+      type: object
+      required: [name, condition, step_seconds, alerts, note, error]
+      properties:
+        name: {type: string}
+        condition: {type: string}
+        step_seconds: {type: number, description: 'How often it was evaluated, or 0 if it could not be'}
+        alerts: {type: array, items: {$ref: '#/components/schemas/ReplayedAlert'}}
+        note: {type: string}
+        error: {type: string}
+    ReplayedAlert:
+      type: object
+      required: [labels, fired_at, resolved_at, peak, peak_summary]
+      properties:
+        labels: {type: object, additionalProperties: {type: string}}
+        fired_at: {type: string, format: date-time}
+        resolved_at: {type: string, format: date-time, nullable: true}
+        peak: {type: number}
+        peak_summary: {type: string}
     Receipt:
       type: object
       required: [run_id, runs]

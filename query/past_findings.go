@@ -1,8 +1,6 @@
 package query
 
-import (
-	"time"
-)
+import "time"
 
 // findingsLookBack is how long before a replay a finding that was still active is looked for.
 const findingsLookBack = 48 * time.Hour
@@ -17,14 +15,13 @@ func pastFindings(at Instants) string {
 	)
 	runs := "FROM runs WHERE started_second >= " + timeLiteral(since) + " AND started_second <= " + timeLiteral(at.Last)
 	return joinLines(
-		"SELECT certname, environment, labels, finding, impact, past.cause AS cause, message, 0 AS seconds, active_from, active_until FROM (",
+		"SELECT certname, environment, labels, kind AS finding, impact, cause, message, 0 AS seconds, active_from, active_until FROM (",
 		// A finding holds until the second fresh catalog after its run.
-		"SELECT p.certname AS certname, kind AS finding, impact, cause, message,",
+		"SELECT p.certname AS certname, kind, impact, cause, message,",
 		"    toInt64(ended_at) AS active_from, if(following = 0, "+forEver+", following) AS active_until",
 		"FROM (SELECT certname, started_second, kind, impact, cause, message, ended_at",
 		"    FROM (SELECT certname, started_second, transaction_hash, ended_at "+runs+") AS r",
-		"    JOIN (SELECT * FROM run_problems WHERE kind != 'error' AND started_second >= "+timeLiteral(since),
-		"        AND NOT "+isAccepted(since)+") AS found USING "+runKey+") AS p",
+		"    JOIN (SELECT * FROM run_problems WHERE kind != 'error' AND started_second >= "+timeLiteral(since)+") AS found USING "+runKey+") AS p",
 		"ASOF LEFT JOIN (SELECT certname, started_second AS fresh_second, leadInFrame(toInt64(ended_at)) "+next+" AS following",
 		"    "+runs+" AND catalog_source IN ('server', 'local')) AS fresh",
 		"    ON fresh.certname = p.certname AND fresh.fresh_second > p.started_second",
@@ -33,7 +30,7 @@ func pastFindings(at Instants) string {
 		"FROM (SELECT certname, ended_at, leadInFrame(toInt64(ended_at), 1, "+forEver+") "+next+" AS following "+runs,
 		"    UNION ALL SELECT certname, toDateTime(last_run_at, 'UTC'), "+forEver+" FROM nodes WHERE last_run_at < "+timeLiteral(since)+") AS gaps",
 		"JOIN (SELECT certname, usual_interval_seconds AS usual FROM nodes WHERE usual IS NOT NULL AND NOT short_lived) AS paced USING (certname)",
-		"WHERE silent_from < following AND certname NOT IN (",
-		"    SELECT certname FROM node_problems("+Range{since, Always.Until}.arguments()+") WHERE kind = 'silent' AND accepted_reason != '')",
-		") AS past JOIN (SELECT certname, environment, labels FROM nodes WHERE NOT retired) AS n USING (certname)")
+		"WHERE silent_from < following",
+		") AS past JOIN (SELECT certname, environment, labels FROM nodes WHERE NOT retired) AS n USING (certname)",
+		"WHERE NOT "+isAccepted)
 }

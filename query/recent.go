@@ -40,19 +40,17 @@ func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
 	r := Signal{Window: windows[len(windows)-1]}.span(Now(now))
 	sums := make([]string, len(windows))
 	for i, window := range windows {
-		sums[i] = fmt.Sprintf("sumIf(amount, ended_at > %s)", timeLiteral(now.Add(-window)))
+		sums[i] = fmt.Sprintf("round(sumIf(part.4, ended_at > %s), 3)", timeLiteral(now.Add(-window)))
 	}
 	return newQuery[Recent]("the recent runs",
 		"SELECT toString(environment) AS environment, part.1 AS measure, part.2 AS value, toBool(part.3) AS is_accepted, ["+strings.Join(sums, ", ")+"] AS amounts",
 		"FROM (",
-		"SELECT environment, ended_at, [('status', toString(status), 0)] AS parts, toFloat64(1) AS amount FROM ("+endedRuns(r)+")",
+		"SELECT environment, ended_at, [('status', toString(status), 0, toFloat64(1))] AS parts FROM ("+endedRuns(r)+")",
 		"UNION ALL",
 		// A run counts once by impact: under the worst of its fallbacks that are not accepted, if it has any.
-		"SELECT environment, ended_at,",
-		"    arrayPushBack(groupArray(('fallback', fallback, accepted)), ('impact', argMin(impact, (accepted, impact = 'none')), min(accepted))), 1",
-		"FROM ("+endedProblems(r, "fallback")+") GROUP BY environment, ended_at, certname, started_second, transaction_hash",
-		"UNION ALL",
-		"SELECT environment, ended_at, [('churn', '', accepted)], seconds FROM ("+endedProblems(r, "plugin_churn")+")",
+		"SELECT environment, ended_at, if(kind = 'plugin_churn', [('churn', '', min(accepted), sum(seconds))], arrayPushBack(",
+		"    groupArray(('fallback', fallback, accepted, 1)), ('impact', argMin(impact, (accepted, impact = 'none')), min(accepted), 1)))",
+		"FROM ("+endedProblems(r, "fallback", "plugin_churn")+") GROUP BY environment, ended_at, kind, certname, started_second, transaction_hash",
 		") ARRAY JOIN parts AS part",
 		"GROUP BY ALL")
 }

@@ -69,21 +69,22 @@ func endedRuns(r Range) string {
 		"LEFT JOIN nodes AS n USING (certname)")
 }
 
-// isAccepted is true for a row of run_problems, from since on, that the site has accepted.
-func isAccepted(since time.Time) string {
-	return "(certname, kind, problem_id, impact) IN (SELECT certname, kind, problem_id, impact FROM node_problems(" +
-		Range{since, Always.Until}.arguments() + ") WHERE accepted_reason != '')"
-}
+// isAccepted is the test of the node_problems view, for a row with a finding and its node.
+// Asking that view instead takes four times as long.
+const isAccepted = `arrayExists(entry -> entry.2 > now() AND mapAll((name, pattern) -> mapUpdate(
+    mapApply((label, text) -> ('labels.' || label, text), labels),
+    map('certname', certname, 'environment', environment, 'kind', kind, 'cause', cause, 'impact', impact, 'message', message))[name]
+        ILIKE pattern, entry.1),
+    (SELECT argMax(arrayZip("accepted.match", "accepted.expires"), written_at) FROM stored_policy))`
 
-// endedProblems has the findings of one kind of [endedRuns].
-func endedProblems(r Range, kind string) string {
-	since := r.Since.Add(-longestRun)
+// endedProblems has the findings of [endedRuns], of some kinds.
+func endedProblems(r Range, kinds ...string) string {
 	return joinLines(
-		"SELECT certname, started_second, transaction_hash, ended_at, environment, labels,",
-		"    subject AS fallback, impact, cause, message, ifNull(churn_seconds, 0) AS seconds, accepted",
+		"SELECT certname, started_second, transaction_hash, ended_at, environment, labels, kind,",
+		"    subject AS fallback, impact, cause, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
 		"FROM ("+endedRuns(r)+") AS r",
-		"JOIN (SELECT *, "+isAccepted(since)+" AS accepted FROM run_problems",
-		"    WHERE kind = '"+kind+"' AND started_second >= "+timeLiteral(since)+") AS p USING "+runKey)
+		"JOIN (SELECT * FROM run_problems WHERE kind IN "+listLiteral(kinds),
+		"    AND started_second >= "+timeLiteral(r.Since.Add(-longestRun))+") AS p USING "+runKey)
 }
 
 // countedRuns has a row or more for each run that ended in the range and shows the subject.

@@ -110,7 +110,7 @@ func (r *Rule) summarize(of reading) string {
 	case runsReceived:
 		text = fmt.Sprintf("%s came in %s, of about %s expected (%s)", human.Count(of.received, "run"), window, human.Number(of.runs), r.format(of.value))
 	default:
-		text = "The value is " + r.format(of.value)
+		text = "the value is " + r.format(of.value)
 	}
 	var group []string
 	for _, name := range slices.Sorted(maps.Keys(of.labels)) {
@@ -119,10 +119,10 @@ func (r *Rule) summarize(of reading) string {
 		}
 	}
 	if len(group) > 0 {
-		text += ", for " + strings.Join(group, ", ")
+		text = strings.Join(group, ", ") + ": " + text
 	}
 	if _, grouped := of.labels["cause"]; of.cause != "" && !grouped && of.cause != of.labels["finding"] {
 		text += ". Commonest cause: " + human.Words(of.cause)
 	}
-	return text + "."
+	return strings.ToUpper(text[:1]) + text[1:] + "."
 }
