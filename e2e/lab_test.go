@@ -2,14 +2,13 @@ package e2e_test
 
 import (
 	"html"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"strconv"
 	"testing"
 
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/testenv"
 )
 
 // labVariable names the script of a lab that runs a real Puppet Server and agents
@@ -72,11 +71,5 @@ func insideLab(t *testing.T) {
 
 func get(t *testing.T, url string) string {
 	t.Helper()
-	response, err := http.Get(url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	page, _ := io.ReadAll(response.Body)
-	return html.UnescapeString(string(page))
+	return html.UnescapeString(testenv.Get(t, url))
 }

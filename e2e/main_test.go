@@ -81,7 +81,12 @@ type daemon struct {
 
 func start(t *testing.T, args ...string) *daemon {
 	t.Helper()
-	d := &daemon{Cmd: command(args...), output: testenv.NewOutput(t)}
+	return launch(t, command(args...))
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) *daemon {
+	t.Helper()
+	d := &daemon{Cmd: cmd, output: testenv.NewOutput(t)}
 	d.Stdout, d.Stderr, d.wait = d.output, d.output, sync.OnceValue(d.Wait)
 	if err := d.Start(); err != nil {
 		t.Fatal(err)
@@ -116,7 +121,7 @@ type served struct {
 
 func serve(t *testing.T, data string, flags ...string) served {
 	t.Helper()
-	d := start(t, append([]string{"runtrail", "serve", "--data", data, "--retention=0", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0"}, flags...)...)
+	d := start(t, append([]string{"runtrail", "serve", "--data", data, "--retention=0", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0", "--rules-interval=0"}, flags...)...)
 	s := served{d, testenv.Connect(t, d.printed(t, "Dashboard"))}
 	s.Config.NATSURL = d.printed(t, "Shippers")
 	return s

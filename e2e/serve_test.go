@@ -51,18 +51,25 @@ func TestAnAcknowledgedRunSurvivesAKill(t *testing.T) {
 	serve(t, data).WaitFor(t, "SELECT certname FROM runs ORDER BY certname", "app02.example.test", "web01.example.test")
 }
 
-func TestTheEmbeddedClickHouseIsRestarted(t *testing.T) {
+func TestTheEmbeddedClickHouseHangsAndIsRestarted(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the engine's process is found with Linux's ps")
 	}
-	s := serve(t, t.TempDir())
+	s := serve(t, t.TempDir(), "--rules-interval=1s", "--rules", writeFile(t, "rules.yaml", "rules: [{name: Own, above: 1, sql: SELECT 1 AS value}]"))
 	s.Store(t, samples.Report(t, "churn.yaml.gz"))
 	child, err := exec.Command("ps", "-o", "pid=", "--ppid", fmt.Sprint(s.Process.Pid)).Output()
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(child)))
 	if err != nil || pid <= 0 {
 		t.Fatalf("the children are %q, %v", child, err)
 	}
-	if engine, err := os.FindProcess(pid); err != nil || engine.Kill() != nil {
+	engine, _ := os.FindProcess(pid) // Which cannot fail on Linux.
+	t.Cleanup(func() { _ = engine.Kill() })
+	_ = engine.Signal(syscall.SIGSTOP)
+	s.output.WaitFor(t, "rule=IngestStalled state=firing")
+	if strings.Contains(s.output.String(), "RuleFailing") {
+		t.Error("a hung ClickHouse has an alert for each rule")
+	}
+	if engine.Kill() != nil {
 		t.Fatal("cannot kill the engine")
 	}
 

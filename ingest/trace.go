@@ -41,6 +41,14 @@ func (p processing) share(ctx context.Context) (context.Context, trace.Span) {
 	return ctx, shared
 }
 
+// inFirst puts ctx in the trace that has the shared span.
+func (p processing) inFirst(ctx context.Context) context.Context {
+	if len(p) == 0 {
+		return ctx
+	}
+	return trace.ContextWithSpan(ctx, p[0])
+}
+
 func (p processing) end(err error) {
 	for _, span := range p {
 		telemetry.End(span, err)

@@ -81,7 +81,9 @@ func (w *Worker) reopen(ctx context.Context, cause error) {
 
 func (w *Worker) storeOrWait(ctx context.Context, messages []jetstream.Msg) {
 	for failures := 0; len(messages) > 0; failures++ {
-		stored, err := w.store(context.WithoutCancel(ctx), messages)
+		rows := &insertion{runTraces: w.config.RunTraces}
+		stored, err := w.store(context.WithoutCancel(ctx), messages, rows, failures > 0)
+		rows.spans.end(err)
 		for _, message := range messages[:stored] {
 			_ = message.Ack() // A lost ack means a repeat, which the store collapses.
 		}
@@ -90,7 +92,7 @@ func (w *Worker) storeOrWait(ctx context.Context, messages []jetstream.Msg) {
 			continue
 		}
 		if failures%60 == 0 {
-			w.config.Log.Error("cannot store runs; they wait in the queue", "error", err)
+			w.config.Log.ErrorContext(rows.spans.inFirst(ctx), "cannot store runs; they wait in the queue", "error", err)
 		}
 		for _, message := range messages {
 			_ = message.InProgress() // Likewise.
@@ -102,11 +104,14 @@ func (w *Worker) storeOrWait(ctx context.Context, messages []jetstream.Msg) {
 }
 
 // store makes one insert, and returns how many of the first messages it settled.
-func (w *Worker) store(ctx context.Context, messages []jetstream.Msg) (settled int, err error) {
+func (w *Worker) store(ctx context.Context, messages []jetstream.Msg, rows *insertion, isRetry bool) (settled int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, insertTimeout)
 	defer cancel()
-	rows := insertion{runTraces: w.config.RunTraces}
-	defer func() { rows.spans.end(err) }()
+	if isRetry { // So that an outage does not have every run diagnosed and traced once a second.
+		if err := w.config.DB.Ping(ctx); err != nil {
+			return 0, err
+		}
+	}
 	for ; settled < len(messages) && rows.size < insertSize; settled++ {
 		records, reason := decode(messages[settled])
 		if reason != nil {

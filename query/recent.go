@@ -14,9 +14,10 @@ type Lull struct {
 }
 
 // FleetLull has no row where too few runs have come to tell, or no node is expected to send more.
+// Nodes that retired by themselves still count, or an outage would end by lasting long enough.
 func FleetLull() Query[Lull] {
 	return newQuery[Lull]("the time since the last run",
-		"WITH (SELECT max(last_run_at) FROM nodes WHERE NOT retired AND NOT short_lived) AS newest",
+		"WITH (SELECT max(last_run_at) FROM nodes WHERE NOT retired_by_hand AND NOT short_lived) AS newest",
 		"SELECT max(ended_at) AS last_run,",
 		"    toInt64(arrayReverseSort(arrayDifference(arraySort(groupUniqArray(toInt64(toStartOfMinute(ended_at))))))[3]) AS usual_pause",
 		"FROM runs WHERE started_second >= toDateTime(newest) - INTERVAL 1 DAY AND toInt64(newest) > 0",

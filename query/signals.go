@@ -99,8 +99,8 @@ func (s Signal) countedRuns(r Range) string {
 	}
 }
 
-var activeFindings = "SELECT certname, environment, labels, kind AS finding, impact, cause, message, 0 AS seconds FROM node_problems(" +
-	Always.arguments() + ") WHERE state = 'active' AND kind != 'error'"
+var activeFindings = "SELECT certname, environment, labels, kind AS finding, impact, cause, " +
+	"if(kind = 'silent', detail, p.message) AS message, 0 AS seconds FROM node_problems(" + Always.arguments() + ") AS p WHERE state = 'active' AND kind != 'error'"
 
 // Sighting is how much of its subject a signal sees in one group, at one instant.
 type Sighting struct {

@@ -26,7 +26,7 @@ type listed struct {
 func list(t *testing.T, address string) (rows []listed) {
 	t.Helper()
 	for after := ""; ; {
-		page := getJSON[struct {
+		page := testenv.GetJSON[struct {
 			Nodes, Runs, Problems []listed
 			Next                  string
 		}](t, address+"&after="+url.QueryEscape(after))
@@ -79,7 +79,7 @@ func checkFilters(t *testing.T, s *testenv.Runtrail) {
 func checkProblems(t *testing.T, s *testenv.Runtrail) {
 	finds := func(search, title, words string) {
 		t.Helper()
-		problems := getJSON[struct {
+		problems := testenv.GetJSON[struct {
 			Problems []struct {
 				Title, Remedy string
 				Example       string `json:"example_message"`

@@ -35,7 +35,7 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 	becomes := func(state, words string) {
 		t.Helper()
 		testenv.Eventually(t, "the state is "+state, func() bool {
-			return getJSON[struct{ Freshness struct{ State string } }](t, s.URL+"/api/v1/overview").Freshness.State == state
+			return testenv.GetJSON[struct{ Freshness struct{ State string } }](t, s.URL+"/api/v1/overview").Freshness.State == state
 		})
 		_, _, page := fetch(t, http.MethodGet, s.URL, "")
 		if warns := strings.Contains(string(page), "out of date"); !strings.Contains(string(page), words) || warns == (state == "live" || state == "empty") {

@@ -1,16 +1,19 @@
 package web_test
 
 import (
-	"encoding/json"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -41,8 +44,13 @@ func startWithSamples(t *testing.T) *testenv.Runtrail {
 	for _, certname := range []string{churnedNode, "older01.example.test", "compiler01.example.test"} {
 		records = append(records, queue.Record{Labels: &run.Labels{Certname: certname, CollectedAt: time.Now(), Values: map[string]string{"role": "pay & go"}}})
 	}
-	s := testenv.Start(t)
+	rules := filepath.Join(t.TempDir(), "rules.yaml")
+	if err := os.WriteFile(rules, []byte("rules: []"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s := testenv.Start(t, func(c *server.Config) { c.Alerts = alert.Settings{File: rules, Interval: time.Hour} })
 	s.StoreRecords(t, records...)
+	fireAlerts(t, s)
 	return s
 }
 
@@ -61,13 +69,4 @@ func fetch(t *testing.T, method, url, body string) (status int, header http.Head
 		t.Fatal(err)
 	}
 	return response.StatusCode, response.Header, answer
-}
-
-func getJSON[Body any](t *testing.T, url string) (body Body) {
-	t.Helper()
-	status, _, answer := fetch(t, http.MethodGet, url, "")
-	if err := json.Unmarshal(answer, &body); err != nil || status != http.StatusOK {
-		t.Fatalf("%s answered %d, %v: %s", url, status, err, answer)
-	}
-	return body
 }

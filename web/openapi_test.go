@@ -156,6 +156,9 @@ func checkContract(t *testing.T, s *testenv.Runtrail) {
 	c.call(http.MethodPost, "/api/v1/sql", "", "", "SELECT * FROM nodes", http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/sql", "", "format=csv", "SELECT 1", http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/sql", "", "", "SELECT nonsense", http.StatusBadRequest)
+	c.call(http.MethodPost, "/api/v1/rules/test", "", "since=2026-12-25&until=2026-12-26", "rules: [{name: A, signal: fallback_rate, above: 0}]", http.StatusOK)
+	c.call(http.MethodPost, "/api/v1/rules/test", "", "since=2026-12-25", "rules: [{name: A}]", http.StatusBadRequest)
+	c.call(http.MethodGet, "/api/v1/runs", "", "alert=0123456789abcdef", "", http.StatusBadRequest)
 	for _, path := range []string{"/reports", "/reports/upload"} {
 		c.call(http.MethodPost, path, "", "", string(samples.Text(t, "reports/changed.yaml")), http.StatusAccepted)
 	}

@@ -25,6 +25,7 @@ func TestPagesInABrowser(t *testing.T) {
 		{"running and downloading a query", useTheConsole},
 		{"a report's text stays text", readAwkwardText},
 		{"a chart by keyboard", walkAChart},
+		{"from an alert to what lies behind it", followAnAlert},
 		{"retiring a node", retireANode},
 		{"on a phone", useAPhone},
 		{"in the viewer's zone", changeZone},
@@ -136,7 +137,7 @@ func useAPhone(b browser, site string) {
 	defer do(b, chromedp.EmulateReset())
 	for _, path := range []string{
 		"/?range=all", "/findings?range=all", "/nodes", "/nodes/" + churnedNode, "/runs?text=e", "/runs/" + churnedRun,
-		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs",
+		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs", "/alerts",
 	} {
 		b.open(site + path)
 		b.holds(`document.documentElement.scrollWidth <= 360 // ` + path)

@@ -31,6 +31,9 @@ func (c *rulesCheckCommand) Run() (failure error) {
 			continue
 		}
 		fmt.Printf("%s: %s, no mistake\n", path, human.Count(len(file.Rules), "rule"))
+		if slices.ContainsFunc(file.Rules, func(r *alert.Rule) bool { return r.SQL != "" }) {
+			fmt.Println(`Their SQL has not been run: "runtrail rules test" does that.`)
+		}
 	}
 	return failure
 }

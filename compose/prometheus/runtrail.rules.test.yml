@@ -11,6 +11,9 @@ tests:
       - {series: 'runtrail_fallback_runs{instance="a", environment="pay", impact="churn", accepted="false", window="10m"}', values: 0x4 10x14 0x10}
       - {series: 'runtrail_fallback_runs{instance="b", environment="pay", impact="churn", accepted="false", window="10m"}', values: 0x4 10x14 0x10}
       - {series: 'runtrail_fallback_runs{instance="a", environment="pay", impact="none", accepted="false", window="10m"}', values: 4x30}
+      - {series: runtrail_store_up, values: 1x30}
+      - {series: runtrail_queue_up, values: 1x30}
+      - {series: runtrail_queue_age_seconds, values: 0x30}
     alert_rule_test:
       - {eval_time: 6m, alertname: PuppetHarmfulFallbacks}
       - eval_time: 8m
@@ -24,6 +27,24 @@ tests:
         exp_alerts:
           - exp_labels: {environment: pay, severity: warning}
             exp_annotations: {summary: '10% of the runs in pay fell back, with no impact.'}
+
+  - name: an alert outlasts an outage of the store and a lack of runs, and resolves on healthy ones
+    interval: 1m
+    input_series:
+      - {series: 'runtrail_runs{environment="pay", status="unchanged", window="10m"}', values: 40x4 stale _x4 0x4 40x5}
+      - {series: 'runtrail_runs{environment="pay", status="unchanged", window="24h"}', values: 5760x4 stale _x4 5760x10}
+      - {series: 'runtrail_fallback_runs{environment="pay", impact="churn", accepted="false", window="10m"}', values: 10x4 stale _x4 0x10}
+      - {series: runtrail_store_up, values: 1x4 0x4 1x10}
+      - {series: runtrail_queue_up, values: 1x20}
+      - {series: runtrail_queue_age_seconds, values: 0x20}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: PuppetHarmfulFallbacks
+        exp_alerts: &held
+          - exp_labels: {environment: pay, severity: page}
+            exp_annotations: {summary: Too few runs are seen to tell whether pay still falls back.}
+      - {eval_time: 14m, alertname: PuppetHarmfulFallbacks, exp_alerts: *held}
+      - {eval_time: 16m, alertname: PuppetHarmfulFallbacks}
 
   - name: one run in two, and what the site accepts, page nobody
     interval: 1m

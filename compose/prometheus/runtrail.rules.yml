@@ -9,23 +9,38 @@ groups:
         expr: sum by (environment) (max by (environment, impact) (runtrail_fallback_runs{window="10m", accepted="false", impact!="none"}))
       - record: environment:runtrail_harmless_fallback_runs:10m
         expr: max by (environment) (runtrail_fallback_runs{window="10m", accepted="false", impact="none"})
+      # The environments whose alerts must not resolve: their runs have dwindled, or the pipeline is down.
+      - record: environment:runtrail_unseen:count
+        expr: |
+          count by (environment) (
+            environment:runtrail_runs:10m < sum by (environment) (max by (environment, status) (runtrail_runs{window="24h"})) / 144 / 2
+            or ALERTS{alertname=~"PuppetHarm.*Fallbacks"}
+              unless on () (runtrail_store_up == 1 and runtrail_queue_up == 1 and runtrail_queue_age_seconds < 30))
 
       - alert: PuppetHarmfulFallbacks
         expr: |
           environment:runtrail_harmful_fallback_runs:10m / environment:runtrail_runs:10m > 0.05
-          and environment:runtrail_harmful_fallback_runs:10m >= 3
+            and environment:runtrail_harmful_fallback_runs:10m >= 3
+          or 0 * max by (environment) (ALERTS{alertname="PuppetHarmfulFallbacks", alertstate="firing"})
+            and environment:runtrail_unseen:count
         for: 2m
         labels: {severity: page}
         annotations:
-          summary: '{{ $value | humanizePercentage }} of the runs in {{ $labels.environment }} fell back, with an impact.'
+          summary: >-
+            {{ if $value }}{{ $value | humanizePercentage }} of the runs in {{ $labels.environment }} fell back, with an impact.
+            {{- else }}Too few runs are seen to tell whether {{ $labels.environment }} still falls back.{{ end }}
       - alert: PuppetHarmlessFallbacks
         expr: |
           environment:runtrail_harmless_fallback_runs:10m / environment:runtrail_runs:10m > 0.05
-          and environment:runtrail_harmless_fallback_runs:10m >= 3
+            and environment:runtrail_harmless_fallback_runs:10m >= 3
+          or 0 * max by (environment) (ALERTS{alertname="PuppetHarmlessFallbacks", alertstate="firing"})
+            and environment:runtrail_unseen:count
         for: 2m
         labels: {severity: warning}
         annotations:
-          summary: '{{ $value | humanizePercentage }} of the runs in {{ $labels.environment }} fell back, with no impact.'
+          summary: >-
+            {{ if $value }}{{ $value | humanizePercentage }} of the runs in {{ $labels.environment }} fell back, with no impact.
+            {{- else }}Too few runs are seen to tell whether {{ $labels.environment }} still falls back.{{ end }}
 
   - name: runtrail-pipeline
     rules:

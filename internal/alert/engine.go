@@ -9,23 +9,12 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/metric"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/query"
 )
 
-const (
-	reloadInterval = 2 * time.Second
-	shortestLimit  = 30 * time.Second
-	// parallelRules lets the others pass a slow one.
-	parallelRules = 2
-	historySize   = 100
-	// historyGrace keeps even more than historySize, and the history of a rule that is
-	// gone, for as long as a receiver would believe that the alerts still fire.
-	historyGrace = validity
-)
+const reloadInterval = 2 * time.Second
 
 // Config is what an [Engine] needs.
 type Config struct {
@@ -35,8 +24,10 @@ type Config struct {
 	Queue        *queue.Queue
 	Backlog      func(context.Context) (ingest.Backlog, error)
 	JudgeFailing func() bool
-	Meter        metric.Meter
-	Log          *slog.Logger
+	// Simulated marks every notification as being about made-up runs.
+	Simulated bool
+	Meter     metric.Meter
+	Log       *slog.Logger
 }
 
 // Engine evaluates the rules, and tells the receivers what comes of it.
@@ -71,6 +62,9 @@ func NewEngine(ctx context.Context, config Config, file File) (*Engine, error) {
 // Run works until ctx ends.
 func (e *Engine) Run(ctx context.Context) {
 	if e.config.Interval == 0 {
+		if len(e.receivers) > 0 {
+			e.config.Log.Warn("no alert will be sent, because --rules-interval is 0")
+		}
 		return
 	}
 	var running sync.WaitGroup
@@ -105,69 +99,12 @@ func (e *Engine) reload() bool {
 		e.fileError = err.Error()
 		return false
 	}
-	if e.fileError = ""; bytes.Equal(file.Content, e.file.Content) {
+	if e.fileError == "" && bytes.Equal(file.Content, e.file.Content) {
 		return false
 	}
-	e.file = file
+	e.file, e.fileError = file, ""
 	e.config.Log.Info("read the rules again", "rules", len(file.Rules))
 	return true
-}
-
-func (e *Engine) timeout() time.Duration { return max(e.config.Interval, shortestLimit) }
-
-// evaluate looks at the pipeline first: what it finds well is in the store by the time that the rules read it.
-func (e *Engine) evaluate(ctx context.Context) {
-	now, rules := time.Now().UTC().Truncate(time.Second), e.file.Rules
-	stall := e.checkPipeline(ctx)
-	surveys, failures := make([][]survey, len(rules)), make([]error, len(rules))
-	var reads errgroup.Group
-	reads.SetLimit(parallelRules)
-	for i, r := range rules {
-		reads.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, e.timeout())
-			defer cancel()
-			surveys[i], failures[i] = e.config.survey(ctx, r, query.Now(now))
-			return nil
-		})
-	}
-	if _ = reads.Wait(); ctx.Err() != nil {
-		return
-	}
-
-	e.mu.Lock()
-	var hold string
-	if stall != nil {
-		hold = "Ingest is stalled, so nothing shows that it is over."
-	}
-	var failing []reading
-	for i, r := range rules {
-		if failures[i] == nil {
-			e.advance(r, surveys[i][0], hold)
-			continue
-		}
-		failing = append(failing, failureOf(r, failures[i]))
-		state := e.stateOf(r)
-		if state.outcome.Error == "" {
-			e.config.Log.Error("cannot evaluate a rule", "rule", r.Name, "error", failures[i])
-		}
-		state.outcome = Outcome{EvaluatedAt: &now, Error: failures[i].Error()}
-	}
-	e.advance(e.ownRule(ingestStalled), survey{at: now, readings: stall, zero: true}, "")
-	e.advance(e.ownRule(ruleFailing), survey{at: now, readings: failing, zero: true}, "")
-	e.forget(now)
-	e.mu.Unlock()
-
-	e.save(ctx)
-	for _, r := range e.receivers {
-		r.wake()
-	}
-}
-
-// ownRule has it take three evaluations to fire, so that a restart of ClickHouse pages nobody.
-func (e *Engine) ownRule(r *Rule) *Rule {
-	patient := *r
-	patient.For = (2 * e.config.Interval).Truncate(time.Second)
-	return &patient
 }
 
 func (e *Engine) rules() []*Rule {
@@ -179,32 +116,4 @@ func (e *Engine) stateOf(r *Rule) *ruleState {
 		e.states[r.Name] = &ruleState{Shape: r.shape(), Told: map[string]uint64{}}
 	}
 	return e.states[r.Name]
-}
-
-func (e *Engine) advance(r *Rule, found survey, hold string) {
-	state := e.stateOf(r)
-	before := state.Revision
-	state.advance(r, found, hold)
-	for _, a := range slices.Concat(state.History, state.Active) {
-		if a.Revision > before {
-			e.config.Log.Info("an alert has changed", "rule", r.Name, "state", a.State, "id", a.ID, "summary", a.Annotations["summary"])
-		}
-	}
-}
-
-// forget ends the alerts of the rules that are gone, and bounds the history.
-func (e *Engine) forget(now time.Time) {
-	for name, state := range e.states {
-		keep := historySize
-		if !slices.ContainsFunc(e.rules(), func(r *Rule) bool { return r.Name == name }) {
-			state.end(now, "Its rule was removed.")
-			keep = 0
-		}
-		for len(state.History) > keep && (len(state.History) > maxAlerts || now.Sub(*state.History[0].ResolvedAt) > historyGrace) {
-			state.History = state.History[1:]
-		}
-		if keep == 0 && len(state.History) == 0 {
-			delete(e.states, name)
-		}
-	}
 }

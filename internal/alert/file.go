@@ -76,7 +76,8 @@ func readRule(node *yaml.Node) (*Rule, error) {
 	}
 	for _, key := range yamlfile.InOrder(keys) {
 		if !slices.Contains(commonKeys, key) && !slices.Contains(rule.signal.keys, key) {
-			return nil, yamlfile.Mistake(keys[key], "%s does not go with the signal %s, which takes %s", key, rule.signal.name, strings.Join(rule.signal.keys, ", "))
+			return nil, yamlfile.Mistake(keys[key], "%s does not go with the signal %s, which takes %s",
+				key, rule.signal.name, strings.Join(slices.Concat(commonKeys, rule.signal.keys), ", "))
 		}
 		if err := rule.set(key, keys[key]); err != nil {
 			return nil, err

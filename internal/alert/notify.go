@@ -40,7 +40,9 @@ type news struct {
 type protocol interface {
 	name() string
 	// request returns where to post what, or a nil body if there is nothing to say.
-	request(base *url.URL, n news, externalURL string) (to *url.URL, body any)
+	request(base *url.URL, n news, from sender) (to *url.URL, body any)
+	// repeatsFor is how long it is told again that an alert has resolved.
+	repeatsFor() time.Duration
 }
 
 // receiver has no queue of its own. It is told whatever the state holds that it has not
@@ -98,7 +100,7 @@ func (e *Engine) tell(ctx context.Context, r *receiver) (failure error) {
 		if ctx.Err() != nil {
 			break
 		}
-		if to, body := r.request(r.address, n, strings.TrimRight(e.config.ExternalURL, "/")); body != nil {
+		if to, body := r.request(r.address, n, sender{strings.TrimRight(e.config.ExternalURL, "/"), e.config.Simulated}); body != nil {
 			// Not cut off by a shutdown, after which nobody would know whether it arrived.
 			err := post(context.WithoutCancel(ctx), to, body)
 			e.sent.Add(ctx, 1, metric.WithAttributes(attribute.String("receiver", r.name()), attribute.Bool("failed", err != nil)))
@@ -130,7 +132,8 @@ func (e *Engine) newsFor(r *receiver) (all []news) {
 		n, told, listed := news{rule: name, revision: state.Revision}, state.Told[r.id], map[string]bool{}
 		// From the newest, since to a receiver all alerts with the same labels are one.
 		for _, a := range slices.Backward(slices.Concat(state.History, state.Active)) {
-			if id := fingerprint(a.Labels); !listed[id] && (a.State == Firing || a.State == Resolved && a.Revision > told) {
+			isNews := a.State == Firing || a.State == Resolved && (a.Revision > told || time.Since(*a.ResolvedAt) < r.repeatsFor())
+			if id := fingerprint(a.Labels); isNews && !listed[id] {
 				n.alerts, n.changed, listed[id] = append(n.alerts, a.Alert), n.changed || a.Revision > told, true
 			}
 		}
@@ -184,9 +187,12 @@ func post(ctx context.Context, to *url.URL, body any) error {
 		return errors.Unwrap(err)
 	}
 	defer response.Body.Close()
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, 200))
-	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("it answered %s: %s", response.Status, human.OneLine(strings.TrimSpace(string(answer))))
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10))
+	switch {
+	case response.StatusCode < http.StatusMultipleChoices:
+		return nil
+	case response.StatusCode == http.StatusBadRequest: // The other refusals say no more than their status, and often repeat the address.
+		return fmt.Errorf("it answered %s: %.200s", response.Status, human.OneLine(strings.TrimSpace(string(answer))))
 	}
-	return nil
+	return fmt.Errorf("it answered %s", response.Status)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/human"
@@ -14,6 +15,7 @@ import (
 
 const (
 	queueTimeout = 5 * time.Second
+	pingTimeout  = 10 * time.Second
 	shortestLull = 5 * time.Minute
 )
 
@@ -28,31 +30,56 @@ var (
 	}
 )
 
+// ownRule has it take three evaluations to fire, so that a restart of ClickHouse pages nobody.
+func (e *Engine) ownRule(r *Rule) *Rule {
+	patient := *r
+	patient.For = (2 * e.config.Interval).Truncate(time.Second)
+	return &patient
+}
+
+func stalled(cause, summary string, err error) []reading {
+	of := reading{labels: ingestStalled.labelsFor(nil), value: 1, cause: cause, summary: summary}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err // Without the driver's long URL.
+	}
+	if err != nil {
+		of.message = err.Error()
+	}
+	return []reading{of}
+}
+
+func storeDown(err error) []reading {
+	return stalled("store_down", "ClickHouse does not answer, so no run is stored and no rule is evaluated.", err)
+}
+
+func (e *Engine) ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return e.config.DB.Ping(ctx)
+}
+
 // checkPipeline returns a reading of [ingestStalled] if the store may lack runs, and else none.
 func (e *Engine) checkPipeline(ctx context.Context) []reading {
-	stalled := func(cause, format string, args ...any) []reading {
-		return []reading{{labels: ingestStalled.labelsFor(nil), value: 1, cause: cause, summary: fmt.Sprintf(format, args...)}}
-	}
 	soon, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	backlog, err := e.config.Backlog(soon)
 	if err != nil {
-		return stalled("queue_down", "The queue does not answer (%v), so no run can arrive.", err)
+		return stalled("queue_down", "The queue does not answer, so no run can arrive.", err)
 	}
-	ctx, cancel = context.WithTimeout(ctx, e.timeout())
+	ctx, cancel = context.WithTimeout(ctx, ruleTimeout)
 	defer cancel()
 	lull, err := query.FleetLull().One(ctx, e.config.DB)
 	switch quiet := time.Since(lull.LastRunAt); {
 	case err != nil && !errors.Is(err, query.ErrNotFound):
-		return stalled("store_down", "ClickHouse does not answer (%.200v), so no run is stored.", err)
+		return stalled("store_down", "The stored runs cannot be read.", err)
 	case backlog.Stuck():
-		return stalled("backlog", "Runs arrive, but are not stored: %s in the queue, the oldest for %s.",
-			human.Count(backlog.Messages, "message"), human.Seconds(backlog.Age.Seconds()))
+		return stalled("backlog", fmt.Sprintf("Runs arrive, but are not stored: %s in the queue, the oldest for %s.",
+			human.Count(backlog.Messages, "message"), human.Seconds(backlog.Age.Seconds())), nil)
 	case e.config.JudgeFailing():
-		return stalled("findings_behind", "Runs are stored, but working out their findings fails. The server's log says why.")
+		return stalled("findings_behind", "Runs are stored, but working out their findings fails. The server's log says why.", nil)
 	case err == nil && quiet > max(shortestLull, 2*time.Duration(lull.UsualSeconds)*time.Second):
-		return stalled("no_runs", "No run has arrived for %s, far longer than this fleet is ever quiet. Check the shippers, the report processor or the import.",
-			human.Seconds(quiet.Seconds()))
+		return stalled("no_runs", fmt.Sprintf("No run has arrived for %s, far longer than this fleet is ever quiet. Check the shippers, the report processor or the import.",
+			human.Seconds(quiet.Seconds())), nil)
 	}
 	return nil
 }

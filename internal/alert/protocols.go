@@ -21,12 +21,29 @@ type sentAlert struct {
 	GeneratorURL string            `json:"generatorURL"`
 }
 
-func toSend(a Alert, externalURL string) sentAlert {
+// sender is the server that the alerts come from.
+type sender struct {
+	externalURL string
+	simulated   bool
+}
+
+// validity is short for a demo, which is gone for good once it stops.
+func (s sender) validity() time.Duration {
+	if s.simulated {
+		return 5 * time.Minute
+	}
+	return validity
+}
+
+func (s sender) toSend(a Alert) sentAlert {
 	sent := sentAlert{
-		Labels: a.Labels, Annotations: map[string]string{"link": externalURL + a.Link},
-		StartsAt: *a.FiredAt, GeneratorURL: externalURL + "/alerts#" + a.ID,
+		Labels: maps.Clone(a.Labels), Annotations: map[string]string{"link": s.externalURL + a.Link},
+		StartsAt: *a.FiredAt, GeneratorURL: s.externalURL + "/alerts#" + a.ID,
 	}
 	maps.Copy(sent.Annotations, a.Annotations)
+	if s.simulated {
+		sent.Labels["simulated"] = "true"
+	}
 	if a.Note != "" {
 		sent.Annotations["note"] = a.Note
 	}
@@ -40,13 +57,17 @@ type alertmanager struct{}
 
 func (alertmanager) name() string { return "alertmanager" }
 
+// repeatsFor is as long as Prometheus's. An Alertmanager whose clock is behind takes an
+// end that lies in its future for a live alert's, and keeps the later one that it had.
+func (alertmanager) repeatsFor() time.Duration { return 15 * time.Minute }
+
 // request sends what fires after every evaluation, since Alertmanager forgets alerts when it restarts.
-func (alertmanager) request(base *url.URL, n news, externalURL string) (*url.URL, any) {
+func (alertmanager) request(base *url.URL, n news, from sender) (*url.URL, any) {
 	const path = "/api/v2/alerts"
 	alerts := make([]sentAlert, len(n.alerts))
 	for i, a := range n.alerts {
-		if alerts[i] = toSend(a, externalURL); a.State == Firing {
-			alerts[i].EndsAt = time.Now().UTC().Add(validity)
+		if alerts[i] = from.toSend(a); a.State == Firing {
+			alerts[i].EndsAt = time.Now().UTC().Add(from.validity())
 		}
 	}
 	if strings.HasSuffix(base.Path, path) {
@@ -58,6 +79,8 @@ func (alertmanager) request(base *url.URL, n news, externalURL string) (*url.URL
 type webhook struct{}
 
 func (webhook) name() string { return "webhook" }
+
+func (webhook) repeatsFor() time.Duration { return 0 }
 
 // webhookMessage is what Alertmanager would send if it grouped by alertname.
 type webhookMessage struct {
@@ -79,16 +102,16 @@ type webhookAlert struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
-func (webhook) request(base *url.URL, n news, externalURL string) (*url.URL, any) {
+func (webhook) request(base *url.URL, n news, from sender) (*url.URL, any) {
 	if !n.changed {
 		return nil, nil
 	}
 	message := webhookMessage{
 		Version: "4", GroupKey: fmt.Sprintf("{}:{%s=%q}", nameLabel, n.rule), Status: Resolved, Receiver: "runtrail",
-		GroupLabels: map[string]string{nameLabel: n.rule}, ExternalURL: externalURL,
+		GroupLabels: map[string]string{nameLabel: n.rule}, ExternalURL: from.externalURL,
 	}
 	for _, a := range n.alerts {
-		sent := toSend(a, externalURL)
+		sent := from.toSend(a)
 		message.Alerts = append(message.Alerts, webhookAlert{a.State, sent, fingerprint(a.Labels)})
 		message.CommonLabels, message.CommonAnnotations = common(message.CommonLabels, sent.Labels), common(message.CommonAnnotations, sent.Annotations)
 		if a.State == Firing {

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// instantsAtOnce bounds the memory that a replay takes.
+	// These bound the memory that a replay takes.
 	instantsAtOnce = 2880
+	rowsAtOnce     = 200_000
 	// maxOverlap bounds how many windows a run is counted in, by making the steps longer.
 	maxOverlap = 60
 	// maxSQLInstants bounds a rule with SQL of its own, which takes a query for each.
@@ -69,20 +70,25 @@ func (s Sources) replay(ctx context.Context, rule *Rule, r query.Range, into *ap
 		into.Note = "The steps are longer than its window, so some runs are never looked at."
 	}
 
-	state := ruleState{Shape: rule.shape()}
-	for first := r.Since; !first.After(r.Until); first = first.Add(instantsAtOnce * step) {
+	state, instants, groups := ruleState{Shape: rule.shape()}, instantsAtOnce, 1
+	if slices.ContainsFunc(rule.By, func(field string) bool { return field != "environment" && query.IsNodeField(field) }) {
+		instants = 10 // Until it is known how many groups there are.
+	}
+	for first := r.Since; !first.After(r.Until); instants = min(instantsAtOnce, 4*instants, max(1, rowsAtOnce/groups)) {
 		if len(state.History) >= maxReplayed {
 			into.Note = fmt.Sprintf("The replay stopped at %s, with this many alerts.", first.Format(time.DateTime))
 			break
 		}
-		last := first.Add(min(r.Until.Sub(first), (instantsAtOnce-1)*step))
+		last := first.Add(min(r.Until.Sub(first), time.Duration(instants-1)*step))
 		surveys, err := s.survey(ctx, rule, query.Instants{First: first, Last: last, Step: step})
 		if err != nil {
 			return err
 		}
 		for _, found := range surveys {
 			state.advance(rule, found, "")
+			groups = max(groups, found.rows)
 		}
+		first = last.Add(step)
 	}
 	for _, a := range slices.Concat(state.History, state.Active) {
 		if a.State != Pending {

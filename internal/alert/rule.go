@@ -3,6 +3,7 @@ package alert
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -66,6 +67,8 @@ func (r *Rule) question() query.Signal {
 	return query.Signal{Subject: r.signal.subject, Selection: r.Selection, Window: r.Window}
 }
 
+func (r *Rule) countsRuns() bool { return slices.Contains(r.signal.keys, "min_runs") }
+
 func (r *Rule) isCrossedBy(value float64) bool { return r.isWorse(value, r.Threshold) }
 
 func (r *Rule) isWorse(value, than float64) bool {
@@ -97,16 +100,17 @@ func (r *Rule) Condition() string {
 	if r.For > 0 {
 		text += " for " + shortDuration(r.For)
 	}
+	parts := []string{text}
 	if len(r.By) > 0 {
-		text += ", by " + human.List(r.By, len(r.By))
+		parts = append(parts, "by "+human.List(r.By, len(r.By)))
 	}
 	if len(r.Match) > 0 {
-		text += ", where " + r.Match.String()
+		parts = append(parts, "where "+r.Match.String())
 	}
 	for _, excluded := range r.Exclude {
-		text += ", not where " + excluded.String()
+		parts = append(parts, "not where "+excluded.String())
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 func (r *Rule) format(value float64) string {

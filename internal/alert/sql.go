@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,11 +30,15 @@ func (s Sources) surveyBySQL(ctx context.Context, r *Rule, into *survey) error {
 	if s.SQLReader == nil {
 		return errors.New(s.SQLOff)
 	}
-	result, err := query.AdHoc(ctx, s.SQLReader, r.statement(into.at))
+	// The driver would turn a deadline into a setting, which a read-only user may be refused.
+	untimed, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	result, err := query.AdHoc(untimed, s.SQLReader, r.statement(into.at))
 	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		return errors.New(refusal.Message)
 	} else if err != nil {
-		return err
+		return cmp.Or(ctx.Err(), err)
 	}
 	if result.Truncated {
 		return errors.New("the query has too many rows: leave out with HAVING those that cannot alert")

@@ -77,6 +77,8 @@ type Outcome struct {
 	TooFewRuns bool `json:"too_few_runs"`
 	// LeftOut counts the groups that have no alert because the rule has too many.
 	LeftOut int `json:"left_out"`
+
+	succeededAt int64
 }
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
@@ -104,14 +106,19 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 	for _, a := range before {
 		of, stillCrossed := crossed[fingerprint(a.Labels)]
 		delete(crossed, fingerprint(a.Labels))
+		unknown, hasNodes := found.unknown[r.nodesOf(a.Group, a.Labels)]
 		switch {
 		case stillCrossed && (a.State == Firing || r.hasEnough(of)):
 			s.update(r, a, of, found.at)
 		case a.State == Pending:
 		case hold != "":
 			s.keep(a, hold)
-		case found.unknown[r.nodesOf(a.Group, a.Labels)]:
-			s.keep(a, "Too few runs have come from its nodes to show that it is over.")
+		case unknown && r.signal == ownSQL:
+			s.keep(a, "Its value is unknown, so nothing shows that it is over.")
+		case unknown:
+			s.keep(a, "Too few runs have come from its group to show that it is over.")
+		case !hasNodes && r.countsRuns():
+			s.resolve(a, found.at, "Its nodes are no longer expected to run: they have retired, or left its group.")
 		default:
 			s.resolve(a, found.at, "")
 		}
@@ -129,7 +136,7 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 }
 
 func (r *Rule) outcomeOf(found survey) Outcome {
-	outcome := Outcome{EvaluatedAt: &found.at}
+	outcome := Outcome{EvaluatedAt: &found.at, succeededAt: found.at.Unix()}
 	if len(found.readings) > 0 {
 		worst := found.readings[0]
 		outcome.Value, outcome.Summary = &worst.value, r.summarize(worst)

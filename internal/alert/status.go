@@ -42,6 +42,14 @@ type RuleStatus struct {
 // Format words a value of the rule.
 func (s RuleStatus) Format(value float64) string { return s.rule.format(value) }
 
+// Held says why the rule fires whatever its value, if it does.
+func (s RuleStatus) Held() string {
+	if i := slices.IndexFunc(s.Alerts, func(a Alert) bool { return a.Note != "" }); i >= 0 {
+		return s.Alerts[i].Note
+	}
+	return ""
+}
+
 // ReceiverStatus says how notifications fare. It has no more of the address than the host.
 type ReceiverStatus struct {
 	Kind string `json:"kind"`
@@ -124,7 +132,7 @@ func (e *Engine) observe() error {
 	alerts, err2 := meter.Int64ObservableGauge("runtrail.alerts", metric.WithUnit("{alert}"),
 		metric.WithDescription("Alerts that are pending or firing."))
 	evaluated, err3 := meter.Int64ObservableGauge("runtrail.rule.last_success.timestamp", metric.WithUnit("s"),
-		metric.WithDescription("When the rule was evaluated, or 0 if that failed or has not happened yet."))
+		metric.WithDescription("When the rule was last evaluated without an error, or 0 if not since the start."))
 	valid, err4 := meter.Int64ObservableGauge("runtrail.rules.file.valid",
 		metric.WithDescription("1 if the rules in force are those in the file, and 0 if it has a mistake."))
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
@@ -149,11 +157,7 @@ func (e *Engine) observe() error {
 			for state, count := range counts {
 				o.ObserveInt64(alerts, count, metric.WithAttributes(name, attribute.String("state", string(state))))
 			}
-			var at int64
-			if r.EvaluatedAt != nil && r.Error == "" {
-				at = r.EvaluatedAt.Unix()
-			}
-			o.ObserveInt64(evaluated, at, metric.WithAttributes(name))
+			o.ObserveInt64(evaluated, r.succeededAt, metric.WithAttributes(name))
 		}
 		return nil
 	}, alerts, evaluated, valid)

@@ -12,7 +12,7 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
-// ampleRuns are enough to show that a group is well, however many more were expected.
+// ampleRuns can show that a group is well although many of its nodes are switched off.
 const ampleRuns = 20
 
 // reading is a rule's value for one group.
@@ -37,8 +37,10 @@ type survey struct {
 	readings []reading
 	// zero means that a group without a reading has the value 0, and not none.
 	zero bool
-	// unknown has the groups of nodes that sent too few runs to show anything, by [Rule.nodesOf].
+	// unknown says of each group of nodes, by [Rule.nodesOf], whether it sent too few runs to show anything.
 	unknown map[string]bool
+	// rows counts those that it was made from.
+	rows int
 }
 
 // Sources are what rules read.
@@ -123,13 +125,13 @@ func (s Sources) count(ctx context.Context, r *Rule, at query.Instants) (sightin
 }
 
 func (s *survey) addTurnout(r *Rule, t query.Turnout) {
-	switch {
+	switch s.rows++; {
 	case r.signal != runsReceived:
 		s.zero = s.zero || t.Runs > 0
-		if float64(t.Runs) < t.Expected/2 && t.Runs < max(r.MinRuns, ampleRuns) {
-			s.unknown[joinGroup(t.Group)] = true
-		}
+		runs := float64(t.Runs)
+		s.unknown[joinGroup(t.Group)] = runs < t.Expected/4 || runs < t.Expected/2 && t.Runs < max(r.MinRuns, ampleRuns)
 	case t.Expected > 0:
+		s.unknown[joinGroup(t.Group)] = false
 		of := r.newReading(t.Group)
 		of.value, of.runs, of.received, of.worstNodes = float64(t.Runs)/t.Expected, uint64(math.Round(t.Expected)), t.Runs, t.Overdue
 		s.readings = append(s.readings, of)
@@ -137,6 +139,7 @@ func (s *survey) addTurnout(r *Rule, t query.Turnout) {
 }
 
 func (s *survey) addSighting(r *Rule, seen query.Sighting, runs uint64) {
+	s.rows++
 	of := r.newReading(seen.Group)
 	of.runs, of.affected = max(runs, seen.Count), seen.Count
 	of.cause, of.message, of.nodes, of.worstNodes = seen.Cause, seen.Message, seen.Nodes, seen.WorstNodes

@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -31,13 +32,15 @@ type fleet struct {
 	db                              clickhouse.Conn
 	measures                        map[string]measure
 	up, nodes, withFinding, lastRun metric.Float64Observable
+	// timedOutAt spares the scrapes that waited behind one from each waiting as long again.
+	timedOutAt atomic.Int64
 }
 
 // ObserveFleet reads the fleet's figures from the store whenever the metrics are read. They
 // are gauges over windows because a counter would count a redelivery, and an import, as new runs.
 func (m *Metrics) ObserveFleet(db clickhouse.Conn) error {
 	g := gauges{meter: m}
-	f := fleet{
+	f := &fleet{
 		db: db,
 		measures: map[string]measure{
 			"status": {
@@ -57,7 +60,11 @@ func (m *Metrics) ObserveFleet(db clickhouse.Conn) error {
 	return g.readBy(f.read)
 }
 
-func (f fleet) read(ctx context.Context, set setter) {
+func (f *fleet) read(ctx context.Context, set setter) {
+	if time.Since(time.Unix(f.timedOutAt.Load(), 0)) < storeTimeout {
+		set(f.up, 0)
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var (
@@ -74,6 +81,9 @@ func (f fleet) read(ctx context.Context, set setter) {
 		return err
 	})
 	if reads.Wait() != nil {
+		if ctx.Err() != nil {
+			f.timedOutAt.Store(time.Now().Unix())
+		}
 		set(f.up, 0)
 		return
 	}
@@ -83,7 +93,7 @@ func (f fleet) read(ctx context.Context, set setter) {
 }
 
 // setRuns sets the zeros first: of two values for a series, the later counts.
-func (f fleet) setRuns(set setter, recent []query.Recent) {
+func (f *fleet) setRuns(set setter, recent []query.Recent) {
 	var zeros []query.Recent
 	seen := map[string]bool{}
 	for _, row := range recent {
@@ -111,7 +121,7 @@ func (f fleet) setRuns(set setter, recent []query.Recent) {
 	}
 }
 
-func (f fleet) setNodes(set setter, groups []query.HealthGroup) {
+func (f *fleet) setNodes(set setter, groups []query.HealthGroup) {
 	byHealth, byKind := map[string]uint64{}, map[string]uint64{}
 	var lastRun int64
 	for _, group := range groups {

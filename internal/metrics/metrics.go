@@ -25,8 +25,12 @@ import (
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
-// maxSeries bounds one instrument. The fleet's have up to 24 for each environment.
-const maxSeries = 50_000
+const (
+	// maxSeries bounds one instrument. The fleet's have up to 24 for each environment.
+	maxSeries = 50_000
+	// maxScrapes bounds those that wait, since they are answered one at a time.
+	maxScrapes = 8
+)
 
 var httpViews = []sdkmetric.View{
 	sdkmetric.NewView(sdkmetric.Instrument{Name: "http.server.*.body.size"}, sdkmetric.Stream{Aggregation: sdkmetric.AggregationDrop{}}),
@@ -63,7 +67,7 @@ func New(ctx context.Context, log *slog.Logger) (*Metrics, error) {
 		options = append(options, sdkmetric.WithReader(sdkmetric.NewPeriodicReader(exporter)))
 	}
 	provider := sdkmetric.NewMeterProvider(options...)
-	page := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	page := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: maxScrapes})
 	return &Metrics{Meter: provider.Meter(telemetry.Scope), Page: page, provider: provider}, nil
 }
 

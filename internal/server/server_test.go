@@ -1,9 +1,7 @@
 package server_test
 
 import (
-	"io"
 	"net"
-	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -39,15 +37,10 @@ func TestTheNativeProtocolServesAsHTTPDoes(t *testing.T) {
 	for path, want := range map[string]string{
 		"/?range=all": "8.1 s", "/findings?range=all": "403", "/nodes": "degraded", "/nodes/" + report.Certname: "8.1 s",
 		"/runs?text=403": "8.1 s", "/runs/" + report.ID().String(): "263 plugins", "/change-window?since=2020-01-01": "in time",
+		"/metrics": "runtrail_store_up 1",
 	} {
-		response, err := http.Get(s.URL + path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		page, _ := io.ReadAll(response.Body)
-		_ = response.Body.Close()
-		if !strings.Contains(string(page), want) {
-			t.Errorf("%s answered %s, without %q", path, response.Status, want)
+		if page := testenv.Get(t, s.URL+path); !strings.Contains(page, want) {
+			t.Errorf("%s lacks %q", path, want)
 		}
 	}
 }
@@ -83,6 +76,9 @@ func TestAFailedStartNamesItsCause(t *testing.T) {
 	fails("check --nats", func(c *server.Config) { c.NATSURL = "nats://a:hunter2@" + testenv.FreeAddress(t) })
 	fails("connection refused", func(c *server.Config) { c.ClickHouseURL = "http://a:hunter2@" + testenv.FreeAddress(t) })
 	fails("must look like", func(c *server.Config) { c.ClickHouseURL = "a:hunter2@localhost" })
+	fails("--webhook must be a URL", func(c *server.Config) { c.Alerts.Webhook = "a:hunter2@localhost" })
+	fails("read the rules", func(c *server.Config) { c.Alerts.File = samples.Path("missing.yaml") })
+	fails("OTEL_EXPORTER_OTLP_ENDPOINT", func(c *server.Config) { c.TraceRuns = true })
 	fails("--clickhouse-library", func(c *server.Config) { c.ClickHouseLibrary = samples.Path("missing.so") })
 	fails("load ", func(c *server.Config) { c.ClickHouseLibrary = samples.Path("README.md") })
 }

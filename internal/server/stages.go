@@ -64,7 +64,7 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 	settings.ExternalURL = cmp.Or(settings.ExternalURL, s.URL)
 	engine, err := alert.NewEngine(ctx, alert.Config{
 		Settings: settings, Sources: alert.Sources{DB: s.watchDB, SQLReader: s.reader, SQLOff: s.sqlOff},
-		Queue: s.queue, Backlog: s.backlog, JudgeFailing: s.judge.Failing, Meter: s.metrics, Log: s.config.Log,
+		Queue: s.queue, Backlog: s.backlog, JudgeFailing: s.judge.Failing, Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
 	}, rules)
 	if err != nil {
 		return nil, err

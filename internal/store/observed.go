@@ -43,7 +43,8 @@ func (o observed) begin(ctx context.Context, operation, table string) (end func(
 		trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes...))
 	return func(err error) {
 		if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
-			span.SetAttributes(semconv.DBResponseStatusCode(strconv.Itoa(int(refusal.Code))))
+			err = errorCode(refusal.Code)
+			span.SetAttributes(semconv.DBResponseStatusCode(errorCode(refusal.Code).ErrorType()))
 		}
 		if err != nil {
 			attributes = append(attributes, semconv.ErrorType(err))
@@ -52,6 +53,12 @@ func (o observed) begin(ctx context.Context, operation, table string) (end func(
 		telemetry.End(span, err)
 	}
 }
+
+// errorCode stands in for ClickHouse's message, which quotes the statement.
+type errorCode int32
+
+func (c errorCode) Error() string     { return "ClickHouse's error " + c.ErrorType() }
+func (c errorCode) ErrorType() string { return strconv.Itoa(int(c)) }
 
 func (o observed) Select(ctx context.Context, rows any, statement string, args ...any) error {
 	end := o.begin(ctx, "SELECT", "")
@@ -93,5 +100,13 @@ type observedBatch struct {
 func (b observedBatch) Send() error {
 	err := b.Batch.Send()
 	b.end(err)
+	return err
+}
+
+func (b observedBatch) AppendStruct(row any) error {
+	err := b.Batch.AppendStruct(row)
+	if err != nil { // The batch is then never sent.
+		b.end(err)
+	}
 	return err
 }

@@ -22,6 +22,8 @@ type Runtrail struct {
 	*api.Client
 	URL    string
 	Config server.Config
+	// Stop ends a server that [Start] began, ahead of the test's end.
+	Stop func()
 }
 
 // Start runs a server until the test ends. Its NATS and ClickHouse are external to it.
@@ -41,8 +43,15 @@ func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
 	}
 	t.Cleanup(s.Close)
 	started := Connect(t, s.URL)
-	started.Config = config
+	started.Config, started.Stop = config, s.Close
 	return started
+}
+
+// Restart stops the server, and starts another on its NATS and ClickHouse.
+func (r *Runtrail) Restart(t testing.TB) *Runtrail {
+	t.Helper()
+	r.Stop()
+	return Start(t, func(c *server.Config) { *c = r.Config })
 }
 
 // Connect returns a client of the server at url.

@@ -19,6 +19,9 @@ var ErrNoList = errors.New("it has no list")
 func ReadList[Entry any](name string, content []byte, version, key string, read func(*yaml.Node) (Entry, error)) (entries []Entry, err error) {
 	var documents []yaml.Node
 	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
+		if strings.Contains(err.Error(), "unknown anchor") {
+			err = fmt.Errorf("%w; put quotes around a pattern that begins with *", err)
+		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	found := false
@@ -74,9 +77,14 @@ func Keys(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
 }
 
 func anyKeys(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if key := node.Content[i]; keyNode(node, key.Value, key) != key {
+			return nil, Mistake(key, "%s is given twice", key.Value)
+		}
+	}
 	var decoded map[string]yaml.Node
 	if err := node.Decode(&decoded); err != nil {
-		return nil, Mistake(node, "expected keys and values, each key once")
+		return nil, Mistake(node, "expected keys and values")
 	}
 	values := map[string]*yaml.Node{}
 	for key, value := range decoded {
@@ -117,9 +125,15 @@ func Items(node *yaml.Node) (items []*yaml.Node) {
 	return items
 }
 
-// Match is [Keys] for a match, where the keys below "labels" become fields such as labels.role.
+// Match is [Keys] for a match. A label is a field such as labels.role, which may also be written below "labels".
 func Match(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
-	fields, err := Keys(node, append(slices.Clip(known), "labels")...)
+	known = append(slices.Clip(known), "labels")
+	for _, key := range resolved(node).Content {
+		if strings.HasPrefix(key.Value, "labels.") {
+			known = append(known, key.Value)
+		}
+	}
+	fields, err := Keys(node, known...)
 	if err != nil || fields["labels"] == nil {
 		return fields, err
 	}

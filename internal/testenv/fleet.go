@@ -1,0 +1,26 @@
+package testenv
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// Production is an environment with a few plugins.
+var Production = fleetsim.NewEnvironment("production", fleetsim.Module{Name: "base", Files: 2, Release: 1})
+
+// Healthy is the conditions of a run in which nothing goes wrong.
+var Healthy = fleetsim.Conditions{Configured: Production, Resources: 20, Commit: "aaaaaa1"}
+
+// Denied is those of a run whose node request is refused, which does no harm in production.
+var Denied = fleetsim.Conditions{Configured: Production, Resources: 20, Commit: "aaaaaa1", NodeError: "Error 403 on SERVER: Forbidden request"}
+
+// FirstRuns returns the first run of so many nodes, named web01 and on for the role web.
+func FirstRuns(role string, nodes int, start time.Time, conditions fleetsim.Conditions) (runs []*run.Run) {
+	for i := range nodes {
+		runs = append(runs, fleetsim.NewAgent(fmt.Sprintf("%s%02d", role, i+1), "7.9.0").Run(start, conditions))
+	}
+	return runs
+}
