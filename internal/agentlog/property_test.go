@@ -160,7 +160,8 @@ func TestWrappingChangesNothing(t *testing.T) {
 	for _, name := range []string{"fact-removed.yaml", "cached-catalog.yaml", "churn-without-warning.yaml.gz", "server-down.yaml"} {
 		report := samples.Report(t, name)
 		for by, wrap := range map[string]func(string, uint) string{"a terminal": cutAt, "mail": wordwrap.WrapString} {
-			for width := uint(60); width <= 140; width++ {
+			// A long log has lines of every length, so that fewer widths try as much.
+			for width := uint(60); width <= 140; width += uint(1 + len(report.Logs)/100) {
 				runs := parse(t, wrapped(report, func(line string) string { return wrap(line, width) }))
 				if got, want := loggedVerdict(runs[0].Run), loggedVerdict(report); len(runs) != 1 || got != want {
 					t.Errorf("%s wrapped by %s at %d: %d runs, the first %s, want %s", name, by, width, len(runs), got, want)

@@ -93,7 +93,8 @@ func TestAMistakeInARuleIsNamedWithItsLine(t *testing.T) {
 	refused("[web, app*]", "[]", ":15: labels.role has no value")
 	refused("$value |", "$valu |", `:17: template: summary:1: undefined variable "$valu"`)
 	refused("$value |", "$nodes |", ":17: template: summary")
-	refused("by: [environment]", "by: [environment", "r.yaml: ")
+	refused("by: [environment]", "by: [environment", "that begins on line 8")
+	refused("    for: 5m", "\tfor: 5m", ":7: this is not valid YAML")
 }
 
 // manualsRules returns the example in the manual.

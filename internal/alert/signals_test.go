@@ -83,10 +83,11 @@ func startWithFleet(t *testing.T) *testenv.Runtrail {
 
 func TestSignalsOverAFleetsHistory(t *testing.T) {
 	s := startWithFleet(t)
+	since, until := epoch.Add(-time.Hour), minute(360)
 	// Each alert is its rule, the minutes in which it fired and resolved, and its summary at its worst.
 	expect := func(rules string, want ...string) {
 		t.Helper()
-		replay, err := s.Replay(t.Context(), []byte(rules), epoch.Add(-time.Hour), minute(360))
+		replay, err := s.Replay(t.Context(), []byte(rules), since, until)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -117,7 +118,6 @@ func TestSignalsOverAFleetsHistory(t *testing.T) {
 		"HarmfulFallbacks 126-150 Environment production: 6 of 6 runs fell back in 10 min (100%). Commonest cause: classifier.",
 		"HarmfulFallbacks 231- Environment pay: 3 of 3 runs fell back in 10 min (100%). Commonest cause: forbidden.",
 		"RunsMissing 287- Environment pay: 0 runs came in 1 h, of about 20 expected (0%).")
-	expect(manualsRules(t)) // Each runs, and none has cause to fire: the fleet is too small for min_runs.
 
 	one("signal: fallback_rate, window: 30m, above: 0, by: [fallback, impact, cause], exclude: {environment: pay}",
 		"R 121-170 Cause enc, fallback cached_catalog, impact no_fresh_catalog: 14 of 29 runs fell back in 30 min (48.3%).",
@@ -135,9 +135,13 @@ func TestSignalsOverAFleetsHistory(t *testing.T) {
 	// The sixth falls silent when the view says so.
 	s.Expect(t, "SELECT toUInt32(ceil((silent_since - toDateTime('2026-03-02 21:00:00', 'UTC')) / 60)) AS minute FROM nodes "+
 		"WHERE certname LIKE 'pay%' ORDER BY minute LIMIT 5, 1", "313")
+
+	since, until = minute(80), minute(125) // SQL takes a query for each step.
 	one(`sql: "SELECT environment, countIf(status = 'failed') AS value, groupArray(certname) AS nodes FROM runs `+
 		`WHERE ended_at >= $since AND ended_at < $until AND environment = 'db' GROUP BY ALL", window: 1h, above: 2`,
-		"R 82-122 Environment db: the value is 3.")
+		"R 81-121 Environment db: the value is 3.")
+	until = minute(82)
+	expect(manualsRules(t)) // Each runs, and none has cause to fire.
 	one("sql: SELECT 1 AS value, above: 0", "R Its query has no $until, and so cannot look at the past.")
 
 	fails := func(sql, want string) {

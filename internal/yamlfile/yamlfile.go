@@ -19,10 +19,7 @@ var ErrNoList = errors.New("it has no list")
 func ReadList[Entry any](name string, content []byte, version, key string, read func(*yaml.Node) (Entry, error)) (entries []Entry, err error) {
 	var documents []yaml.Node
 	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
-		if strings.Contains(err.Error(), "unknown anchor") {
-			err = fmt.Errorf("%w; put quotes around a pattern that begins with *", err)
-		}
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, syntaxError(name, err)
 	}
 	found := false
 	for _, document := range documents {
@@ -45,6 +42,20 @@ func ReadList[Entry any](name string, content []byte, version, key string, read 
 		return nil, fmt.Errorf("%s: %w under the key %q", name, ErrNoList, key)
 	}
 	return entries, nil
+}
+
+func syntaxError(name string, err error) error {
+	at, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok || at.Mark.Line == 0 {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	message := at.Message
+	if strings.Contains(message, "unknown anchor") {
+		message += "; put quotes around a pattern that begins with *"
+	} else if at.ContextMark.Line > 0 && at.ContextMark.Line != at.Mark.Line {
+		message += fmt.Sprintf(", %s that begins on line %d", at.ContextMsg, at.ContextMark.Line)
+	}
+	return fmt.Errorf("%s:%d: this is not valid YAML: %s", name, at.Mark.Line, message)
 }
 
 func listOf(document *yaml.Node, version, key string) (*yaml.Node, error) {
