@@ -110,7 +110,7 @@ func TestRealAlertmanagerAndPrometheus(t *testing.T) {
 	expect(t, exec.Command(promtool, "test", "rules", strings.Replace(prometheusRules, ".yml", ".test.yml", 1)), 0, "SUCCESS")
 	checkMetricsAreAsWritten(t, metrics)
 
-	expect(t, command("runtrail", "rules", "test", rules, "--server", s.URL, "--since=7d"), 0, "FallbackRateHigh: fallback_rate over 10m above 40%", "would not have fired")
+	expect(t, command("runtrail", "rules", "test", rules, "--server", s.URL, "--since=7d"), 0, "FallbackRateHigh: fallback_rate over 10m above 40%", "evaluated every 1 min")
 	expect(t, command("runtrail", "rules", "test", writeFile(t, "sql.yaml", "rules: [{name: A, above: 0, sql: SELECT nothing}]"), "--server", s.URL), 1, "It fails: ")
 }
 

@@ -137,13 +137,17 @@ func TestATraceFollowsAReportAcrossBothProcesses(t *testing.T) {
 	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "100")
 	t.Setenv("OTEL_METRIC_EXPORT_INTERVAL", "3000")
 	s := serve(t, t.TempDir(), "--trace-runs")
-	ship := func(source, path string, variables ...string) string {
-		return expect(t, command(append(variables, "runtrail-shipper", "--once", "--nats", s.Config.NATSURL, "--spool", t.TempDir(), source, path)...), 0, "sent")
+	shipper := func(source, path string, variables ...string) []string {
+		return append(variables, "runtrail-shipper", "--nats", s.Config.NATSURL, "--spool", t.TempDir(), source, path)
+	}
+	shipOnce := func(variables ...string) string {
+		return expect(t, command(append(shipper("--report", "reports/apply.yaml", variables...), "--once")...), 0, "sent")
 	}
 
-	log := ship("--report", "reports/churn.yaml.gz", "RUNTRAIL_HEARTBEAT=0", "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_ENDPOINT="+c.grpcURL)
+	onNode := start(t, shipper("--report", "reports/churn.yaml.gz", "RUNTRAIL_HEARTBEAT=0",
+		"OTEL_EXPORTER_OTLP_PROTOCOL=grpc", "OTEL_EXPORTER_OTLP_ENDPOINT="+c.grpcURL)...)
 	created := c.await(t, "create", "app02.example.test")
-	expectText(t, log, "trace_id="+created.trace())
+	onNode.output.WaitFor(t, "trace_id="+created.trace())
 	c.expectTree(t, created,
 		"runtrail-shipper: create (PRODUCER)",
 		"  runtrail-shipper: send runs.node.{certname} (CLIENT)",
@@ -178,7 +182,7 @@ func TestATraceFollowsAReportAcrossBothProcesses(t *testing.T) {
 	_, _ = s.Report(t.Context(), []byte("not a report"))
 	s.output.WaitFor(t, "trace_id="+c.await(t, "POST /reports", "400").trace())
 
-	ship("--reports-dir", twoReports(t))
+	start(t, shipper("--reports-dir", twoReports(t))...)
 	first, second := c.await(t, "process runs.relay", "first01"), c.await(t, "process runs.relay", "second01")
 	if second.trace() != c.await(t, "create", "second01").trace() || len(second.Links) != 1 || !slices.Equal(second.Links[0].TraceId, first.TraceId) {
 		t.Errorf("the second run of a batch has the links %v, and the first the trace %s", second.Links, first.trace())
@@ -196,10 +200,10 @@ func TestATraceFollowsAReportAcrossBothProcesses(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer dead.Close()
-	expectText(t, ship("--report", "reports/apply.yaml", "OTEL_EXPORTER_OTLP_TIMEOUT=3600000", "OTEL_BSP_EXPORT_TIMEOUT=3600000",
+	expectText(t, shipOnce("OTEL_EXPORTER_OTLP_TIMEOUT=3600000", "OTEL_BSP_EXPORT_TIMEOUT=3600000",
 		"OTEL_EXPORTER_OTLP_ENDPOINT=http://"+dead.Addr().String()), "telemetry is being lost")
 	for _, off := range []string{"OTEL_EXPORTER_OTLP_ENDPOINT=", "OTEL_SDK_DISABLED=true", "OTEL_TRACES_EXPORTER=none"} {
-		if log := ship("--report", "reports/apply.yaml", off); strings.Contains(log, "trace_id") || strings.Contains(log, "telemetry") {
+		if log := shipOnce(off); strings.Contains(log, "trace_id") || strings.Contains(log, "telemetry") {
 			t.Errorf("with %s: %s", off, log)
 		}
 	}
