@@ -20,9 +20,11 @@ const maxRows = 100_000
 
 // AdHoc runs a person's query as it is. What it may do is up to ClickHouse, so
 // reader must be a connection of a user who can only read.
-func AdHoc(ctx context.Context, reader clickhouse.Conn, query string) (api.SQLResult, error) {
-	ctx, cancel := context.WithCancel(ctx)
+func AdHoc(caller context.Context, reader clickhouse.Conn, query string) (api.SQLResult, error) {
+	// The driver would turn a deadline into a setting, which a read-only user may be refused.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(caller))
 	defer cancel()
+	defer context.AfterFunc(caller, cancel)()
 	result := api.SQLResult{Columns: []api.Column{}, Rows: [][]json.RawMessage{}}
 	rows, err := reader.Query(ctx, query)
 	if err != nil {

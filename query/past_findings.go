@@ -1,6 +1,9 @@
 package query
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // findingsLookBack is how long before a replay a finding that was still active is looked for.
 const findingsLookBack = 48 * time.Hour
@@ -9,10 +12,8 @@ const findingsLookBack = 48 * time.Hour
 // say only of the present. It has the columns of activeFindings, and those two times.
 func pastFindings(at Instants) string {
 	since := at.First.Add(-findingsLookBack)
-	const (
-		forEver = "toInt64(4102444800)"
-		next    = "OVER (PARTITION BY certname ORDER BY ended_at ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)"
-	)
+	forEver := fmt.Sprintf("toInt64(%d)", Always.Until.Unix())
+	const next = "OVER (PARTITION BY certname ORDER BY ended_at ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)"
 	runs := "FROM runs WHERE started_second >= " + timeLiteral(since) + " AND started_second <= " + timeLiteral(at.Last)
 	return joinLines(
 		"SELECT certname, environment, labels, kind AS finding, impact, cause, message, 0 AS seconds, active_from, active_until FROM (",

@@ -71,7 +71,7 @@ func (s Selection) ofNodes() Selection {
 // within narrows the selection to one of its groups, which has a value for each field in By.
 func (s Selection) within(group []string) (where conditions) {
 	where = s.conditions()
-	for i, field := range s.By[:min(len(s.By), len(group))] {
+	for i, field := range s.By {
 		where.add(column(field) + " = " + store.Quote(group[i]))
 	}
 	return where

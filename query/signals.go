@@ -70,7 +70,7 @@ func endedRuns(r Range) string {
 }
 
 // isAccepted is the test of the node_problems view, for a row with a finding and its node.
-// Asking that view instead takes four times as long.
+// Asking that view instead takes up to four times as long.
 const isAccepted = `arrayExists(entry -> entry.2 > now() AND mapAll((name, pattern) -> mapUpdate(
     mapApply((label, text) -> ('labels.' || label, text), labels),
     map('certname', certname, 'environment', environment, 'kind', kind, 'cause', cause, 'impact', impact, 'message', message))[name]

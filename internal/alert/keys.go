@@ -13,7 +13,6 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/puppetmsg"
 	"github.com/runtrail/runtrail/internal/yamlfile"
 	"github.com/runtrail/runtrail/query"
 )
@@ -30,7 +29,7 @@ var choices = map[string][]string{
 	"fallback": diagnose.Fallbacks,
 	"finding":  diagnose.Kinds,
 	"impact":   diagnose.Impacts,
-	"cause":    slices.Concat(puppetmsg.Causes, diagnose.Kinds),
+	"cause":    diagnose.ProblemCauses,
 }
 
 func (r *Rule) set(key string, node *yaml.Node) (err error) {

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/human"
 )
 
@@ -59,9 +60,9 @@ type receiver struct {
 	lastError string
 }
 
-// addReceiver takes an address that [Settings.Read] has checked, and so is empty if it has no host.
+// addReceiver passes over an empty address. [Settings.Read] has refused any other that is not a URL.
 func (e *Engine) addReceiver(p protocol, address string) {
-	if parsed, err := url.Parse(address); err == nil && parsed.Host != "" {
+	if parsed, ok := api.ParseURL(address); ok {
 		id := digest(p.name() + parsed.Host + parsed.Path)
 		e.receivers = append(e.receivers, &receiver{protocol: p, address: parsed, id: id, changes: make(chan struct{}, 1)})
 	}
@@ -133,7 +134,10 @@ func (e *Engine) newsFor(r *receiver) (all []news) {
 		// From the newest, since to a receiver all alerts with the same labels are one.
 		for _, a := range slices.Backward(slices.Concat(state.History, state.Active)) {
 			isNews := a.State == Firing || a.State == Resolved && (a.Revision > told || time.Since(*a.ResolvedAt) < r.repeatsFor())
-			if id := fingerprint(a.Labels); isNews && !listed[id] {
+			if !isNews {
+				continue
+			}
+			if id := fingerprint(a.Labels); !listed[id] {
 				n.alerts, n.changed, listed[id] = append(n.alerts, a.Alert), n.changed || a.Revision > told, true
 			}
 		}

@@ -69,6 +69,9 @@ func (r *Rule) question() query.Signal {
 
 func (r *Rule) countsRuns() bool { return slices.Contains(r.signal.keys, "min_runs") }
 
+// isAboutNodes reports whether what lies behind its alerts is nodes, and not runs.
+func (r *Rule) isAboutNodes() bool { return r.signal == nodesWithFinding || r.signal == runsReceived }
+
 func (r *Rule) isCrossedBy(value float64) bool { return r.isWorse(value, r.Threshold) }
 
 func (r *Rule) isWorse(value, than float64) bool {

@@ -3,8 +3,9 @@ package alert
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/api"
 )
 
 // Settings are described by the flags of "runtrail serve".
@@ -25,8 +26,7 @@ func (s Settings) Read() (File, error) {
 	}
 	for flag, addresses := range map[string][]string{"--alertmanager": s.Alertmanagers, "--webhook": {s.Webhook}, "--external-url": {s.ExternalURL}} {
 		for _, address := range addresses {
-			parsed, err := url.Parse(address)
-			if address != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
+			if _, ok := api.ParseURL(address); !ok && address != "" {
 				return File{}, fmt.Errorf("%s must be a URL that begins with http:// or https://", flag)
 			}
 		}

@@ -30,11 +30,7 @@ func (s Sources) surveyBySQL(ctx context.Context, r *Rule, into *survey) error {
 	if s.SQLReader == nil {
 		return errors.New(s.SQLOff)
 	}
-	// The driver would turn a deadline into a setting, which a read-only user may be refused.
-	untimed, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
-	result, err := query.AdHoc(untimed, s.SQLReader, r.statement(into.at))
+	result, err := query.AdHoc(ctx, s.SQLReader, r.statement(into.at))
 	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		return errors.New(refusal.Message)
 	} else if err != nil {
@@ -53,7 +49,7 @@ func (s Sources) surveyBySQL(ctx context.Context, r *Rule, into *survey) error {
 		}
 		id := fingerprint(of.labels)
 		if seen[id] {
-			return fmt.Errorf("the query has two rows for {%s}: group it by its other columns", FormatLabels(of.labels))
+			return fmt.Errorf("the query has two rows for {%s}: group it by its other columns", formatLabels(of.labels))
 		}
 		if seen[id] = true; known {
 			into.readings = append(into.readings, of)

@@ -6,8 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"time"
-
-	"github.com/runtrail/runtrail/query"
 )
 
 // maxAlerts bounds a rule's alerts, so that one by certname does not send ten thousand in an outage.
@@ -83,9 +81,9 @@ type Outcome struct {
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
 
-func fingerprint(labels map[string]string) string { return digest(FormatLabels(labels)) }
+func fingerprint(labels map[string]string) string { return digest(formatLabels(labels)) }
 
-func (r *Rule) shape() string { return digest(fmt.Sprint(r.signal.name, r.By, FormatLabels(r.Labels))) }
+func (r *Rule) shape() string { return digest(fmt.Sprint(r.signal.name, r.By, formatLabels(r.Labels))) }
 
 // advance moves the alerts on by one survey. While there is a reason to hold, none resolves.
 func (s *ruleState) advance(r *Rule, found survey, hold string) {
@@ -104,8 +102,9 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 	before := s.Active
 	s.Active, s.outcome = nil, r.outcomeOf(found)
 	for _, a := range before {
-		of, stillCrossed := crossed[fingerprint(a.Labels)]
-		delete(crossed, fingerprint(a.Labels))
+		id := fingerprint(a.Labels)
+		of, stillCrossed := crossed[id]
+		delete(crossed, id)
 		unknown, hasNodes := found.unknown[r.nodesOf(a.Group, a.Labels)]
 		switch {
 		case stillCrossed && (a.State == Firing || r.hasEnough(of)):
@@ -199,7 +198,7 @@ func (r *Rule) link(id string, now time.Time) string {
 		return "/alerts"
 	case r.signal == ownSQL:
 		return "/sql?q=" + url.QueryEscape(r.statement(now))
-	case r.signal.subject == query.NodesWithFindings || r.signal.subject == query.Arrivals:
+	case r.isAboutNodes():
 		return "/nodes?alert=" + id
 	}
 	return "/runs?alert=" + id

@@ -101,8 +101,7 @@ func alertsOf(all []tracked) []Alert {
 	return alerts
 }
 
-// ErrUnknownAlert means that nothing is known of what lies behind an alert.
-var ErrUnknownAlert = errors.New("there is no such alert: it never fired, it has left the history, or its rule has changed")
+var errUnknownAlert = errors.New("there is no such alert: it never fired, it has left the history, or its rule has changed")
 
 // Behind returns an alert, and the condition that picks its runs or nodes.
 func (e *Engine) Behind(id string) (Alert, query.Condition, error) {
@@ -113,7 +112,7 @@ func (e *Engine) Behind(id string) (Alert, query.Condition, error) {
 		for _, a := range slices.Concat(state.Active, state.History) {
 			switch {
 			case a.ID != id || r.signal == ownSQL || len(a.Group) != len(r.By) || fingerprint(r.newReading(a.Group).labels) != fingerprint(a.Labels):
-			case r.signal == nodesWithFinding || r.signal == runsReceived:
+			case r.isAboutNodes():
 				return a.Alert, r.question().NodesBehind(a.Group), nil
 			case a.ResolvedAt != nil:
 				return a.Alert, r.question().RunsBehind(a.Group, a.ActiveAt, *a.ResolvedAt), nil
@@ -122,7 +121,7 @@ func (e *Engine) Behind(id string) (Alert, query.Condition, error) {
 			}
 		}
 	}
-	return Alert{}, query.Condition{}, ErrUnknownAlert
+	return Alert{}, query.Condition{}, errUnknownAlert
 }
 
 func (e *Engine) observe() error {

@@ -46,13 +46,11 @@ func (r *Rule) labelsFor(own map[string]string) map[string]string {
 	return labels
 }
 
-// FormatLabels spells labels as Prometheus does, but for those that are named.
-func FormatLabels(labels map[string]string, without ...string) string {
+// formatLabels spells labels as Prometheus does.
+func formatLabels(labels map[string]string) string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(labels)) {
-		if !slices.Contains(without, name) {
-			pairs = append(pairs, fmt.Sprintf("%s=%q", name, labels[name]))
-		}
+		pairs = append(pairs, fmt.Sprintf("%s=%q", name, labels[name]))
 	}
 	return strings.Join(pairs, ", ")
 }

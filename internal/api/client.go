@@ -16,11 +16,17 @@ type Client struct{ server *url.URL }
 
 // NewClient takes the server's address, such as http://127.0.0.1:8470.
 func NewClient(server string) (*Client, error) {
-	parsed, err := url.Parse(server)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+	parsed, ok := ParseURL(server)
+	if !ok {
 		return nil, fmt.Errorf("--server must be a URL such as http://127.0.0.1:8470, not %q", server)
 	}
 	return &Client{parsed}, nil
+}
+
+// ParseURL reports whether the address is an http or https URL with a host.
+func ParseURL(address string) (*url.URL, bool) {
+	parsed, err := url.Parse(address)
+	return parsed, err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 // SQL runs a read-only query.

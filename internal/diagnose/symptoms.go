@@ -20,6 +20,9 @@ type Problem struct {
 	Message string `ch:"message"`
 }
 
+// ProblemCauses lists what a [Problem]'s cause can be.
+var ProblemCauses = slices.Concat(puppetmsg.Causes, Kinds)
+
 // Symptom is a finding or an error that one run shows alone.
 type Symptom struct {
 	Problem

@@ -12,7 +12,6 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/yamlfile"
 )
@@ -24,7 +23,7 @@ const fileVersion = "1"
 var choices = map[string][]string{
 	"kind":   diagnose.Kinds,
 	"impact": diagnose.Impacts,
-	"cause":  slices.Concat(puppetmsg.Causes, diagnose.Kinds),
+	"cause":  diagnose.ProblemCauses,
 }
 
 // ReadAccepted reads a file of accepted findings. An error names the line.
