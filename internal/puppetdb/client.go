@@ -15,6 +15,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/api"
 )
 
 const (
@@ -37,14 +39,16 @@ type Client struct {
 
 // NewClient reads the certificates, and does not connect yet.
 func NewClient(config Config) (*Client, error) {
-	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+	base, ok := api.ParseURL(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
+	if !ok {
 		return nil, fmt.Errorf("--puppetdb must be a URL such as http://localhost:8080 or https://puppetdb.example.com:8081, not %q", config.URL)
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	if transport.TLSClientConfig, err = tlsConfig(config); err != nil {
+	secure, err := tlsConfig(config)
+	if err != nil {
 		return nil, err
 	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = secure
 	return &Client{base, &http.Client{Transport: transport, Timeout: queryTimeout}}, nil
 }
 
