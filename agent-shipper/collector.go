@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 )
 
 // stamp tells one version of a file from another without reading it.
@@ -29,8 +30,10 @@ type inputFile struct {
 
 // collector reads reports that are new, and spools them many to a file.
 type collector struct {
-	spool *spool
-	log   *slog.Logger
+	spool     *spool
+	troubles  *troubles
+	redaction redact.Rules
+	log       *slog.Logger
 
 	// batch is read but not spooled yet. The ledgers are written only after it is,
 	// so that a crash in between repeats a run instead of losing it.
@@ -52,17 +55,27 @@ type problem struct {
 	lasting bool
 }
 
-func newCollector(spool *spool, log *slog.Logger) *collector {
-	return &collector{spool: spool, log: log, ledgers: map[string]ledger{}, problems: map[string]problem{}}
+func newCollector(config Config, spool *spool, troubles *troubles) *collector {
+	return &collector{
+		spool: spool, troubles: troubles, redaction: config.Redaction, log: config.Log,
+		ledgers: map[string]ledger{}, problems: map[string]problem{},
+	}
 }
 
 func (c *collector) collectFrom(ctx context.Context, sources []source) error {
-	if err := c.flush(); err != nil { // What a full disk left over.
+	if err := c.flush(); err != nil { // What a full spool left over.
+		for _, source := range sources {
+			source.miss(c)
+		}
 		return err
 	}
 	var problems []error
 	for _, source := range sources {
-		problems = append(problems, source.poll(ctx, c))
+		err := source.poll(ctx, c)
+		if errors.Is(err, errNotSpooled) {
+			return err
+		}
+		problems = append(problems, err)
 	}
 	return errors.Join(append(problems, c.flush())...)
 }
@@ -102,7 +115,7 @@ func (c *collector) read(ctx context.Context, file inputFile) (queue.Batch, bool
 		return nil, false
 	}
 	defer c.spend(time.Now())
-	record, err := file.format.encode(ctx, file.path)
+	record, err := file.format.encode(ctx, file.path, c.redaction)
 	if err != nil {
 		c.noteProblem(file.path, file.stamp, err)
 		return nil, false
@@ -120,12 +133,18 @@ func (c *collector) noteProblem(path string, stamp stamp, err error) {
 	_, fromSystem := errors.AsType[*fs.PathError](err)
 	now := problem{stamp: stamp, lasting: !fromSystem}
 	if before, known := c.problems[path]; !known || before != now {
-		c.log.Warn("cannot read; passing over it", "path", path, "problem", withPermissionHint(err))
+		c.log.Warn("cannot read; passing over it", "path", path, "problem", c.redaction.Text(withPermissionHint(err).Error()))
+		c.troubles.noteUnreadable(path, withPermissionHint(err))
 	}
 	c.problems[path] = now
 }
 
-func (c *collector) forgetProblem(path string) { delete(c.problems, path) }
+func (c *collector) forgetProblem(path string) {
+	delete(c.problems, path)
+	c.troubles.forget(path)
+}
+
+var errNotSpooled = errors.New("cannot write to the spool, so new reports wait where they are")
 
 func (c *collector) flush() error {
 	if len(c.ledgers) == 0 {
@@ -134,13 +153,13 @@ func (c *collector) flush() error {
 	defer c.spend(time.Now())
 	if len(c.batch) > 0 {
 		if err := c.spool.add(c.batch); err != nil {
-			return fmt.Errorf("write to the spool: %w", err)
+			return fmt.Errorf("%w: %w", errNotSpooled, err)
 		}
 		c.batch = nil
 	}
 	for place, ledger := range c.ledgers {
 		if err := c.spool.writeLedger(place, ledger); err != nil {
-			return fmt.Errorf("write to the spool: %w", err)
+			return fmt.Errorf("%w: %w", errNotSpooled, err)
 		}
 		delete(c.ledgers, place)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
@@ -52,7 +53,7 @@ func (f *format) takes(name string) bool {
 }
 
 // encode begins the trace that follows the file's records to the store.
-func (f *format) encode(ctx context.Context, path string) (batch queue.Batch, err error) {
+func (f *format) encode(ctx context.Context, path string, redaction redact.Rules) (batch queue.Batch, err error) {
 	name, attributes := queue.Operation("create", "")
 	ctx, span := telemetry.Tracer.Start(ctx, name, attributes, trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(semconv.FilePath(path)))
 	defer func() { telemetry.End(span, err) }()
@@ -64,6 +65,7 @@ func (f *format) encode(ctx context.Context, path string) (batch queue.Batch, er
 	if err != nil {
 		return nil, err
 	}
+	redaction.Apply(records)
 	span.SetAttributes(records[0].Attributes()...)
 	return queue.Encode(queue.Traced(ctx, records)...)
 }

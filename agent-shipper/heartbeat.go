@@ -13,6 +13,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -32,9 +33,10 @@ const (
 // a node that stops reporting can be told from one that is gone. Heartbeats are not
 // spooled: a late one would say nothing.
 type heart struct {
-	report *lastReport
-	queue  *queue.Queue
-	every  time.Duration
+	report    *lastReport
+	link      *link
+	redaction redact.Rules
+	every     time.Duration
 
 	// certname is that of the report with this stamp.
 	certname string
@@ -42,9 +44,9 @@ type heart struct {
 }
 
 // newHeart returns nil unless the shipper is on a node, and is to send heartbeats.
-func newHeart(config Config, sources []source) *heart {
+func newHeart(config Config, sources []source, link *link) *heart {
 	if report, onNode := sources[len(sources)-1].(*lastReport); onNode && config.Heartbeat > 0 {
-		return &heart{report: report, every: config.Heartbeat}
+		return &heart{report: report, link: link, redaction: config.Redaction, every: config.Heartbeat}
 	}
 	return nil
 }
@@ -59,7 +61,7 @@ func (h *heart) beatOnce(ctx context.Context) error {
 	return h.send(ctx, beat)
 }
 
-func (h *heart) follow(ctx context.Context) error {
+func (h *heart) follow(ctx context.Context) {
 	var last run.Heartbeat
 	for {
 		// The collector and the sender complain of whatever can go wrong here.
@@ -70,10 +72,8 @@ func (h *heart) follow(ctx context.Context) error {
 				last = now
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(min(watchInterval, h.every)):
+		if !sleep(ctx, min(watchInterval, h.every)) {
+			return
 		}
 	}
 }
@@ -99,7 +99,7 @@ func (h *heart) read() (run.Heartbeat, error) {
 			Message string `json:"disabled_message"`
 		}
 		_ = json.Unmarshal(content, &lock) // The agent obeys the file, whatever is in it.
-		beat.Disabled, beat.DisabledReason = true, fmt.Sprintf("%.*s", maxReasonLength, lock.Message)
+		beat.Disabled, beat.DisabledReason = true, fmt.Sprintf("%.*s", maxReasonLength, h.redaction.Text(lock.Message))
 	}
 	return beat, nil
 }
@@ -120,9 +120,5 @@ func (h *heart) learnName(report inputFile) error {
 }
 
 func (h *heart) send(ctx context.Context, beat run.Heartbeat) error {
-	batch, err := queue.Encode(queue.Record{Heartbeat: &beat})
-	if err != nil {
-		return err
-	}
-	return h.queue.Send(ctx, queue.NodeSubject(beat.Certname), batch)
+	return h.link.sendNow(ctx, queue.Record{Heartbeat: &beat})
 }

@@ -11,7 +11,7 @@ import (
 
 func TestTheHeartbeatTellsOfADisabledAgent(t *testing.T) {
 	s := testenv.Start(t)
-	config := onNode(t, s.Config.NATSURL)
+	config := onNode(t, s.NATSURL)
 	config.Heartbeat = 500 * time.Millisecond
 	write(t, config.Report, reportOf(t, "a"))
 	follow(t, config)

@@ -16,22 +16,36 @@ import (
 // nothing, and works before the agent has made its folders.
 type lastReport struct {
 	candidates []string
-	collected  stamp
+	// taken is the last report that was read, and waiting one that the spool has had no room for since.
+	taken, waiting stamp
 }
 
 func (l *lastReport) poll(ctx context.Context, c *collector) error {
 	newest, err := l.find()
-	if err != nil || newest.stamp == l.collected {
+	if err != nil || newest.stamp == l.taken {
 		return err
 	}
+	l.replaceWaiting(newest.stamp, c)
+	l.waiting = 0
 	complete, err := c.collect(ctx, newest.path, []inputFile{newest})
-	if err == nil {
-		err = c.flush()
-	}
-	if complete && err == nil {
-		l.collected = newest.stamp
+	if complete {
+		l.taken = newest.stamp
 	}
 	return err
+}
+
+func (l *lastReport) miss(c *collector) {
+	if newest, err := l.find(); err == nil && newest.stamp != l.taken {
+		l.replaceWaiting(newest.stamp, c)
+	}
+}
+
+func (l *lastReport) replaceWaiting(newest stamp, c *collector) {
+	if l.waiting != 0 && l.waiting != newest {
+		c.log.Error("a run is lost: the agent replaced its report while the spool could not take it")
+		c.troubles.countDrop()
+	}
+	l.waiting = newest
 }
 
 // find takes the newest, because an upgrade can leave an old report behind.

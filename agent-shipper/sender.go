@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -17,40 +18,40 @@ import (
 const (
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 10 * time.Second
+	// lookInterval is how soon it finds a file that was moved to the outbox by hand.
+	lookInterval = 5 * time.Second
 )
 
 // sender empties the spool into JetStream.
 type sender struct {
 	spool *spool
-	queue *queue.Queue
-	// relay is for a server, which sends other nodes' runs.
-	relay bool
+	link  *link
 	log   *slog.Logger
 }
 
-func (s *sender) follow(ctx context.Context) error {
+func (s *sender) follow(ctx context.Context) {
 	complaints := complainer{log: s.log}
 	for wait := firstRetry; ; {
-		err := s.drain(ctx)
+		_, _, err := s.link.connect(ctx) // Also with nothing to send, so that a mistake shows at once.
+		if err == nil {
+			err = s.drain(ctx)
+		}
 		if ctx.Err() != nil {
-			return ctx.Err()
+			return
 		}
 		complaints.about("cannot send; the runs wait in the spool", err)
 
-		var (
-			added <-chan struct{}
-			retry <-chan time.Time
-		)
+		added, again := s.spool.added, lookInterval
 		if err == nil {
-			added, wait = s.spool.added, firstRetry
+			wait = firstRetry
 		} else {
-			retry, wait = time.After(wait/2+rand.N(wait/2)), min(2*wait, lastRetry)
+			added, again, wait = nil, wait/2+rand.N(wait/2), min(2*wait, lastRetry)
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return
 		case <-added:
-		case <-retry:
+		case <-time.After(again):
 		}
 	}
 }
@@ -62,33 +63,57 @@ func (s *sender) drain(ctx context.Context) error {
 		return err
 	}
 	for _, name := range names {
-		if err := s.send(ctx, name); err != nil {
+		if err := s.sendFile(ctx, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *sender) send(ctx context.Context, name string) error {
-	batch, err := os.ReadFile(s.spool.outbox(name))
+// sendFile sends all of a file that is whole, and sets the file aside if some is not.
+func (s *sender) sendFile(ctx context.Context, name string) error {
+	content, err := os.ReadFile(s.spool.outbox(name))
 	if err != nil {
+		return s.setAside(name, err)
+	}
+	var (
+		whole   queue.Batch
+		records []queue.Record
+		flaw    error
+	)
+	for piece := range queue.Batch(content).Pieces() {
+		if piece.Err == nil {
+			whole, records = append(whole, piece.Bytes...), append(records, piece.Records...)
+		} else if flaw == nil {
+			flaw = fmt.Errorf("record %d: %w", len(records)+1, piece.Err)
+		}
+	}
+	if len(records) > 0 {
+		err = s.send(ctx, whole, records, isRelayed(name))
+	}
+	switch {
+	case errors.Is(err, queue.ErrTooLarge):
+		return s.setAside(name, err)
+	case err != nil:
 		return err
+	case flaw != nil && len(records) > 0:
+		return s.setAside(name, fmt.Errorf("%w; the file's other records were sent", flaw))
+	case flaw != nil:
+		return s.setAside(name, flaw)
 	}
-	records, err := queue.Batch(batch).Decode()
-	if err != nil {
-		return s.setAside(name, fmt.Errorf("it is damaged: %w", err))
-	}
-	subject := queue.RelaySubject
-	if !s.relay {
-		subject = queue.NodeSubject(records[0].Certname())
+	return os.Remove(s.spool.outbox(name))
+}
+
+func (s *sender) send(ctx context.Context, batch queue.Batch, records []queue.Record, relayed bool) error {
+	node := records[0].Certname()
+	if relayed || slices.ContainsFunc(records, func(r queue.Record) bool { return r.Certname() != node }) {
+		node = ""
 	}
 	origins := make([]trace.SpanContext, len(records))
 	for i, record := range records {
 		origins[i] = record.Origin()
 	}
-	if err := s.queue.Send(ctx, subject, batch, origins...); errors.Is(err, queue.ErrTooLarge) {
-		return s.setAside(name, err)
-	} else if err != nil {
+	if err := s.link.send(ctx, node, batch, origins...); err != nil {
 		return err
 	}
 	ctx = trace.ContextWithSpanContext(ctx, origins[len(origins)-1])
@@ -97,13 +122,13 @@ func (s *sender) send(ctx context.Context, name string) error {
 	} else {
 		s.log.InfoContext(ctx, "sent", "records", len(records), "last", "the labels of "+last.Certname())
 	}
-	return os.Remove(s.spool.outbox(name))
+	return nil
 }
 
 func (s *sender) setAside(name string, reason error) error {
 	path, err := s.spool.setAside(name, reason)
 	if err == nil {
-		s.log.Error("set a spool file aside; move it back to the outbox folder to try again", "path", path, "reason", reason)
+		s.log.Error("set a spool file aside; to try it again, restart the shipper or move it back to the outbox folder", "path", path, "reason", reason)
 	}
 	return err
 }

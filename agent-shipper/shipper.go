@@ -12,14 +12,13 @@ import (
 	"log/slog"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 )
 
 const (
@@ -28,12 +27,19 @@ const (
 	// most this share of a core: one part in fifty.
 	restRatio   = 50
 	maxInterval = 10 * time.Second
+	// flushTimeout is how long it goes on sending once it is told to stop.
+	flushTimeout = 10 * time.Second
 )
 
 // Config is described by the flags of runtrail-shipper.
 type Config struct {
-	NATSURL  string
+	NATS queue.Address
+	// SSL is for a URL that begins with tls:// and comes with no other credentials.
+	SSL      puppetssl.Settings
 	SpoolDir string
+	// SpoolLimit is in bytes. Zero is none.
+	SpoolLimit int64
+	Redaction  redact.Rules
 	// Report and ReportsDir exclude each other. With neither, and no FactsDir,
 	// the agent's report is looked for.
 	Report     string
@@ -53,45 +59,45 @@ type source interface {
 	// poll hands whatever is new to the collector. An error means that the source
 	// itself is missing or shut, not one of its files.
 	poll(ctx context.Context, c *collector) error
+	// miss stands in for poll while the spool takes nothing, and counts what is lost by that.
+	miss(c *collector)
+}
+
+// shipper is the parts of one that is running. Its heart may be nil.
+type shipper struct {
+	sources   []source
+	collector *collector
+	sender    *sender
+	troubles  *troubles
+	heart     *heart
+	log       *slog.Logger
 }
 
 // Run ships until ctx ends or, with [Config.Once], until everything is sent.
 func Run(ctx context.Context, config Config) error {
-	lock, err := durable.Own(config.SpoolDir)
-	if errors.Is(err, durable.ErrInUse) {
-		return fmt.Errorf("the spool %w by another shipper: stop that one, or choose another folder with --spool", err)
-	} else if err != nil {
-		return fmt.Errorf("open the spool: %w; choose a folder that this user can write with --spool", err)
-	}
-	defer lock.Close()
-	spool, err := openSpool(config.SpoolDir)
+	link, err := newLink(config)
 	if err != nil {
-		return fmt.Errorf("open the spool: %w", err)
+		return err
 	}
+	defer link.close()
 	sources, err := newSources(config)
 	if err != nil {
 		return err
 	}
-	collector := newCollector(spool, config.Log)
-	sender := &sender{spool: spool, relay: config.ReportsDir != "" || config.FactsDir != "", log: config.Log}
+	spool, err := openSpool(config)
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	troubles := newTroubles(spool, link, config.Redaction)
+	s := &shipper{
+		sources: sources, collector: newCollector(config, spool, troubles), sender: &sender{spool, link, config.Log},
+		troubles: troubles, heart: newHeart(config, sources, link), log: config.Log,
+	}
 	if config.Once {
-		return once(ctx, config, sources, collector, sender)
+		return s.once(ctx)
 	}
-
-	if sender.queue, err = queue.Connect(config.NATSURL, "runtrail-shipper", config.Log, nats.RetryOnFailedConnect(true)); err != nil {
-		return err
-	}
-	defer sender.queue.Close()
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return follow(ctx, sources, collector) })
-	group.Go(func() error { return sender.follow(ctx) })
-	if heart := newHeart(config, sources); heart != nil {
-		heart.queue = sender.queue
-		group.Go(func() error { return heart.follow(ctx) })
-	}
-	if err := group.Wait(); !errors.Is(err, context.Canceled) {
-		return err
-	}
+	s.follow(ctx)
 	return nil
 }
 
@@ -117,48 +123,81 @@ func newSources(config Config) (sources []source, err error) {
 	return sources, nil
 }
 
-func once(ctx context.Context, config Config, sources []source, collector *collector, sender *sender) (err error) {
-	problem := collector.collectFrom(ctx, sources)
-	if problem == nil && len(collector.problems) > 0 {
-		problem = fmt.Errorf("%s could not be read", human.Count(len(collector.problems), "path"))
-	}
-	heart := newHeart(config, sources)
-	if waiting, err := sender.spool.waiting(); len(waiting) == 0 && (heart == nil || problem != nil || err != nil) {
-		return errors.Join(problem, err)
-	}
-	if sender.queue, err = queue.Connect(config.NATSURL, "runtrail-shipper", config.Log); err == nil {
-		defer sender.queue.Close()
-		err = sender.drain(ctx)
+func (s *shipper) once(ctx context.Context) error {
+	problem, err := s.pass(ctx)
+	if err == nil {
+		err = s.troubles.tell(ctx)
 	}
 	if err != nil {
 		return errors.Join(problem, fmt.Errorf("%w; any runs stay in the spool for the next attempt", err))
 	}
-	if heart != nil && problem == nil {
-		heart.queue = sender.queue
-		return heart.beatOnce(ctx)
+	if problem == nil && len(s.collector.problems) > 0 {
+		problem = fmt.Errorf("%s could not be read", human.Count(len(s.collector.problems), "path"))
+	}
+	if s.heart != nil && problem == nil {
+		return s.heart.beatOnce(ctx)
 	}
 	return problem
 }
 
-func follow(ctx context.Context, sources []source, collector *collector) error {
-	complaints := complainer{log: collector.log}
+// pass collects and sends all that there is, in several rounds if it is more than the spool holds.
+func (s *shipper) pass(ctx context.Context) (collecting, sending error) {
 	for {
-		began, readBefore := time.Now(), collector.filesRead
-		err := collector.collectFrom(ctx, sources)
+		collecting = s.collector.collectFrom(ctx, s.sources)
+		waiting, _ := s.sender.spool.waiting()
+		sending = s.sender.drain(ctx)
+		if sending != nil || len(waiting) == 0 || !errors.Is(collecting, errNotSpooled) {
+			return collecting, sending
+		}
+	}
+}
+
+func (s *shipper) follow(ctx context.Context) {
+	var sending sync.WaitGroup
+	sending.Go(func() { s.sender.follow(ctx) })
+	sending.Go(func() { s.troubles.follow(ctx) })
+	if s.heart != nil {
+		sending.Go(func() { s.heart.follow(ctx) })
+	}
+	s.collect(ctx)
+
+	// A host that shuts down may never come back, and its last run is often what stopped it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+	defer cancel()
+	_ = s.collector.collectFrom(ctx, s.sources) // It has complained of anything that lasts.
+	sending.Wait()
+	if err := errors.Join(s.sender.drain(ctx), s.troubles.tell(ctx)); err != nil {
+		s.log.Warn("stopping; what is not sent waits in the spool", "problem", err)
+	}
+}
+
+func (s *shipper) collect(ctx context.Context) {
+	complaints := complainer{log: s.log}
+	for {
+		began, readBefore := time.Now(), s.collector.filesRead
+		err := s.collector.collectFrom(ctx, s.sources)
 		if ctx.Err() != nil {
-			return ctx.Err()
+			return
 		}
 		complaints.about("waiting for reports", err)
 
-		rest := min(max(pollInterval, restRatio*(time.Since(began)-collector.takeBusy())), maxInterval)
-		if collector.filesRead > readBefore {
+		rest := min(max(pollInterval, restRatio*(time.Since(began)-s.collector.takeBusy())), maxInterval)
+		if s.collector.filesRead > readBefore {
 			debug.FreeOSMemory() // An idle process would keep a large report's memory for minutes.
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rest):
+		if !sleep(ctx, rest) {
+			return
 		}
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
@@ -79,14 +80,16 @@ func waiting(config shipper.Config) []string {
 	return paths
 }
 
+func nowhere(t *testing.T) queue.Address { return queue.Address{URL: testenv.FreeAddress(t)} }
+
 func onNode(t *testing.T, natsURL string) shipper.Config {
 	t.Helper()
-	return shipper.Config{NATSURL: natsURL, SpoolDir: t.TempDir(), Report: filepath.Join(t.TempDir(), "state", "last_run_report.yaml")}
+	return shipper.Config{NATS: queue.Address{URL: natsURL}, SpoolDir: t.TempDir(), Report: filepath.Join(t.TempDir(), "state", "last_run_report.yaml")}
 }
 
 func TestFollowsANodesReportAndResumes(t *testing.T) {
 	s := testenv.Start(t)
-	config := onNode(t, s.Config.NATSURL)
+	config := onNode(t, s.NATSURL)
 	log, stop := follow(t, config)
 	log.WaitFor(t, "there is no report at")
 
@@ -115,13 +118,13 @@ func TestRunsWaitInTheSpoolWhileNATSIsDown(t *testing.T) {
 	follow(t, config)
 	testenv.Eventually(t, "both runs are spooled", func() bool { return len(waiting(config)) == 2 })
 
-	s := testenv.Start(t, func(c *server.Config) { c.NATSURL = testenv.NATS(t, address) })
+	s := testenv.Start(t, func(c *server.Config) { c.NATS.URL = testenv.NATS(t, address) })
 	s.WaitFor(t, storedNodes, "a", "b")
 }
 
 func TestADamagedSpoolFileBlocksNothing(t *testing.T) {
 	s := testenv.Start(t)
-	config := onNode(t, s.Config.NATSURL)
+	config := onNode(t, s.NATSURL)
 	write(t, filepath.Join(config.SpoolDir, "outbox", "0.jsonl.gz"), []byte("damaged"))
 	write(t, config.Report, reportOf(t, "a"))
 	must(t, once(t, config))
@@ -134,7 +137,7 @@ func TestADamagedSpoolFileBlocksNothing(t *testing.T) {
 
 func TestFollowsAServersTree(t *testing.T) {
 	s := testenv.Start(t)
-	config := shipper.Config{NATSURL: s.Config.NATSURL, SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
+	config := shipper.Config{NATS: s.Config.NATS, SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
 	store := func(path string, content []byte) { write(t, filepath.Join(config.ReportsDir, path), content) }
 	store("a/202601020300.yaml", []byte("not a report"))
 	store("a/202601020304.yaml", reportOf(t, "backlog"))
@@ -151,7 +154,7 @@ func TestFollowsAServersTree(t *testing.T) {
 
 func TestTenThousandNodeFolders(t *testing.T) {
 	s := testenv.Start(t)
-	config := shipper.Config{NATSURL: s.Config.NATSURL, SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
+	config := shipper.Config{NATS: s.Config.NATS, SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
 	for i := range 10_000 {
 		write(t, filepath.Join(config.ReportsDir, fmt.Sprint(i), "202601020304.yaml"), reportOf(t, fmt.Sprint(i)))
 	}
@@ -169,7 +172,7 @@ func TestTenThousandNodeFolders(t *testing.T) {
 
 func TestOnceSendsTheRestAndFailsForABadFile(t *testing.T) {
 	s := testenv.Start(t)
-	config := shipper.Config{NATSURL: s.Config.NATSURL, SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
+	config := shipper.Config{NATS: s.Config.NATS, SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
 	write(t, filepath.Join(config.ReportsDir, "a", "1.yaml"), nil)
 	write(t, filepath.Join(config.ReportsDir, "b", "1.yaml"), reportOf(t, "b"))
 	expectError(t, once(t, config), "1 path could not be read")
@@ -178,8 +181,8 @@ func TestOnceSendsTheRestAndFailsForABadFile(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
-	expectError(t, once(t, shipper.Config{SpoolDir: t.TempDir(), ReportsDir: missing}), "--reports-dir: stat "+missing)
-	expectError(t, once(t, shipper.Config{SpoolDir: t.TempDir(), Report: t.TempDir()}), "use --reports-dir")
+	expectError(t, once(t, shipper.Config{NATS: nowhere(t), SpoolDir: t.TempDir(), ReportsDir: missing}), "--reports-dir: stat "+missing)
+	expectError(t, once(t, shipper.Config{NATS: nowhere(t), SpoolDir: t.TempDir(), Report: t.TempDir()}), "use --reports-dir")
 
 	config := onNode(t, testenv.NATS(t, "127.0.0.1:0"))
 	write(t, config.Report, reportOf(t, "a"))
@@ -191,12 +194,12 @@ func TestMistakesAreNamed(t *testing.T) {
 	stop()
 
 	write(t, filepath.Join(config.SpoolDir, "version"), []byte("2\n"))
-	expectError(t, once(t, config), "newer shipper")
+	expectError(t, once(t, config), "newer release")
 }
 
 func TestFollowsAServersFacts(t *testing.T) {
 	s := testenv.Start(t)
-	config := shipper.Config{NATSURL: s.Config.NATSURL, SpoolDir: t.TempDir(), FactsDir: t.TempDir(), Labels: []string{"kernel"}}
+	config := shipper.Config{NATS: s.Config.NATS, SpoolDir: t.TempDir(), FactsDir: t.TempDir(), Labels: []string{"kernel"}}
 	facts, path := samples.Text(t, "forms/facts.json"), filepath.Join(config.FactsDir, "compiler01.example.test.json")
 	const labels = "SELECT certname, labels['os.release.full'], labels['kernel'], length(labels) FROM node_labels"
 	write(t, path, facts)

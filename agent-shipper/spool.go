@@ -2,16 +2,16 @@ package shipper
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/queue"
@@ -20,44 +20,86 @@ import (
 // The spool's layout, which docs/formats.md describes.
 const (
 	spoolVersion = "1"
-	versionFile  = "version"
 	outboxDir    = "outbox"
 	ledgersDir   = "ledgers"
 	setAsideDir  = "set-aside"
+	troublesFile = "troubles"
 	batchSuffix  = ".jsonl.gz"
+	// relaySuffix ends the name of a batch of other nodes' records, which must never pass for this one's.
+	relaySuffix  = ".relay" + batchSuffix
+	reasonSuffix = ".reason"
 )
 
 // spool is the shipper's folder: batches that wait to be sent, and ledgers of
 // the files that have been read.
 type spool struct {
+	io.Closer
 	dir string
+	// limit is the size at which the outbox takes no more. Zero is none.
+	limit  int64
+	suffix string
 	// added wakes the sender.
 	added    chan struct{}
 	lastName int64
 }
 
-func openSpool(dir string) (*spool, error) {
-	version, err := os.ReadFile(filepath.Join(dir, versionFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = durable.Write(filepath.Join(dir, versionFile), strings.NewReader(spoolVersion+"\n"))
-	} else if found := string(bytes.TrimSpace(version)); err == nil && found != spoolVersion {
-		err = fmt.Errorf("%s has version %q, and this shipper knows only %s: run the newer shipper that wrote it", dir, found, spoolVersion)
-	}
+func openSpool(config Config) (*spool, error) {
+	dir, err := filepath.Abs(config.SpoolDir)
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{outboxDir, ledgersDir, setAsideDir} {
-		if err := os.MkdirAll(filepath.Join(dir, name), 0o700); err != nil {
-			return nil, err
-		}
+	lock, err := durable.Own(dir, spoolVersion, outboxDir, ledgersDir, setAsideDir)
+	switch {
+	case errors.Is(err, durable.ErrInUse):
+		return nil, fmt.Errorf("the spool %w by another shipper: stop that one, or choose another folder with --spool", err)
+	case errors.Is(err, durable.ErrOtherVersion):
+		return nil, fmt.Errorf("the spool %w", err)
+	case err != nil:
+		return nil, fmt.Errorf("open the spool: %w; choose a folder that this user can write with --spool", err)
 	}
-	return &spool{dir: dir, added: make(chan struct{}, 1)}, nil
+	s := &spool{Closer: lock, dir: dir, limit: config.SpoolLimit, suffix: batchSuffix, added: make(chan struct{}, 1)}
+	if config.ReportsDir != "" || config.FactsDir != "" {
+		s.suffix = relaySuffix
+	}
+	s.tidy()
+	return s, nil
 }
 
-// add returns once the batch is on disk.
+var halfWritten = regexp.MustCompile(regexp.QuoteMeta(batchSuffix) + `\d+$`)
+
+// tidy removes what a crash left half written, and gives what was set aside another try.
+// What it cannot do leaves things as they were.
+func (s *spool) tidy() {
+	for _, name := range s.names(outboxDir) {
+		if halfWritten.MatchString(name) {
+			_ = os.Remove(s.outbox(name))
+		}
+	}
+	for _, name := range s.names(setAsideDir) {
+		path := filepath.Join(s.dir, setAsideDir, name)
+		if strings.HasSuffix(name, reasonSuffix) {
+			_ = os.Remove(path)
+		} else if strings.HasSuffix(name, batchSuffix) {
+			_ = os.Rename(path, s.outbox(name))
+		}
+	}
+}
+
+func (s *spool) names(folder string) (names []string) {
+	entries, _ := os.ReadDir(filepath.Join(s.dir, folder))
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// add returns once the batch is on disk. A full spool refuses it, and drops nothing that it has.
 func (s *spool) add(batch queue.Batch) error {
+	if s.limit > 0 && s.size() >= s.limit {
+		return fmt.Errorf("it is at its --spool-limit of %s", humanize.IBytes(uint64(s.limit)))
+	}
 	s.lastName = max(s.lastName+1, time.Now().UnixNano())
-	if err := durable.Write(s.outbox(fmt.Sprintf("%020d%s", s.lastName, batchSuffix)), bytes.NewReader(batch)); err != nil {
+	if err := durable.Write(s.outbox(fmt.Sprintf("%020d%s", s.lastName, s.suffix)), bytes.NewReader(batch)); err != nil {
 		return err
 	}
 	select {
@@ -66,6 +108,17 @@ func (s *spool) add(batch queue.Batch) error {
 	}
 	return nil
 }
+
+func (s *spool) size() (size int64) {
+	for _, name := range s.names(outboxDir) {
+		if info, err := os.Stat(s.outbox(name)); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}
+
+func isRelayed(name string) bool { return strings.HasSuffix(name, relaySuffix) }
 
 // waiting names the batches, oldest first, leaving out any still being written.
 func (s *spool) waiting() (names []string, err error) {
@@ -83,37 +136,18 @@ func (s *spool) outbox(name string) string { return filepath.Join(s.dir, outboxD
 // setAside moves a batch that cannot be sent out of the others' way, and puts the reason beside it.
 func (s *spool) setAside(name string, reason error) (string, error) {
 	path := filepath.Join(s.dir, setAsideDir, name)
-	if err := os.WriteFile(path+".reason", []byte(reason.Error()+"\n"), 0o600); err != nil {
-		return "", err
-	}
+	_ = os.WriteFile(path+reasonSuffix, []byte(reason.Error()+"\n"), 0o600) // A full disk must not keep it in the way.
 	return path, os.Rename(s.outbox(name), path)
 }
 
-// ledger holds the stamps of the files in one place that have been spooled.
-type ledger map[stamp]bool
-
-const stampSize = 8
-
-// readLedger takes a lost or damaged ledger for a shorter one: all that comes of
-// that is runs sent twice. For the same reason, writeLedger does not sync.
-func (s *spool) readLedger(place string) ledger {
-	content, _ := os.ReadFile(s.ledgerPath(place))
-	stamps := ledger{}
-	for entry := range slices.Chunk(content[:len(content)/stampSize*stampSize], stampSize) {
-		stamps[stamp(binary.BigEndian.Uint64(entry))] = true
+// setAsideReasons returns them by path.
+func (s *spool) setAsideReasons() map[string]string {
+	reasons := map[string]string{}
+	for _, name := range s.names(setAsideDir) {
+		if path := filepath.Join(s.dir, setAsideDir, name); strings.HasSuffix(name, batchSuffix) {
+			reason, _ := os.ReadFile(path + reasonSuffix)
+			reasons[path] = string(bytes.TrimSpace(reason))
+		}
 	}
-	return stamps
-}
-
-func (s *spool) writeLedger(place string, stamps ledger) error {
-	content := make([]byte, 0, len(stamps)*stampSize)
-	for stamp := range stamps {
-		content = binary.BigEndian.AppendUint64(content, uint64(stamp))
-	}
-	return os.WriteFile(s.ledgerPath(place), content, 0o600)
-}
-
-func (s *spool) ledgerPath(place string) string {
-	sum := sha256.Sum256([]byte(place))
-	return filepath.Join(s.dir, ledgersDir, fmt.Sprintf("%x", sum[:16]))
+	return reasons
 }

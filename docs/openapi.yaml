@@ -8,6 +8,10 @@ info:
 
     A later release may add routes, parameters, fields and values, and takes none away.
     Times are UTC. Where a schema names a SQL view, /api/v1/schema describes its fields.
+
+    On a server that takes credentials, a GET, a query and a test of rules need the right to read; a report the right to
+    send; an import that, or the right to administer; and anything else the right to administer.
+security: [{}, {token: []}, {password: []}]
 paths:
   /api/v1/overview:
     get:
@@ -203,6 +207,44 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Retirement'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
+  /api/v1/delivery:
+    get:
+      operationId: getDelivery
+      summary: What is queued, set aside, lost or about to be deleted. It answers also while NATS or ClickHouse does not
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Delivery'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/set-aside/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}, description: 'A message''s id, or for POST and DELETE, all'}
+    get:
+      operationId: downloadSetAside
+      summary: A message's body, for administrators only
+      responses:
+        '200':
+          description: OK
+          content: {application/gzip: {schema: {type: string, format: binary}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    post:
+      operationId: replaySetAside
+      summary: Put a message back in the queue
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    delete:
+      operationId: discardSetAside
+      summary: Delete a message for good
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
   /api/v1/sql:
     post:
       operationId: runQuery
@@ -312,20 +354,28 @@ paths:
   /healthz:
     get:
       operationId: getHealth
+      security: []
       responses:
         '200': {description: The process is up, content: {text/plain: {schema: {type: string}}}}
 
   /readyz:
     get:
       operationId: getReadiness
+      security: []
       responses:
         '200': {description: NATS and ClickHouse answer, content: {text/plain: {schema: {type: string}}}}
         '503': {description: What is down, content: {text/plain: {schema: {type: string}}}}
 
 components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+    password: {type: http, scheme: basic}
+
   responses:
     Refusal:
-      description: 400 for a bad parameter or body, 403 where ad-hoc SQL is off, 404, 413 past a limit, 503 when it should be tried again
+      description: >-
+        400 for a bad parameter or body, 401 without good credentials, 403 without the right or where ad-hoc SQL is off, 404,
+        408 for a slow body, 413 past a limit, 421 for an unknown Host, and 429 or 503 when it should be tried again
       content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
 
   parameters:
@@ -346,10 +396,12 @@ components:
   schemas:
     Overview:
       type: object
-      required: [period, freshness, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green]
+      required: [period, freshness, undelivered, announced_deletion, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green]
       properties:
         period: {$ref: '#/components/schemas/Period'}
         freshness: {$ref: '#/components/schemas/Freshness'}
+        undelivered: {$ref: '#/components/schemas/Undelivered'}
+        announced_deletion: {$ref: '#/components/schemas/Deletion'}
         health: {type: object, additionalProperties: {type: integer, format: int64}, description: The number of nodes with each health now}
         totals: {$ref: '#/components/schemas/Totals'}
         fallbacks: {type: array, items: {$ref: '#/components/schemas/FallbackStep'}}
@@ -358,6 +410,64 @@ components:
         top_problems: {type: array, items: {$ref: '#/components/schemas/Problem'}, description: 'The first five that are not accepted, without in_common'}
         flapping: {type: array, items: {$ref: '#/components/schemas/Finding'}, description: The first six}
         look_green: {type: array, items: {$ref: '#/components/schemas/GreenGroup'}}
+    Undelivered:
+      type: object
+      description: The sums of the shipper_troubles view
+      required: [shippers, dropped_runs, unsent_files]
+      properties:
+        shippers: {type: integer, format: int64}
+        dropped_runs: {type: integer, format: int64}
+        unsent_files: {type: integer, format: int64}
+    Deletion:
+      type: object
+      nullable: true
+      description: Runs that are past the retention, and more than expire in a usual day
+      required: [runs, first_day, last_day, at]
+      properties:
+        runs: {type: integer, format: int64}
+        first_day: {type: string, format: date}
+        last_day: {type: string, format: date}
+        at: {type: string, format: date-time}
+    Delivery:
+      type: object
+      required: [queue_error, store_error, queued_messages, queued_seconds, stuck, set_aside_messages, set_aside, shippers, announced_deletion]
+      properties:
+        queue_error: {type: string, description: Empty if NATS answered}
+        store_error: {type: string, description: Empty if ClickHouse answered}
+        queued_messages: {type: integer, format: int64}
+        queued_seconds: {type: number, description: How long the oldest has waited}
+        stuck: {type: boolean, description: That is longer than any waits in a queue that is being emptied}
+        set_aside_messages: {type: integer, format: int64}
+        set_aside: {type: array, items: {$ref: '#/components/schemas/SetAsideMessage'}, description: The oldest 50}
+        shippers: {type: array, items: {$ref: '#/components/schemas/ShipperTrouble'}, description: The worst 50}
+        announced_deletion: {$ref: '#/components/schemas/Deletion'}
+    SetAsideMessage:
+      type: object
+      required: [id, set_aside_at, sender, bytes, reason]
+      properties:
+        id: {type: integer, format: int64}
+        set_aside_at: {type: string, format: date-time}
+        sender: {type: string, description: Empty unless it came as one node's own}
+        bytes: {type: integer}
+        reason: {type: string}
+    ShipperTrouble:
+      type: object
+      description: A row of the shipper_troubles view
+      required: [certname, spool, heard_at, dropped_runs, last_dropped_at, unsent_files, unsent_paths, unsent_reasons]
+      properties:
+        certname: {type: string}
+        spool: {type: string}
+        heard_at: {type: string, format: date-time}
+        dropped_runs: {type: integer, format: int64}
+        last_dropped_at: {type: string, format: date-time, nullable: true}
+        unsent_files: {type: integer, format: int64}
+        unsent_paths: {type: array, items: {type: string}}
+        unsent_reasons: {type: array, items: {type: string}}
+    Settled:
+      type: object
+      required: [messages]
+      properties:
+        messages: {type: integer}
     Period:
       type: object
       required: [since, until, step_seconds]
@@ -644,8 +754,8 @@ components:
     Run:
       type: object
       description: A row of the runs view. Its findings and churn take in what shows only beside other runs
-      required: [run_id, certname, started_at, duration_seconds, transaction_uuid, input, puppet_version, configuration_version,
-        code_commit, code_id, job_id, status, noop, environment, environments, synced_environments, fallbacks, fallback_impact, cause,
+      required: [run_id, certname, started_at, duration_seconds, transaction_uuid, reported_host, input, puppet_version,
+        configuration_version, code_commit, code_id, job_id, status, noop, environment, environments, synced_environments, fallbacks, fallback_impact, cause,
         cause_message, errors, findings, catalog_source, compiler, first_sync, plugins_removed, plugins_added, plugins_overwritten,
         plugins_restored, plugin_sync_seconds, churn_seconds, resources_total, resources_changed, resources_failed, resources_skipped,
         received_at, timings, slowest_resources, slowest_seconds]
@@ -655,6 +765,7 @@ components:
         started_at: {type: string, format: date-time}
         duration_seconds: {type: number, nullable: true}
         transaction_uuid: {type: string}
+        reported_host: {type: string}
         input: {type: string}
         puppet_version: {type: string}
         configuration_version: {type: string}

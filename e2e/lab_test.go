@@ -40,7 +40,7 @@ func TestRealPuppetByEveryRoute(t *testing.T) {
 func insideLab(t *testing.T) {
 	byHTTP, fromNode, fromServer := serve(t, t.TempDir(), "--listen", labReportAddress), serve(t, t.TempDir()), serve(t, t.TempDir())
 	ship := func(to served, source ...string) *daemon {
-		return start(t, append([]string{"runtrail-shipper", "--nats", to.Config.NATSURL, "--spool", t.TempDir()}, source...)...)
+		return start(t, append([]string{"runtrail-shipper", "--nats", to.NATSURL, "--spool", t.TempDir()}, source...)...)
 	}
 	ship(fromNode, "--report", labLastReport)
 	ship(fromServer, "--reports-dir", labStoredReports)

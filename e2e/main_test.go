@@ -123,7 +123,7 @@ func serve(t *testing.T, data string, flags ...string) served {
 	t.Helper()
 	d := start(t, append([]string{"runtrail", "serve", "--data", data, "--retention=0", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0", "--rules-interval=0"}, flags...)...)
 	s := served{d, testenv.Connect(t, d.printed(t, "Dashboard"))}
-	s.Config.NATSURL = d.printed(t, "Shippers")
+	s.NATSURL = d.printed(t, "Shippers")
 	return s
 }
 

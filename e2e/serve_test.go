@@ -42,7 +42,7 @@ func TestImportQueryAndRestart(t *testing.T) {
 func TestAnAcknowledgedRunSurvivesAKill(t *testing.T) {
 	data := t.TempDir()
 	s := serve(t, data)
-	expect(t, command("runtrail-shipper", "--once", "--nats", s.Config.NATSURL, "--spool", t.TempDir(), "--report", "reports/churn.yaml.gz"), 0, "sent")
+	expect(t, command("runtrail-shipper", "--once", "--nats", s.NATSURL, "--spool", t.TempDir(), "--report", "reports/churn.yaml.gz"), 0, "sent")
 	if _, err := s.Report(t.Context(), samples.Text(t, "reports/changed.yaml")); err != nil {
 		t.Fatal(err)
 	}

@@ -138,7 +138,7 @@ func TestATraceFollowsAReportAcrossBothProcesses(t *testing.T) {
 	t.Setenv("OTEL_METRIC_EXPORT_INTERVAL", "3000")
 	s := serve(t, t.TempDir(), "--trace-runs")
 	shipper := func(source, path string, variables ...string) []string {
-		return append(variables, "runtrail-shipper", "--nats", s.Config.NATSURL, "--spool", t.TempDir(), source, path)
+		return append(variables, "runtrail-shipper", "--nats", s.NATSURL, "--spool", t.TempDir(), source, path)
 	}
 	shipOnce := func(variables ...string) string {
 		return expect(t, command(append(shipper("--report", "reports/apply.yaml", variables...), "--once")...), 0, "sent")

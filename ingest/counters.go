@@ -12,6 +12,7 @@ import (
 
 var refusals = map[int]string{
 	http.StatusBadRequest: "unreadable", http.StatusRequestEntityTooLarge: "too_large", http.StatusServiceUnavailable: "not_queued",
+	http.StatusRequestTimeout: "too_slow",
 }
 
 // Counters count what ingest does.

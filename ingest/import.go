@@ -17,25 +17,37 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
-const importTimeout = 5 * time.Minute
+const (
+	importTimeout = 5 * time.Minute
+	// maxImports is how many batches may be unpacked at once. Others wait.
+	maxImports = 4
+)
 
 var errTooManyRecords = echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.Sprintf("an import takes at most %d records at a time", api.MaxImportRecords))
 
 // receiveImport queues a batch like any other, and answers once it can be queried.
 func (r *Receiver) receiveImport(c echo.Context) error {
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response(), c.Request().Body, puppet.MaxSize))
-	if err != nil {
+	body := &heldBytes{budget: r.uploads.held}
+	defer body.release()
+	if size, err := io.Copy(body, io.LimitReader(c.Request().Body, puppet.MaxSize+1)); err != nil {
 		return unreadable(err)
+	} else if size > puppet.MaxSize {
+		return unreadable(puppet.ErrOverMaxSize)
 	}
-	records, err := queue.Batch(body).Decode()
+	ctx, cancel := context.WithTimeout(c.Request().Context(), importTimeout)
+	defer cancel()
+	if r.imports.Acquire(ctx, 1) != nil {
+		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("%d other imports are in progress, which is the limit", maxImports))
+	}
+	defer r.imports.Release(1)
+	records, err := queue.Batch(body.content).Decode()
 	if err != nil {
 		return unreadable(err)
 	}
 	if len(records) > api.MaxImportRecords {
 		return errTooManyRecords
 	}
-	ctx, cancel := context.WithTimeout(c.Request().Context(), importTimeout)
-	defer cancel()
+	r.config.Redaction.Apply(records) // First, since it changes how full a run is.
 
 	wanted, counts, err := r.sift(ctx, records)
 	if err != nil {
@@ -45,11 +57,11 @@ func (r *Receiver) receiveImport(c echo.Context) error {
 		return c.JSON(http.StatusOK, counts)
 	}
 	batch, err := queue.Encode(queue.Traced(ctx, wanted)...)
-	if err == nil {
-		err = r.packer.Send(ctx, batch)
-	}
 	if err != nil {
-		return notQueued(err)
+		return unreadable(err)
+	}
+	if refusal := r.send(ctx, batch); refusal != nil {
+		return refusal
 	}
 	if err := r.waitUntilStored(ctx, wanted); err != nil {
 		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the runs are queued but not stored yet (%v): see the server's log", err))
@@ -69,7 +81,7 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 		switch {
 		case record.Labels != nil:
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
-		case record.Heartbeat != nil:
+		case record.Run == nil:
 			wanted = append(wanted, record)
 		case r.config.Retention.expired(record.Run.StartedAt):
 			counts.TooOld++

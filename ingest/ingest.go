@@ -8,6 +8,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/runtrace"
 )
 
@@ -16,7 +17,8 @@ type Config struct {
 	Queue     *queue.Queue
 	DB        clickhouse.Conn
 	Judge     *Judge
-	Retention Retention
+	Retention *Retention
+	Redaction redact.Rules
 	Counters  Counters
 	// RunTraces, unless nil, gets each run that is stored.
 	RunTraces *runtrace.Exporter

@@ -19,9 +19,8 @@ type insertion struct {
 	findings   []*findingRow
 	labels     []*labelRow
 	heartbeats []*heartbeatRow
+	shippers   []*shipperRow
 
-	// size counts the records and their log lines.
-	size int
 	// earliest is the first time that the runs and labels speak of, or nil if there are none.
 	earliest *time.Time
 
@@ -33,7 +32,6 @@ type insertion struct {
 
 // add takes a record that reached the queue at that time.
 func (i *insertion) add(record queue.Record, subject string, received time.Time) {
-	i.size++
 	delivery := i.spans.start(record, subject)
 	switch {
 	case record.Run != nil:
@@ -42,7 +40,7 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 		for _, symptom := range diagnosis.Symptoms() {
 			i.findings = append(i.findings, newFindingRow(row, symptom))
 		}
-		i.runs, i.size = append(i.runs, row), i.size+len(record.Run.Logs)
+		i.runs = append(i.runs, row)
 		i.speaksOf(record.Run.StartedAt)
 		if i.runTraces != nil {
 			i.onceStored = append(i.onceStored, func() { i.runTraces.Export(record.Run, &diagnosis, delivery) })
@@ -52,6 +50,8 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 			i.labels = append(i.labels, &labelRow{record.Labels.Certname, name, value, record.Labels.CollectedAt})
 		}
 		i.speaksOf(record.Labels.CollectedAt)
+	case record.Shipper != nil:
+		i.shippers = append(i.shippers, newShipperRow(record.Shipper, received))
 	default:
 		i.heartbeats = append(i.heartbeats, &heartbeatRow{*record.Heartbeat, received})
 	}
@@ -78,6 +78,9 @@ func (i *insertion) send(ctx context.Context, db clickhouse.Conn) error {
 // write takes the runs last, so that whoever sees one sees its findings too.
 func (i *insertion) write(ctx context.Context, db clickhouse.Conn) error {
 	if err := store.Insert(ctx, db, "stored_heartbeats", i.heartbeats); err != nil {
+		return err
+	}
+	if err := store.Insert(ctx, db, "stored_shippers", i.shippers); err != nil {
 		return err
 	}
 	if err := store.Insert(ctx, db, "stored_labels", i.labels); err != nil {

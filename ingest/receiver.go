@@ -4,88 +4,104 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"runtime"
+	"os"
+	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
+// queueTimeout is how long a report may hold one of Puppet Server's workers while NATS does not answer.
+const queueTimeout = 15 * time.Second
+
 // Receiver takes runs over HTTP and hands them to JetStream.
 type Receiver struct {
-	config Config
-	packer *queue.Packer
-	// parsing has a place for each core. A parsed report is many times its text.
-	parsing chan struct{}
+	config  Config
+	packer  *queue.Packer
+	uploads *uploads
+	imports *semaphore.Weighted
 }
 
 // NewReceiver returns a receiver. Only imports use the store: reports are taken while the store is down.
 func NewReceiver(config Config, packer *queue.Packer) *Receiver {
-	return &Receiver{config: config, packer: packer, parsing: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	return &Receiver{config: config, packer: packer, uploads: newUploads(), imports: semaphore.NewWeighted(maxImports)}
 }
 
-// Register adds the receiver's routes.
+// RegisterReports adds the routes that need no store.
+func (r *Receiver) RegisterReports(e *echo.Echo) {
+	e.POST(api.ReportsPath, r.receiveReport)
+	e.POST(api.UploadPath, r.receiveReport)
+}
+
+// Register adds all of the receiver's routes.
 func (r *Receiver) Register(e *echo.Echo) {
-	e.POST("/reports", r.receiveReport)
-	e.POST("/reports/upload", r.receiveReport) // The end of Puppet's default reporturl.
+	r.RegisterReports(e)
 	e.POST(api.ImportPath, r.receiveImport)
 	e.POST(api.MissingPath, r.listMissing)
 	e.POST(api.FinishPath, r.finishImport)
 }
 
 func (r *Receiver) receiveReport(c echo.Context) error {
-	ctx := c.Request().Context()
-	receipt, refusal := r.queueReport(ctx, c.Request().Body)
+	request := c.Request()
+	receipt, refusal := r.queueReport(request)
 	if refusal != nil {
+		refusal.Message = r.config.Redaction.Text(fmt.Sprint(refusal.Message)) // It can quote the report.
 		// Puppet Server logs only the status, so the reason has to be told here.
-		r.config.Log.WarnContext(ctx, "refused a report", "from", c.Request().RemoteAddr, "error", refusal)
-		r.config.Counters.reject(ctx, refusal)
+		r.config.Log.WarnContext(request.Context(), "refused a report", "from", request.RemoteAddr, "error", refusal)
+		r.config.Counters.reject(request.Context(), refusal)
 		return refusal
 	}
 	return c.JSON(http.StatusAccepted, receipt)
 }
 
-func (r *Receiver) queueReport(ctx context.Context, body io.Reader) (api.Receipt, *echo.HTTPError) {
-	text, err := puppet.ReadText(body)
+func (r *Receiver) queueReport(request *http.Request) (receipt api.Receipt, refusal *echo.HTTPError) {
+	if request.ContentLength > puppet.MaxSize {
+		return receipt, unreadable(puppet.ErrOverMaxSize)
+	}
+	ctx := request.Context()
+	var batch queue.Batch
+	err := r.uploads.inTurn(ctx, request.Body, func(text []byte) error {
+		runs, err := puppet.ParseReports(text)
+		if err == nil {
+			records := queue.Traced(ctx, queue.RunRecords(runs))
+			r.config.Redaction.Apply(records)
+			receipt = api.Receipt{RunID: runs[0].ID().String(), Runs: len(runs)}
+			batch, err = queue.Encode(records...)
+		}
+		return err
+	})
 	if err != nil {
-		return api.Receipt{}, unreadable(err)
+		return receipt, unreadable(err)
 	}
-	receipt, batch, err := r.encodeReport(ctx, text)
-	if err != nil {
-		return api.Receipt{}, unreadable(err)
-	}
-	if err := r.packer.Send(ctx, batch); err != nil {
-		return api.Receipt{}, notQueued(err)
-	}
-	return receipt, nil
+	return receipt, r.send(ctx, batch)
 }
 
-func (r *Receiver) encodeReport(ctx context.Context, text []byte) (api.Receipt, queue.Batch, error) {
-	r.parsing <- struct{}{}
-	defer func() { <-r.parsing }()
-	runs, err := puppet.ParseReports(text)
-	if err != nil {
-		return api.Receipt{}, nil, err
+func (r *Receiver) send(ctx context.Context, batch queue.Batch) *echo.HTTPError {
+	ctx, cancel := context.WithTimeoutCause(ctx, queueTimeout, queue.ErrNoAnswer)
+	defer cancel()
+	switch err := r.packer.Send(ctx, batch); {
+	case errors.Is(err, queue.ErrTooLarge):
+		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, err.Error())
+	case err != nil:
+		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the queue did not take it (%v): send it again", err))
 	}
-	batch, err := queue.Encode(queue.Traced(ctx, queue.RunRecords(runs))...)
-	return api.Receipt{RunID: runs[0].ID().String(), Runs: len(runs)}, batch, err
+	return nil
 }
 
 func unreadable(err error) *echo.HTTPError {
 	status := http.StatusBadRequest
-	if errors.Is(err, puppet.ErrTooLarge) {
+	switch {
+	case errors.Is(err, errBusy):
+		return echo.NewHTTPError(http.StatusServiceUnavailable, errBusy.Error()+": send it again")
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return echo.NewHTTPError(http.StatusRequestTimeout, "the request's body comes too slowly")
+	case errors.Is(err, puppet.ErrTooLarge), errors.Is(err, queue.ErrTooLarge):
 		status = http.StatusRequestEntityTooLarge
 	}
 	return echo.NewHTTPError(status, fmt.Sprintf("cannot read the request's body: %v", err))
-}
-
-func notQueued(err error) *echo.HTTPError {
-	if errors.Is(err, queue.ErrTooLarge) {
-		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, err.Error())
-	}
-	return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the queue did not take it (%v): send it again", err))
 }

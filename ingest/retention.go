@@ -1,39 +1,64 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// Retention is how long runs are kept. Zero keeps them all.
-type Retention time.Duration
+const retentionInterval = time.Hour
 
-func (r Retention) expired(started time.Time) bool {
-	return r > 0 && time.Since(started) > time.Duration(r)
+// Retention removes old runs.
+type Retention struct {
+	// Keep is how long runs are kept. Zero keeps them all.
+	Keep time.Duration
+	// Notice is how long it waits between announcing an unusual deletion and making it.
+	Notice time.Duration
+
+	announced atomic.Pointer[Deletion]
+}
+
+// Deletion is one that has been announced.
+type Deletion struct {
+	Runs     uint64    `json:"runs"`
+	FirstDay string    `json:"first_day"`
+	LastDay  string    `json:"last_day"`
+	At       time.Time `json:"at"`
+}
+
+// Announced returns the deletion that is to come, or nil.
+func (r *Retention) Announced() *Deletion { return r.announced.Load() }
+
+func (r *Retention) expired(started time.Time) bool {
+	return r.Keep > 0 && time.Since(started) > r.Keep
 }
 
 // Enforce removes expired runs now and every hour, until ctx ends. Runs go a UTC
 // day at a time, once the whole day has expired.
-func (r Retention) Enforce(ctx context.Context, db clickhouse.Conn, log *slog.Logger) {
-	for r > 0 {
+func (r *Retention) Enforce(ctx context.Context, db clickhouse.Conn, log *slog.Logger) {
+	for r.Keep > 0 {
 		if err := r.removeExpired(ctx, db, log); err != nil && ctx.Err() == nil {
 			log.Error("cannot remove expired runs", "error", err)
 		}
-		if !sleep(ctx, time.Hour) {
+		if !sleep(ctx, retentionInterval) {
 			return
 		}
 	}
 }
 
-func (r Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *slog.Logger) error {
-	var days []struct {
-		Day  string `ch:"day"`
-		Runs uint64 `ch:"runs"`
-	}
+type expiredDay struct {
+	Day  string `ch:"day"`
+	Runs uint64 `ch:"runs"`
+}
+
+func (r *Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *slog.Logger) error {
+	oldestKept := time.Now().UTC().Add(-r.Keep)
+	var days []expiredDay
 	err := db.Select(ctx, &days, `
 		SELECT toString(toDate(started_second)) AS day, countIf(is_run) AS runs
 		FROM (
@@ -41,9 +66,20 @@ func (r Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *s
 			UNION ALL SELECT started_second, false FROM stored_findings) -- The judge can write one after its day has gone.
 		WHERE toDate(started_second) < ?
 		GROUP BY day ORDER BY day`,
-		time.Now().UTC().Add(-time.Duration(r)).Format(time.DateOnly))
+		oldestKept.Format(time.DateOnly))
 	if err != nil {
 		return err
+	}
+	defer r.announced.Store(nil)
+	// More than the one day that expires every day means a shorter setting, or a wrong clock.
+	if deletion := sumOf(days); deletion.Runs > 0 && deletion.FirstDay < oldestKept.AddDate(0, 0, -1).Format(time.DateOnly) {
+		deletion.At = time.Now().Add(r.Notice).UTC().Truncate(time.Second)
+		r.announced.Store(&deletion)
+		log.Warn("runs that are past --retention will be deleted for good; to keep them, restart with a longer one; to be rid of them now, with --retention-notice 0",
+			"runs", deletion.Runs, "first_day", deletion.FirstDay, "last_day", deletion.LastDay, "at", deletion.At)
+		if !sleep(ctx, r.Notice) {
+			return nil
+		}
 	}
 	for _, day := range days {
 		log.Info("removing runs that are past --retention", "day", day.Day, "runs", day.Runs)
@@ -54,4 +90,13 @@ func (r Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *s
 		}
 	}
 	return nil
+}
+
+func sumOf(days []expiredDay) (sum Deletion) {
+	for _, day := range days {
+		if day.Runs > 0 {
+			sum.Runs, sum.FirstDay, sum.LastDay = sum.Runs+day.Runs, cmp.Or(sum.FirstDay, day.Day), day.Day
+		}
+	}
+	return sum
 }

@@ -79,6 +79,29 @@ type heartbeatRow struct {
 	ReceivedAt time.Time `ch:"received_at"`
 }
 
+// shipperRow is a row of stored_shippers.
+type shipperRow struct {
+	Certname      string     `ch:"certname"`
+	Spool         string     `ch:"spool"`
+	ReceivedAt    time.Time  `ch:"received_at"`
+	Dropped       uint64     `ch:"dropped_runs"`
+	LastDroppedAt *time.Time `ch:"last_dropped_at"`
+	UnsentFiles   uint64     `ch:"unsent_files"`
+	Paths         []string   `ch:"unsent.path"`
+	Reasons       []string   `ch:"unsent.reason"`
+}
+
+func newShipperRow(s *run.Shipper, received time.Time) *shipperRow {
+	row := &shipperRow{
+		Certname: s.Certname, Spool: s.Spool, ReceivedAt: received,
+		Dropped: s.Dropped, LastDroppedAt: run.KnownTime(s.LastDroppedAt), UnsentFiles: s.UnsentFiles,
+	}
+	for _, file := range s.Unsent {
+		row.Paths, row.Reasons = append(row.Paths, file.Path), append(row.Reasons, file.Reason)
+	}
+	return row
+}
+
 func newFindingRow(of *runRow, symptom diagnose.Symptom) *findingRow {
 	row := &findingRow{
 		Symptom: symptom, Certname: of.Certname, StartedSecond: of.StartedSecond, TransactionHash: of.TransactionHash,

@@ -34,8 +34,9 @@ var streams = []jetstream.StreamConfig{
 	},
 	{
 		Name:        rejectedStream,
-		Description: "Messages that Runtrail could not read, with the reason in a header",
+		Description: "Messages that Runtrail could not store, with the reason in a header",
 		Subjects:    []string{rejectedSubject},
+		Discard:     jetstream.DiscardNew, // The message then stays in the queue.
 		MaxBytes:    128 << 20,
 	},
 }
@@ -45,7 +46,7 @@ type Backlog struct {
 	Messages uint64
 	// Age is how long the first of them has waited.
 	Age time.Duration
-	// SetAside counts the messages that could not be read.
+	// SetAside counts the messages that could not be stored.
 	SetAside uint64
 }
 
@@ -54,6 +55,9 @@ func (b Backlog) Stuck() bool { return b.Age > 2*ackWait }
 
 // ReadBacklog asks JetStream what waits.
 func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
+	if err := q.Down(); err != nil {
+		return Backlog{}, err
+	}
 	runs, err := q.Stream(ctx, runsStream)
 	if err != nil {
 		return Backlog{}, err
@@ -70,14 +74,20 @@ func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
 	return backlog, nil
 }
 
-// openConsumer creates what is missing. A stream that exists is left as it is,
-// so that an operator can resize or replicate it.
-func openConsumer(ctx context.Context, q *queue.Queue) (jetstream.Consumer, error) {
+// CreateStreams leaves one that exists as it is, so that an operator can resize or replicate it.
+func CreateStreams(ctx context.Context, q *queue.Queue) error {
 	for _, config := range streams {
 		_, err := q.CreateStream(ctx, config)
 		if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-			return nil, fmt.Errorf("create the stream %s: %w; NATS must have JetStream on, with 1.2 GiB of file storage to spare", config.Name, err)
+			return fmt.Errorf("create the stream %s: %w; NATS must have JetStream on, with 1.2 GiB of file storage to spare", config.Name, err)
 		}
+	}
+	return nil
+}
+
+func openConsumer(ctx context.Context, q *queue.Queue) (jetstream.Consumer, error) {
+	if err := CreateStreams(ctx, q); err != nil {
+		return nil, err
 	}
 	consumer, err := q.CreateOrUpdateConsumer(ctx, runsStream, jetstream.ConsumerConfig{
 		Durable:       consumerName,

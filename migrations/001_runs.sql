@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS stored_runs
     started_at            DateTime64(3, 'UTC') CODEC(Delta, ZSTD),
     duration_seconds      Nullable(Float64) CODEC(ZSTD),
     transaction_uuid      String CODEC(ZSTD),
+    reported_host         LowCardinality(String),
     input                 LowCardinality(String),
     puppet_version        LowCardinality(String),
     configuration_version String CODEC(ZSTD),
@@ -90,7 +91,7 @@ SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_aft
 
 CREATE OR REPLACE VIEW runs AS
 SELECT
-    run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, input,
+    run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, reported_host, input,
     puppet_version, configuration_version, code_commit, code_id, job_id, status, noop,
     environment, environments, synced_environments,
     fallbacks, fallback_impact, cause, cause_message, errors, findings, catalog_source, compiler, first_sync,

@@ -36,6 +36,29 @@ CREATE TABLE IF NOT EXISTS stored_heartbeats
 ENGINE = ReplacingMergeTree(received_at)
 ORDER BY certname;
 
+-- What each shipper last said that it could not deliver. One in trouble says so again every hour.
+CREATE TABLE IF NOT EXISTS stored_shippers
+(
+    certname        String,
+    spool           String,
+    received_at     DateTime64(6, 'UTC'),
+    dropped_runs    UInt64,
+    last_dropped_at Nullable(DateTime('UTC')),
+    unsent_files    UInt64,
+    `unsent.path`   Array(String),
+    `unsent.reason` Array(String)
+)
+ENGINE = ReplacingMergeTree(received_at)
+ORDER BY (certname, spool)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+CREATE OR REPLACE VIEW shipper_troubles AS
+SELECT
+    certname, spool, toDateTime(received_at, 'UTC') AS heard_at, dropped_runs, last_dropped_at,
+    unsent_files, `unsent.path` AS unsent_paths, `unsent.reason` AS unsent_reasons
+FROM stored_shippers FINAL
+WHERE received_at > now() - INTERVAL 7 DAY AND (unsent_files > 0 OR last_dropped_at > now() - INTERVAL 7 DAY);
+
 CREATE TABLE IF NOT EXISTS stored_retirements
 (
     certname   String,

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,18 +16,23 @@ import (
 	"github.com/runtrail/runtrail/internal/api"
 )
 
-// maxRows is where an ad-hoc result is cut.
-const maxRows = 100_000
+// A result is cut at so many rows, or bytes of JSON.
+const (
+	maxRows       = 100_000
+	maxResultSize = 32 << 20
+)
 
-// AdHoc runs a person's query as it is. What it may do is up to ClickHouse, so
-// reader must be a connection of a user who can only read.
-func AdHoc(caller context.Context, reader clickhouse.Conn, query string) (api.SQLResult, error) {
-	// The driver would turn a deadline into a setting, which a read-only user may be refused.
-	ctx, cancel := context.WithCancel(context.WithoutCancel(caller))
-	defer cancel()
-	defer context.AfterFunc(caller, cancel)()
+// AdHoc runs a person's query as it is.
+func (r *Reader) AdHoc(caller context.Context, query string) (api.SQLResult, error) {
 	result := api.SQLResult{Columns: []api.Column{}, Rows: [][]json.RawMessage{}}
-	rows, err := reader.Query(ctx, query)
+	ctx, end, err := r.begin(caller)
+	if err != nil {
+		return result, err
+	}
+	defer end()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	rows, err := r.db.Query(ctx, query)
 	if err != nil {
 		return result, err
 	}
@@ -36,8 +42,8 @@ func AdHoc(caller context.Context, reader clickhouse.Conn, query string) (api.SQ
 		result.Columns = append(result.Columns, api.Column{Name: column.Name(), Type: column.DatabaseTypeName()})
 	}
 
-	for rows.Next() {
-		if len(result.Rows) == maxRows {
+	for size := 0; rows.Next(); {
+		if len(result.Rows) == maxRows || size >= maxResultSize {
 			result.Truncated = true
 			cancel() // Or closing would read all the rest.
 			return result, nil
@@ -54,11 +60,12 @@ func AdHoc(caller context.Context, reader clickhouse.Conn, query string) (api.SQ
 			if row[i], err = encode(plain(reflect.ValueOf(value), isDate(result.Columns[i].Type))); err != nil {
 				return result, fmt.Errorf("column %s: %w", result.Columns[i].Name, err)
 			}
+			size += len(row[i])
 		}
 		result.Rows = append(result.Rows, row)
 	}
 	if len(types) == 0 && rows.Err() == nil {
-		result.Columns = describe(ctx, reader, query)
+		result.Columns = describe(ctx, r.db, query)
 	}
 	return result, rows.Err()
 }
@@ -67,12 +74,14 @@ func AdHoc(caller context.Context, reader clickhouse.Conn, query string) (api.SQ
 // Statements such as SHOW cannot be described, and get none.
 func describe(ctx context.Context, reader clickhouse.Conn, query string) []api.Column {
 	columns := []api.Column{}
-	rows, err := reader.Query(ctx, "DESCRIBE ("+strings.TrimRight(query, "; \t\r\n")+"\n) SETTINGS describe_compact_output = 1")
+	rows, err := reader.Query(ctx, "DESCRIBE ("+strings.TrimRight(query, "; \t\r\n")+"\n)")
 	if err != nil {
 		return columns
 	}
 	defer rows.Close()
-	for column := (api.Column{}); rows.Next() && rows.Scan(&column.Name, &column.Type) == nil; {
+	var column api.Column
+	into := append([]any{&column.Name, &column.Type}, slices.Repeat([]any{new(string)}, max(0, len(rows.Columns())-2))...)
+	for rows.Next() && rows.Scan(into...) == nil {
 		columns = append(columns, column)
 	}
 	return columns

@@ -35,6 +35,8 @@ type consolePage struct {
 	Query string
 	// Off says why no query can be run, and Error why this one failed.
 	Off, Error string
+	// Held is for a link from another site, which could learn something from the time that its query takes.
+	Held bool
 
 	Result  *api.SQLResult
 	Cells   [][]string
@@ -66,7 +68,8 @@ func (s *site) console(c echo.Context) error {
 	if s.SQLReader == nil {
 		p.Off = s.SQLOff
 	}
-	if p.Query == "" || p.Off != "" {
+	p.Held = p.Query != "" && isFromOtherSite(c.Request())
+	if p.Query == "" || p.Off != "" || p.Held {
 		return s.render(v, http.StatusOK, "sql", p)
 	}
 

@@ -24,14 +24,14 @@ func halfHourly(nodes int, age time.Duration) (runs []*run.Run) {
 }
 
 func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
-	nats, err := natsd.Start(t.Context(), t.TempDir(), "127.0.0.1:0", testenv.Log(t))
+	nats, err := natsd.Start(t.Context(), natsd.Options{Dir: t.TempDir(), Address: "127.0.0.1:0", Log: testenv.Log(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	stopNATS := sync.OnceFunc(nats.Close)
 	t.Cleanup(stopNATS)
 	log := testenv.NewOutput(t)
-	s := testenv.Start(t, func(c *server.Config) { c.NATSURL, c.Log = "nats://"+nats.Addr().String(), log.Logger() })
+	s := testenv.Start(t, func(c *server.Config) { c.NATS.URL, c.Log = "nats://"+nats.Addr().String(), log.Logger() })
 	becomes := func(state, words string) {
 		t.Helper()
 		testenv.Eventually(t, "the state is "+state, func() bool {

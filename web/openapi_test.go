@@ -45,7 +45,7 @@ func TestOpenAPIHasEveryRoute(t *testing.T) {
 	new(ingest.Receiver).Register(routes)
 	var served, described []string
 	for _, route := range routes.Routes() {
-		isPage := route.Method == http.MethodGet && !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, route.Path) || route.Path == "/retire"
+		isPage := route.Method == http.MethodGet && !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, route.Path) || route.Path == "/retire" || route.Path == "/delivery"
 		if !isPage || strings.HasPrefix(route.Path, "/api/") {
 			served = append(served, route.Method+" "+route.Path)
 		}

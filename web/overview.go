@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/query"
 )
@@ -14,8 +15,10 @@ const (
 )
 
 type overviewPage struct {
-	Period    period    `json:"period"`
-	Freshness freshness `json:"freshness"`
+	Period      period            `json:"period"`
+	Freshness   freshness         `json:"freshness"`
+	Undelivered query.Undelivered `json:"undelivered"`
+	Deletion    *ingest.Deletion  `json:"announced_deletion"`
 	// Health counts the nodes by it, as they are now.
 	Health map[string]uint64 `json:"health"`
 	Totals totals            `json:"totals"`
@@ -72,12 +75,14 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	p := &overviewPage{Period: v.show(asked, stored), Empty: empty, Server: v.Scheme() + "://" + v.Request().Host}
 
 	var (
-		health   result[query.HealthGroup]
-		problems result[query.Problem]
+		health      result[query.HealthGroup]
+		problems    result[query.Problem]
+		undelivered result[query.Undelivered]
 	)
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
 	load(r, &health, query.FleetHealth())
 	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{Past: p.Period.Past()}, query.Page{}))
+	load(r, &undelivered, query.AllUndelivered())
 	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
@@ -86,6 +91,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 		return nil, err
 	}
 	p.Freshness = s.freshness(v.Request().Context(), health.Rows)
+	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Retention.Announced()
 	p.addHealth(health)
 	p.addTotals(problems.Rows)
 	p.Charts = p.charts(v)

@@ -30,8 +30,10 @@ type reads struct {
 	db  clickhouse.Conn
 }
 
-func (s *site) reads(v *visit) reads {
-	group, ctx := errgroup.WithContext(v.Request().Context())
+func (s *site) reads(v *visit) reads { return s.readsWithin(v.Request().Context()) }
+
+func (s *site) readsWithin(ctx context.Context) reads {
+	group, ctx := errgroup.WithContext(ctx)
 	return reads{group, ctx, s.DB}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/puppetmsg"
@@ -55,29 +56,31 @@ var templateFuncs = template.FuncMap{
 	"asset":      assetURL,
 }
 
-// funcs has what depends on the viewer's address and zone.
+// funcs has what depends on the viewer's address, rights and zone.
 func (v *visit) funcs() template.FuncMap {
 	format := func(layout string) func(time.Time) string {
 		return func(t time.Time) string { return t.In(v.zone).Format(layout) }
 	}
 	return template.FuncMap{
-		"here":      v.here,
-		"during":    v.during,
-		"elsewhere": v.elsewhere,
-		"kept":      v.kept,
-		"param":     func(name string) string { return v.params.Get(name) },
-		"params":    func(name string) []string { return v.params[name] },
-		"zone":      func() string { return v.zone.String() },
-		"datetime":  format(time.DateTime),
-		"zoned":     format("2006-01-02 15:04:05 MST"),
-		"minute":    format("Jan 2 15:04"),
-		"date":      format(time.DateOnly),
-		"clock":     format("15:04:05.000"),
-		"field":     format("2006-01-02T15:04:05"),
+		"visitor":       func() string { return v.visitor().Name },
+		"mayAdminister": func() bool { return v.visitor().HasAny(access.Admin) },
+		"here":          v.here,
+		"during":        v.during,
+		"elsewhere":     v.elsewhere,
+		"kept":          v.kept,
+		"param":         func(name string) string { return v.params.Get(name) },
+		"params":        func(name string) []string { return v.params[name] },
+		"zone":          func() string { return v.zone.String() },
+		"datetime":      format(time.DateTime),
+		"zoned":         format("2006-01-02 15:04:05 MST"),
+		"minute":        format("Jan 2 15:04"),
+		"date":          format(time.DateOnly),
+		"clock":         format("15:04:05.000"),
+		"field":         format("2006-01-02T15:04:05"),
 	}
 }
 
-var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "sql", "error")
+var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "error")
 
 func parsePages(names ...string) map[string]*template.Template {
 	parsed := map[string]*template.Template{}
@@ -105,7 +108,6 @@ func (s *site) render(v *visit, status int, name string, shown page) error {
 	if err := own.Funcs(v.funcs()).Execute(&html, layout{name, shown.title(), s.Simulated, s.Alerts.Firing(), shown}); err != nil {
 		return err
 	}
-	v.Response().Header().Set("Cache-Control", "no-cache")
 	return v.HTMLBlob(status, html.Bytes())
 }
 

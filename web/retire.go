@@ -15,6 +15,7 @@ func (s *site) setRetired(c echo.Context, certname string, retired bool) error {
 	if _, err := query.NodeExtent(certname).One(ctx, s.DB); err != nil {
 		return noNode(certname, err)
 	}
+	s.Log.InfoContext(ctx, "setting a node's retirement", "certname", certname, "retired", retired, "by", newVisit(c).visitor().Name)
 	return policy.Retire(ctx, s.DB, certname, retired)
 }
 

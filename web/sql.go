@@ -23,11 +23,14 @@ func (s *site) ask(c echo.Context, text string) (api.SQLResult, error) {
 	if s.SQLReader == nil {
 		return api.SQLResult{}, echo.NewHTTPError(http.StatusForbidden, s.SQLOff)
 	}
-	result, err := query.AdHoc(c.Request().Context(), s.SQLReader, text)
+	result, err := s.SQLReader.AdHoc(c.Request().Context(), text)
+	if errors.Is(err, query.ErrBusy) {
+		return result, echo.NewHTTPError(http.StatusTooManyRequests, err.Error())
+	}
 	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		return result, echo.NewHTTPError(http.StatusBadRequest, refusal.Message)
 	}
-	if err == nil || s.Ready(c.Request().Context()) != nil {
+	if err == nil || s.StoreDown(c.Request().Context()) != nil {
 		return result, err
 	}
 	return result, echo.NewHTTPError(http.StatusBadRequest,

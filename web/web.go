@@ -8,18 +8,16 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/labstack/echo/v4"
-	"github.com/labstack/echo/v4/middleware"
 
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/query"
 )
 
 const apiPrefix = "/api/v1"
@@ -29,20 +27,22 @@ var assets embed.FS
 
 // Config is what the routes need.
 type Config struct {
+	Front
 	DB clickhouse.Conn
 	// SQLReader runs ad-hoc SQL. Where it is nil, SQLOff tells people why.
-	SQLReader clickhouse.Conn
+	SQLReader *query.Reader
 	SQLOff    string
 	Alerts    *alert.Engine
 	Metrics   http.Handler
-	// Ready says what is down, if anything.
-	Ready   func(context.Context) error
-	Backlog func(context.Context) (ingest.Backlog, error)
+	// StoreDown says why ClickHouse does not answer, or returns nil if it does.
+	StoreDown func(context.Context) error
+	Backlog   func(context.Context) (ingest.Backlog, error)
+	SetAside  ingest.SetAside
+	Retention *ingest.Retention
 	// JudgeFailing reports whether health and findings have stopped following the runs.
 	JudgeFailing func() bool
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
-	Log       *slog.Logger
 }
 
 type site struct {
@@ -52,19 +52,9 @@ type site struct {
 
 // New returns the routes, to which a caller may add others.
 func New(config Config) *echo.Echo {
-	e := echo.New()
+	e := config.routes()
 	s := &site{config, e}
 	e.HTTPErrorHandler = s.showError
-	e.Use(
-		nameRoute,
-		middleware.Recover(),
-		middleware.SecureWithConfig(middleware.SecureConfig{
-			ContentTypeNosniff: "nosniff",
-			ContentSecurityPolicy: "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
-				"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-		}),
-		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
-	)
 
 	addPage(s, "/", "/overview", "overview", s.overview)
 	addPage(s, "/findings", "/findings", "findings", s.findings)
@@ -74,28 +64,24 @@ func New(config Config) *echo.Echo {
 	addPage(s, "/runs/*", "/runs/*", "run", s.run)
 	addPage(s, "/change-window", "/change-window", "window", s.window)
 	addPage(s, "/alerts", "/alerts", "alerts", s.alerts)
-	e.GET("/sql", s.console)
-	e.POST("/retire", s.retireByForm)
+	addPage(s, "/delivery", "/delivery", "delivery", s.delivery)
+	e.GET("/sql", s.console, s.watchStore)
+	e.POST("/retire", s.retireByForm, s.watchStore)
+	e.POST("/delivery", s.settleSetAside)
 	e.StaticFS("/static/", echo.MustSubFS(assets, "static"))
 
-	e.POST(api.SQLPath, s.sql)
-	e.POST(api.ReplayPath, s.replay)
+	e.POST(api.SQLPath, s.sql, s.watchStore)
+	e.POST(api.ReplayPath, s.replay, s.watchStore)
 	e.GET(apiPrefix+"/schema", s.schema)
-	e.PUT(api.RetiredPath+"*", s.retire)
-	e.DELETE(api.RetiredPath+"*", s.retire)
+	e.PUT(api.RetiredPath+"*", s.retire, s.watchStore)
+	e.DELETE(api.RetiredPath+"*", s.retire, s.watchStore)
+	e.GET(setAsideRoute, s.downloadSetAside)
+	e.POST(setAsideRoute, s.settleSetAside)
+	e.DELETE(setAsideRoute, s.settleSetAside)
 	e.GET(apiPrefix+"/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", docs.OpenAPI) })
 	e.GET("/metrics", echo.WrapHandler(config.Metrics))
-	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/readyz", s.ready)
 	return e
-}
-
-// nameRoute tells traces and metrics the route, as net/http's own router would.
-func nameRoute(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		c.Request().Pattern = c.Path()
-		return next(c)
-	}
 }
 
 // page is what one address shows.
@@ -113,15 +99,8 @@ func addPage[Page page](s *site, path, apiPath, template string, read func(*visi
 		}
 		return s.render(v, http.StatusOK, template, shown)
 	}
-	s.routes.GET(path, handle)
-	s.routes.GET(apiPrefix+apiPath, handle)
-}
-
-func (s *site) ready(c echo.Context) error {
-	if err := s.Ready(c.Request().Context()); err != nil {
-		return c.String(http.StatusServiceUnavailable, err.Error()+"\n")
-	}
-	return c.String(http.StatusOK, "ok\n")
+	s.routes.GET(path, handle, s.watchStore)
+	s.routes.GET(apiPrefix+apiPath, handle, s.watchStore)
 }
 
 type errorPage struct{ Title, Message string }
@@ -137,14 +116,14 @@ func (s *site) showError(err error, c echo.Context) {
 	status, message := http.StatusInternalServerError, err.Error()
 	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
 		status, message = refusal.Code, fmt.Sprint(refusal.Message)
-	} else if down := s.Ready(request.Context()); down != nil {
-		status, message = http.StatusServiceUnavailable, down.Error()
+	} else if down := s.StoreDown(request.Context()); down != nil {
+		status, message = http.StatusServiceUnavailable, fmt.Sprint(storeOutage(down).Message)
 	} else {
 		s.Log.ErrorContext(request.Context(), "a request failed", "path", request.URL.Path, "error", err)
 	}
 
-	if v := newVisit(c); !v.isAPI() && (request.Method == http.MethodGet || strings.Contains(request.Header.Get("Accept"), "text/html")) {
-		err = s.render(v, status, "error", errorPage{http.StatusText(status), message})
+	if wantsPage(request) {
+		err = s.render(newVisit(c), status, "error", errorPage{http.StatusText(status), message})
 	} else {
 		err = c.JSON(status, api.Error{Message: message})
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/policy"
 )
@@ -49,10 +48,7 @@ func (c *demoCommand) Run() (err error) {
 		return err
 	}
 	defer stop()
-	client, err := api.NewClient(s.URL)
-	if err != nil {
-		return err
-	}
+	client := s.OwnClient()
 
 	config.Log.Info("simulating a fleet", "nodes", c.Nodes, "days", c.Days)
 	fleet := fleetsim.New(c.Nodes, c.Days)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/agentlog"
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/config"
 	"github.com/runtrail/runtrail/internal/importer"
 	"github.com/runtrail/runtrail/internal/inputs"
@@ -17,7 +16,7 @@ import (
 )
 
 type importCommand struct {
-	serverFlag
+	serverFlags
 	config.LabelsFlag
 	Paths []string `arg:"" optional:"" name:"path" help:"Reports, logs or facts: files or folders, gzipped or not, or - for standard input."`
 
@@ -25,7 +24,7 @@ type importCommand struct {
 	Time     config.Time `group:"For logs" placeholder:"TIME" help:"When the run began, where the log has no times; or roughly when, where they lack the year: '2026-03-02 14:30' or 2026-03-02T14:30:00+01:00."`
 	Timezone config.Zone `group:"For logs" placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Berlin or UTC. By default that of --time, or of this machine."`
 
-	PuppetDB     string          `group:"From PuppetDB" name:"puppetdb" placeholder:"URL" help:"Copy reports and labels from this PuppetDB, newest first. Run it again to resume."`
+	PuppetDB     config.Secret   `group:"From PuppetDB" name:"puppetdb" placeholder:"URL" help:"Copy reports and labels from this PuppetDB, newest first. Run it again to resume."`
 	PuppetDBCert string          `group:"From PuppetDB" name:"puppetdb-cert" and:"key-pair" type:"path" placeholder:"FILE" help:"A client certificate, such as this node's own."`
 	PuppetDBKey  string          `group:"From PuppetDB" name:"puppetdb-key" and:"key-pair" type:"path" placeholder:"FILE" help:"Its private key."`
 	PuppetDBCA   string          `group:"From PuppetDB" name:"puppetdb-ca" type:"path" placeholder:"FILE" help:"The Puppet CA's certificate."`
@@ -51,7 +50,7 @@ func (c *importCommand) Validate() error {
 }
 
 func (c *importCommand) Run() error {
-	client, err := api.NewClient(c.Server)
+	client, err := c.client()
 	if err != nil {
 		return err
 	}
@@ -106,7 +105,7 @@ func (c *importCommand) importFiles(ctx context.Context, imports *importer.Impor
 }
 
 func (c *importCommand) importPuppetDB(ctx context.Context, imports *importer.Importer, bar *progress) (*puppetdb.Copier, error) {
-	client, err := puppetdb.NewClient(puppetdb.Config{URL: c.PuppetDB, CertFile: c.PuppetDBCert, KeyFile: c.PuppetDBKey, CAFile: c.PuppetDBCA})
+	client, err := puppetdb.NewClient(puppetdb.Config{URL: string(c.PuppetDB), CertFile: c.PuppetDBCert, KeyFile: c.PuppetDBKey, CAFile: c.PuppetDBCA})
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/config"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
 )
@@ -25,6 +26,7 @@ type commands struct {
 	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
 	Rules  rulesCommand  `cmd:"" help:"Check alert rules, or try them on stored runs."`
 	Retire retireCommand `cmd:"" help:"Tell a running server that nodes are gone for good."`
+	Token  tokenCommand  `cmd:"" help:"Make a token for a script."`
 }
 
 // exitCode ends the program quietly, from a command that has said all there is to say.
@@ -32,9 +34,15 @@ type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// serverFlag is for the commands that are clients of "runtrail serve".
-type serverFlag struct {
-	Server string `default:"http://127.0.0.1:8470" placeholder:"URL" help:"Where runtrail serve listens (${default})."`
+// serverFlags are for the commands that are clients of "runtrail serve".
+type serverFlags struct {
+	Server   config.Secret `default:"http://127.0.0.1:8470" placeholder:"URL" help:"Where runtrail serve listens (${default})."`
+	Token    config.Secret `placeholder:"@FILE" help:"A token, for a server that takes credentials."`
+	ServerCA string        `name:"server-ca" type:"path" placeholder:"FILE" help:"The CA of its HTTPS certificate, such as Puppet's ca.pem, in place of the system's."`
+}
+
+func (f serverFlags) client() (*api.Client, error) {
+	return api.NewClient(api.Login{Server: string(f.Server), Token: string(f.Token), CAFile: f.ServerCA})
 }
 
 func main() {

@@ -3,12 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-
-	"github.com/runtrail/runtrail/internal/api"
 )
 
 type retireCommand struct {
-	serverFlag
+	serverFlags
 	Certnames []string `arg:"" name:"certname" help:"The nodes."`
 	Undo      bool     `help:"Take the retirement back."`
 }
@@ -18,7 +16,7 @@ func (c *retireCommand) Help() string {
 }
 
 func (c *retireCommand) Run() error {
-	client, err := api.NewClient(c.Server)
+	client, err := c.client()
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (c *rulesCheckCommand) Run() (failure error) {
 }
 
 type rulesTestCommand struct {
-	serverFlag
+	serverFlags
 	File  string        `arg:"" optional:"" help:"YAML file of rules. By default, the built-in ones."`
 	Since config.Moment `default:"7d" placeholder:"WHEN" help:"Where to begin: so long ago (${default}), or at a time in UTC."`
 	Until config.Moment `default:"0s" placeholder:"WHEN" help:"Where to end, likewise. By default, now."`
@@ -50,7 +50,7 @@ func (c *rulesTestCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	client, err := api.NewClient(c.Server)
+	client, err := c.client()
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 type sqlCommand struct {
-	serverFlag
+	serverFlags
 	Query  string `arg:"" help:"ClickHouse SQL, or - to read it from standard input. Try: SHOW TABLES"`
 	Format string `enum:"table,csv,jsonl" default:"table" help:"One of ${enum}."`
 }
@@ -22,7 +22,7 @@ type sqlCommand struct {
 var formats = map[string]func(io.Writer, api.SQLResult) error{"table": table.Text, "csv": table.CSV, "jsonl": table.JSONLines}
 
 func (c *sqlCommand) Run() error {
-	client, err := api.NewClient(c.Server)
+	client, err := c.client()
 	if err != nil {
 		return err
 	}

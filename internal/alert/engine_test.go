@@ -173,13 +173,13 @@ func TestAnAlertIsToldOnceThroughFailuresAndARestart(t *testing.T) {
 }
 
 func TestNothingResolvesWhileRuntrailCannotSee(t *testing.T) {
-	nats, err := natsd.Start(t.Context(), t.TempDir(), "127.0.0.1:0", testenv.Log(t))
+	nats, err := natsd.Start(t.Context(), natsd.Options{Dir: t.TempDir(), Address: "127.0.0.1:0", Log: testenv.Log(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(nats.Close)
 	w := watch(t, "rules: [{name: Own, above: 0, sql: SELECT max(level) AS value FROM gauge}]",
-		func(c *server.Config) { c.NATSURL = "nats://" + nats.Addr().String() })
+		func(c *server.Config) { c.NATS.URL = "nats://" + nats.Addr().String() })
 	exec := func(statement string) { testenv.Exec(t, w.Config.ClickHouseURL, statement) }
 	setLevel := func(level int) { exec(fmt.Sprintf("CREATE OR REPLACE VIEW gauge AS SELECT %d AS level", level)) }
 	stalledBy := func(cause string) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/query"
 )
@@ -39,11 +39,8 @@ func (e *Engine) ownRule(r *Rule) *Rule {
 
 func stalled(cause, summary string, err error) []reading {
 	of := reading{labels: ingestStalled.labelsFor(nil), value: 1, cause: cause, summary: summary}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err // Without the driver's long URL.
-	}
 	if err != nil {
-		of.message = err.Error()
+		of.message = api.WithoutURL(err).Error()
 	}
 	return []reading{of}
 }

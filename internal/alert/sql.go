@@ -30,7 +30,7 @@ func (s Sources) surveyBySQL(ctx context.Context, r *Rule, into *survey) error {
 	if s.SQLReader == nil {
 		return errors.New(s.SQLOff)
 	}
-	result, err := query.AdHoc(ctx, s.SQLReader, r.statement(into.at))
+	result, err := s.SQLReader.AdHoc(ctx, r.statement(into.at))
 	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
 		return errors.New(refusal.Message)
 	} else if err != nil {

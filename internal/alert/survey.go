@@ -47,7 +47,7 @@ type survey struct {
 type Sources struct {
 	DB clickhouse.Conn
 	// SQLReader runs the rules that have SQL of their own. Where it is nil, SQLOff says why.
-	SQLReader clickhouse.Conn
+	SQLReader *query.Reader
 	SQLOff    string
 }
 

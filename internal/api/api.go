@@ -8,6 +8,8 @@ import (
 
 // Routes that the commands use.
 const (
+	ReportsPath = "/reports"
+	UploadPath  = "/reports/upload" // The end of Puppet's default reporturl.
 	ImportPath  = "/api/v1/import"
 	MissingPath = "/api/v1/import/missing"
 	FinishPath  = "/api/v1/import/finish"
@@ -65,6 +67,11 @@ type Finish struct {
 type Retirement struct {
 	Certname string `json:"certname"`
 	Retired  bool   `json:"retired_by_hand"`
+}
+
+// Settled counts the set-aside messages that were replayed or discarded.
+type Settled struct {
+	Messages int `json:"messages"`
 }
 
 // Replay says when rules would have fired.

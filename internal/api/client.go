@@ -3,24 +3,66 @@ package api
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 )
 
 // Client talks to "runtrail serve".
-type Client struct{ server *url.URL }
+type Client struct {
+	server *url.URL
+	token  string
+	http   *http.Client
+}
 
-// NewClient takes the server's address, such as http://127.0.0.1:8470.
-func NewClient(server string) (*Client, error) {
-	parsed, ok := ParseURL(server)
+// Login is described by the flags of the commands that are clients.
+type Login struct{ Server, Token, CAFile string }
+
+// NewClient does not connect yet.
+func NewClient(login Login) (*Client, error) {
+	server, ok := ParseURL(login.Server)
 	if !ok {
-		return nil, fmt.Errorf("--server must be a URL such as http://127.0.0.1:8470, not %q", server)
+		return nil, errors.New("--server must be a URL such as http://127.0.0.1:8470")
 	}
-	return &Client{parsed}, nil
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	if login.CAFile != "" {
+		roots, err := ReadCA(login.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("--server-ca: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	}
+	return &Client{server, login.Token, &http.Client{Transport: transport}}, nil
+}
+
+// NewLocalClient is for a server in this process.
+func NewLocalClient(transport http.RoundTripper) *Client {
+	return &Client{server: &url.URL{Scheme: "http", Host: "localhost", Path: "/"}, http: &http.Client{Transport: transport}}
+}
+
+// ReadCA returns the certificates in a PEM file.
+func ReadCA(path string) (*x509.CertPool, error) {
+	content, err := os.ReadFile(path)
+	roots := x509.NewCertPool()
+	if err == nil && !roots.AppendCertsFromPEM(content) {
+		err = fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return roots, err
+}
+
+// WithoutURL returns the cause of a failed request, without its address.
+func WithoutURL(err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
 }
 
 // ParseURL reports whether the address is an http or https URL with a host.
@@ -77,7 +119,7 @@ func (c *Client) Replay(ctx context.Context, rules []byte, since, until time.Tim
 
 // Report sends a report as Puppet Server's http processor does.
 func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, err error) {
-	err = c.post(ctx, "/reports", "application/x-yaml", report, &receipt)
+	err = c.post(ctx, ReportsPath, "application/x-yaml", report, &receipt)
 	return receipt, err
 }
 
@@ -94,8 +136,13 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 		return err
 	}
 	request.Header.Set("Content-Type", contentType)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := c.http.Do(request)
+	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
+		return fmt.Errorf("%w; use a name that the certificate has, and give its CA with --server-ca", err)
+	} else if err != nil {
 		return fmt.Errorf("%w; check that runtrail serve is running there, or set --server", err)
 	}
 	defer response.Body.Close()

@@ -21,11 +21,6 @@ type Flag struct {
 	Config File `help:"YAML file whose keys are the flags' names. Flags and variables override it." placeholder:"FILE"`
 }
 
-// LabelsFlag is the --labels flag, for the commands that read facts.
-type LabelsFlag struct {
-	Labels []string `placeholder:"FACT" help:"Facts to keep as a node's labels, beside its OS name, family and release: role,datacenter,networking.domain."`
-}
-
 // File is the path of a configuration file.
 type File string
 
@@ -48,6 +43,7 @@ func Parse(flags any, name, description string, options ...kong.Option) *kong.Co
 		parser.Errorf("%s (see --help)", err)
 		os.Exit(2)
 	}
+	warnOfTypedSecrets(name)
 	return ctx
 }
 

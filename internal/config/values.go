@@ -2,10 +2,14 @@ package config
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/runtrail/runtrail/internal/human"
 )
@@ -18,6 +22,19 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	duration, err := human.ParseDuration(string(text))
 	*d = Duration(duration)
 	return err
+}
+
+// Size is a number of bytes: 500MB, 2GiB.
+type Size int64
+
+// UnmarshalText reads a size, with or without a unit.
+func (s *Size) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size > math.MaxInt64 {
+		return fmt.Errorf("%q is not a size such as 500MB or 2GiB", text)
+	}
+	*s = Size(size)
+	return nil
 }
 
 // StateDir returns where a command keeps its data unless told otherwise.

@@ -74,6 +74,7 @@ func statedSummary(r *run.Run) Summary {
 		Certname:             r.Certname,
 		StartedAt:            run.KnownTime(r.StartedAt),
 		DurationSeconds:      duration(r),
+		ReportedHost:         r.ReportedHost,
 		TransactionUUID:      r.TransactionUUID,
 		Input:                cmp.Or(r.Input, "report"),
 		PuppetVersion:        r.PuppetVersion,

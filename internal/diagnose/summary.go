@@ -81,6 +81,7 @@ var Kinds = []Kind{
 type Summary struct {
 	RunID                string          `json:"run_id" ch:"run_id"`
 	Certname             string          `json:"certname" ch:"certname"`
+	ReportedHost         string          `json:"reported_host" ch:"reported_host"`
 	StartedAt            *time.Time      `json:"started_at" ch:"started_at"`
 	DurationSeconds      *float64        `json:"duration_seconds" ch:"duration_seconds"`
 	TransactionUUID      string          `json:"transaction_uuid" ch:"transaction_uuid"`

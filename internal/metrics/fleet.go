@@ -32,6 +32,7 @@ type fleet struct {
 	db                              clickhouse.Conn
 	measures                        map[string]measure
 	up, nodes, withFinding, lastRun metric.Float64Observable
+	dropped, unsent                 metric.Float64Observable
 	// timedOutAt spares the scrapes that waited behind one from each waiting as long again.
 	timedOutAt atomic.Int64
 }
@@ -56,6 +57,8 @@ func (m *Metrics) ObserveFleet(db clickhouse.Conn) error {
 		nodes:       g.add("runtrail.nodes", "{node}", "Nodes by health."),
 		withFinding: g.add("runtrail.nodes.with_finding", "{node}", "Nodes with an active finding that is not accepted, by kind."),
 		lastRun:     g.add("runtrail.last_run.timestamp", "s", "When the fleet's last run began."),
+		dropped:     g.add("runtrail.shippers.dropped.runs", "{run}", "Runs lost to a full spool, by the shippers that have had trouble in the last week."),
+		unsent:      g.add("runtrail.shippers.unsent.files", "{file}", "Files that shippers have set aside or cannot read."),
 	}
 	return g.readBy(f.read)
 }
@@ -68,9 +71,10 @@ func (f *fleet) read(ctx context.Context, set setter) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	var (
-		recent []query.Recent
-		health []query.HealthGroup
-		reads  errgroup.Group
+		recent      []query.Recent
+		health      []query.HealthGroup
+		undelivered query.Undelivered
+		reads       errgroup.Group
 	)
 	reads.Go(func() (err error) {
 		recent, err = query.RecentRuns(time.Now(), windows).All(ctx, f.db)
@@ -78,6 +82,10 @@ func (f *fleet) read(ctx context.Context, set setter) {
 	})
 	reads.Go(func() (err error) {
 		health, err = query.FleetHealth().All(ctx, f.db)
+		return err
+	})
+	reads.Go(func() (err error) {
+		undelivered, err = query.AllUndelivered().One(ctx, f.db)
 		return err
 	})
 	if reads.Wait() != nil {
@@ -88,6 +96,8 @@ func (f *fleet) read(ctx context.Context, set setter) {
 		return
 	}
 	set(f.up, 1)
+	set(f.dropped, float64(undelivered.DroppedRuns))
+	set(f.unsent, float64(undelivered.UnsentFiles))
 	f.setRuns(set, recent)
 	f.setNodes(set, health)
 }

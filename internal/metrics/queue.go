@@ -20,7 +20,7 @@ func (m *Metrics) ObserveQueue(readBacklog func(context.Context) (ingest.Backlog
 		up       = g.add("runtrail.queue.up", "", "1 if NATS answered, else 0.")
 		messages = g.add("runtrail.queue.messages", "{message}", "Messages that wait to be stored. One can hold many runs.")
 		age      = g.add("runtrail.queue.age", "s", "How long the oldest of them has waited.")
-		setAside = g.add("runtrail.queue.set_aside.messages", "{message}", "Unreadable messages in the stream RUNTRAIL_REJECTED.")
+		setAside = g.add("runtrail.queue.set_aside.messages", "{message}", "Messages that cannot be stored, and are set aside.")
 	)
 	return g.readBy(func(ctx context.Context, set setter) {
 		ctx, cancel := context.WithTimeout(ctx, queueTimeout)

@@ -45,6 +45,9 @@ func parseJSON(input []byte) (documents []Document) {
 		return nil
 	}
 	input = bytes.TrimSpace(withoutLastPrompt(input[start:]))
+	if err := checkValues(input, ","); err != nil {
+		return []Document{{Err: err}}
+	}
 	decoder := json.NewDecoder(bytes.NewReader(input))
 	inList := input[0] == '['
 	if inList {

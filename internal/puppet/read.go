@@ -19,10 +19,13 @@ import (
 const MaxSize = 64 << 20
 
 var (
-	// ErrTooLarge marks an input over [MaxSize].
-	ErrTooLarge = errors.New("it is over the limit of 64 MiB after decompression")
+	// ErrTooLarge marks an input that is over one of the limits.
+	ErrTooLarge = errors.New("it is over the limit")
+	// ErrOverMaxSize is the one for [MaxSize].
+	ErrOverMaxSize = fmt.Errorf("%w of 64 MiB after decompression", ErrTooLarge)
 
-	errEmpty = errors.New("it is empty")
+	// ErrEmpty marks an input that holds nothing but white space.
+	ErrEmpty = errors.New("it is empty")
 
 	// foreignLineEnd includes the doubled CR of a CRLF file that was converted once more.
 	foreignLineEnd = regexp.MustCompile(`\r(?:\r?\n)?`)
@@ -42,28 +45,39 @@ func ReadFileText(path string) ([]byte, error) {
 // ReadText returns an input as UTF-8 with LF line ends, whether it was gzipped or
 // not and whatever its byte-order mark.
 func ReadText(input io.Reader) ([]byte, error) {
+	var raw bytes.Buffer
+	if _, err := Unpack(&raw, input); err != nil {
+		return nil, err
+	}
+	return Text(raw.Bytes())
+}
+
+// Unpack is the first half of [ReadText]: it copies an input, gzipped or not, and returns its size.
+func Unpack(into io.Writer, input io.Reader) (int64, error) {
 	buffered := bufio.NewReader(input)
 	input = buffered
 	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
-			return nil, describeReadError(err)
+			return 0, describeReadError(err)
 		}
 		input = unzipped
 	}
-	raw, err := io.ReadAll(io.LimitReader(input, MaxSize+1))
-	if err != nil {
-		return nil, describeReadError(err)
+	size, err := io.Copy(into, io.LimitReader(input, MaxSize+1))
+	if size > MaxSize {
+		return 0, ErrOverMaxSize
 	}
-	if len(raw) > MaxSize {
-		return nil, ErrTooLarge
-	}
+	return size, describeReadError(err)
+}
+
+// Text is the second half of [ReadText].
+func Text(raw []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	if err != nil {
 		return nil, fmt.Errorf("decode text: %w", err)
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, errEmpty
+		return nil, ErrEmpty
 	}
 	if bytes.IndexByte(text, '\r') >= 0 { // Replacing copies the text even if nothing matches.
 		text = foreignLineEnd.ReplaceAllLiteral(text, []byte("\n"))

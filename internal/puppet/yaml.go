@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/runtrail/runtrail/internal/run"
@@ -83,7 +84,13 @@ var shortEscape = regexp.MustCompile(`\\\\|\\x[[:xdigit:]]{1,2}`)
 // loadYAML decodes one document into a new Value.
 func loadYAML[Value any](document []byte) (*Value, error) {
 	value := new(Value)
-	err := yaml.Load(document, value, yaml.WithUniqueKeys(false))
+	tree, err := loadTree(document)
+	if errors.Is(err, ErrTooLarge) {
+		return nil, err
+	}
+	if err == nil {
+		err = tree.Load(value, yaml.WithUniqueKeys(false), yaml.WithPlugin(loaderlimits.New(loaderlimits.AliasNone())))
+	}
 	if err != nil {
 		mended := shortEscape.ReplaceAllFunc(document, func(escape []byte) []byte {
 			if len(escape) == len(`\x1`) {

@@ -5,14 +5,12 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -41,7 +39,7 @@ type Client struct {
 func NewClient(config Config) (*Client, error) {
 	base, ok := api.ParseURL(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
 	if !ok {
-		return nil, fmt.Errorf("--puppetdb must be a URL such as http://localhost:8080 or https://puppetdb.example.com:8081, not %q", config.URL)
+		return nil, errors.New("--puppetdb must be a URL such as http://localhost:8080 or https://puppetdb.example.com:8081")
 	}
 	secure, err := tlsConfig(config)
 	if err != nil {
@@ -62,13 +60,11 @@ func tlsConfig(config Config) (*tls.Config, error) {
 		settings.Certificates = []tls.Certificate{certificate}
 	}
 	if config.CAFile != "" {
-		pem, err := os.ReadFile(config.CAFile)
+		roots, err := api.ReadCA(config.CAFile)
 		if err != nil {
-			return nil, fmt.Errorf("read --puppetdb-ca: %w", err)
+			return nil, fmt.Errorf("--puppetdb-ca: %w", err)
 		}
-		if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--puppetdb-ca: %s holds no PEM certificate", config.CAFile)
-		}
+		settings.RootCAs = roots
 	}
 	return settings, nil
 }

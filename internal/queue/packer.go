@@ -33,9 +33,14 @@ func (p *Packer) Send(ctx context.Context, batch Batch) error {
 	sent := make(chan error, 1)
 	select {
 	case p.waiting <- parcel{batch, origin, sent}:
-		return <-sent
 	case <-ctx.Done():
-		return ctx.Err()
+		return context.Cause(ctx)
+	}
+	select {
+	case err := <-sent:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
 	}
 }
 

@@ -7,9 +7,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"log/slog"
-	"math/rand/v2"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,6 +16,7 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
@@ -31,61 +31,42 @@ const (
 	// PackSize is how far a sender fills a message with records. It is well under
 	// the 1 MiB that a stock NATS server takes.
 	PackSize = 512 << 10
+	// HeaderRoom is what a message needs beside its batch.
+	HeaderRoom = 2 << 10
 
 	nodePrefix = "runs.node."
-	// headerRoom is what a message needs beside its batch.
-	headerRoom     = 1 << 10
-	publishTimeout = 20 * time.Second
+	// A message has publishTimeout, and a second more for each slowestRate bytes.
+	publishTimeout = 10 * time.Second
+	slowestRate    = 32 << 10
 )
 
-// ErrTooLarge marks a batch that does not fit one message.
-var ErrTooLarge = errors.New("the run is larger, compressed, than the NATS server's max_payload")
+var (
+	// ErrTooLarge marks a run that does not fit one message.
+	ErrTooLarge = errors.New("the run is too large")
+	// ErrNoAnswer marks a message that may or may not have been taken.
+	ErrNoAnswer = errors.New("NATS does not answer")
+	// ErrDenied marks a subject that the sender may not use.
+	ErrDenied = errors.New("NATS does not let this sender publish there")
+)
 
 // NodeSubject is for a node's own runs. The name is in hex because a certname's
 // dots would split the subject.
-func NodeSubject(certname string) string {
-	return nodePrefix + hex.EncodeToString([]byte(certname))
-}
+func NodeSubject(certname string) string { return nodePrefix + hex.EncodeToString([]byte(certname)) }
 
-// Queue is a connection to JetStream.
-type Queue struct{ jetstream.JetStream }
+// NodeInbox begins the subjects on which a node with a certificate gets its acknowledgements.
+func NodeInbox(certname string) string { return "_INBOX." + hex.EncodeToString([]byte(certname)) }
 
-// Connect returns a connection that, once made, never gives up reconnecting.
-func Connect(url, name string, log *slog.Logger, options ...nats.Option) (*Queue, error) {
-	conn, err := nats.Connect(url, append([]nats.Option{
-		nats.Name(name),
-		nats.MaxReconnects(-1),
-		nats.IgnoreAuthErrorAbort(),
-		nats.CustomReconnectDelay(reconnectDelay),
-		// Fail at once while disconnected: the caller still has the runs, and retries.
-		nats.ReconnectBufSize(-1),
-		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			if err != nil {
-				log.Warn("lost the connection to NATS; reconnecting", "error", err)
-			}
-		}),
-		nats.ReconnectHandler(func(conn *nats.Conn) { log.Info("connected to NATS", "url", conn.ConnectedUrlRedacted()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reported an error", "error", err) }),
-	}, options...)...)
-	if err != nil {
-		return nil, fmt.Errorf("connect to NATS: %w; check --nats, and that the server is up", err)
+// SubjectNode is the inverse of [NodeSubject]. The name is empty for [RelaySubject].
+func SubjectNode(subject string) (certname string, err error) {
+	if subject == RelaySubject {
+		return "", nil
 	}
-	js, err := jetstream.New(conn)
-	if err != nil {
-		conn.Close()
-		return nil, err
+	name, err := hex.DecodeString(strings.TrimPrefix(subject, nodePrefix))
+	if err != nil || run.ValidateCertname(string(name)) != nil {
+		return "", errors.New("its subject is neither " + RelaySubject + " nor a node's")
 	}
-	return &Queue{js}, nil
+	return string(name), nil
 }
-
-// reconnectDelay doubles up to 16 s, with jitter so that a fleet does not return at once.
-func reconnectDelay(attempts int) time.Duration {
-	ceiling := 250 * time.Millisecond << min(attempts, 6)
-	return ceiling/2 + rand.N(ceiling/2)
-}
-
-// Close ends the connection.
-func (q *Queue) Close() { q.Conn().Close() }
 
 // Send returns once JetStream has the batch on disk. Origins are those of its records.
 func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins ...trace.SpanContext) error {
@@ -98,20 +79,40 @@ func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins .
 }
 
 func (q *Queue) publish(ctx context.Context, subject string, batch Batch) error {
-	if !q.Conn().IsConnected() {
-		return errors.New("not connected to NATS")
+	if err := q.Down(); err != nil {
+		return err
 	}
-	if limit := q.Conn().MaxPayload(); int64(len(batch)+headerRoom) > limit {
-		return fmt.Errorf("%w (%d bytes, of %d)", ErrTooLarge, len(batch), limit)
+	if limit := q.Conn().MaxPayload(); int64(len(batch)+HeaderRoom) > limit {
+		return fmt.Errorf("%w: it has %d bytes compressed, and NATS's max_payload is %d", ErrTooLarge, len(batch), limit)
 	}
-	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+	ctx, deny := context.WithCancelCause(ctx)
+	defer deny(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, publishTimeout+time.Duration(len(batch)/slowestRate)*time.Second, ErrNoAnswer)
 	defer cancel()
+	go func() {
+		select {
+		case <-q.denied:
+			deny(fmt.Errorf("%s: %w", subject, ErrDenied))
+		case <-ctx.Done():
+		}
+	}()
+
 	// No Nats-Msg-Id: ids are stream-wide, so one node could suppress another's
 	// message. Duplicates collapse in the store instead.
 	message := &nats.Msg{Subject: subject, Data: batch, Header: nats.Header{VersionHeader: {strconv.Itoa(Version)}}}
 	_, err := q.PublishMsg(ctx, message)
-	if errors.Is(err, jetstream.ErrNoStreamResponse) {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(context.Cause(ctx), ErrNoAnswer):
+		q.abandon()
+		return ErrNoAnswer
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, jetstream.ErrNoStreamResponse):
 		return fmt.Errorf("%w: runtrail serve creates it, and must use the same NATS", err)
+	case strings.Contains(err.Error(), "maximum bytes exceeded"): // It shares its code with every other failure to store.
+		return errors.New("the queue is full, because runs are not being stored")
 	}
 	return err
 }

@@ -1,14 +1,8 @@
 package queue
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"sync"
 
-	"github.com/klauspost/compress/gzip"
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/runtrail/runtrail/internal/run"
@@ -18,45 +12,18 @@ import (
 // would misread a newer record: adding a field does not change it.
 const Version = 1
 
-// maxDecodedSize bounds what one batch may unpack to.
-const maxDecodedSize = 512 << 20
-
 // ErrNewerVersion marks a record that only a later Runtrail can read.
 var ErrNewerVersion = errors.New("it was written by a newer Runtrail: upgrade this one")
 
-// Record is the unit of delivery: one whole run, one node's labels, or a heartbeat.
+// Record is the unit of delivery: one whole run, one node's labels, a heartbeat, or a shipper's troubles.
 type Record struct {
 	Version   int            `json:"version"`
 	Run       *run.Run       `json:"run,omitempty"`
 	Labels    *run.Labels    `json:"labels,omitempty"`
 	Heartbeat *run.Heartbeat `json:"heartbeat,omitempty"`
+	Shipper   *run.Shipper   `json:"shipper,omitempty"`
 	// Trace holds the W3C traceparent and tracestate, if the sender traces.
 	Trace propagation.MapCarrier `json:"trace,omitempty"`
-}
-
-// Batch is one or more records, each a line of JSON in a gzip member of its own,
-// so that appending one batch to another makes a batch. It is the body of a
-// message, of a spool file and of an import request.
-type Batch []byte
-
-var compressors = sync.Pool{New: func() any {
-	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only for a bad level.
-	return compressor
-}}
-
-// Encode returns a batch of the records.
-func Encode(records ...Record) (Batch, error) {
-	var batch bytes.Buffer
-	compressor := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(compressor)
-	for _, record := range records {
-		record.Version = Version
-		compressor.Reset(&batch)
-		if err := errors.Join(json.NewEncoder(compressor).Encode(record), compressor.Close()); err != nil {
-			return nil, fmt.Errorf("encode the record: %w", err)
-		}
-	}
-	return batch.Bytes(), nil
 }
 
 // RunRecords returns a record for each run.
@@ -68,58 +35,48 @@ func RunRecords(runs []*run.Run) []Record {
 	return records
 }
 
-// Decode returns the batch's records, all of them fit to be stored, or none.
-func (b Batch) Decode() ([]Record, error) {
-	unzipped, err := gzip.NewReader(bytes.NewReader(b))
-	if err != nil {
-		return nil, fmt.Errorf("unpack the batch: %w", err)
+// Certname returns the node that the record is about.
+func (r Record) Certname() string { return *r.certname() }
+
+// Confine makes it a record of the node that sent it. A run keeps the name that it gave.
+func (r Record) Confine(sender string) {
+	if r.Run != nil && r.Run.Certname != sender {
+		r.Run.ReportedHost = r.Run.Certname
 	}
-	limited := &io.LimitedReader{R: unzipped, N: maxDecodedSize}
-	decoder := json.NewDecoder(limited)
-	var records []Record
-	for {
-		var record Record
-		err := decoder.Decode(&record)
-		switch {
-		case limited.N == 0:
-			return nil, fmt.Errorf("the batch unpacks to over %d MiB", maxDecodedSize>>20)
-		case errors.Is(err, io.EOF) && len(records) == 0:
-			return nil, errors.New("the batch holds no records")
-		case errors.Is(err, io.EOF):
-			return records, nil
-		case record.Version > Version:
-			err = ErrNewerVersion
-		case err == nil:
-			err = record.validate()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("record %d: %w", len(records)+1, err)
-		}
-		records = append(records, record)
-	}
+	*r.certname() = sender
 }
 
-// Certname returns the node that the record is about.
-func (r Record) Certname() string {
+func (r Record) certname() *string {
 	switch {
 	case r.Labels != nil:
-		return r.Labels.Certname
+		return &r.Labels.Certname
 	case r.Heartbeat != nil:
-		return r.Heartbeat.Certname
+		return &r.Heartbeat.Certname
+	case r.Shipper != nil:
+		return &r.Shipper.Certname
 	}
-	return r.Run.Certname
+	return &r.Run.Certname
 }
 
 func (r Record) validate() error {
+	var contents []interface{ Validate() error }
+	if r.Run != nil {
+		contents = append(contents, r.Run)
+	}
+	if r.Labels != nil {
+		contents = append(contents, r.Labels)
+	}
+	if r.Heartbeat != nil {
+		contents = append(contents, r.Heartbeat)
+	}
+	if r.Shipper != nil {
+		contents = append(contents, r.Shipper)
+	}
 	switch {
 	case r.Version < 1:
 		return errors.New("it has no version")
-	case r.Run != nil && r.Labels == nil && r.Heartbeat == nil:
-		return r.Run.Validate()
-	case r.Run == nil && r.Labels != nil && r.Heartbeat == nil:
-		return r.Labels.Validate()
-	case r.Run == nil && r.Labels == nil && r.Heartbeat != nil:
-		return r.Heartbeat.Validate()
+	case len(contents) != 1:
+		return errors.New("it must have either a run, labels, a heartbeat or a shipper")
 	}
-	return errors.New("it must have either a run, labels or a heartbeat")
+	return contents[0].Validate()
 }

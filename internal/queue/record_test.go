@@ -90,7 +90,8 @@ func TestABadBatchIsRefusedWhole(t *testing.T) {
 			t.Errorf("got %d records and %v, want %q", len(records), err, want)
 		}
 	}
-	refused(nil, "unpack")
+	refused(nil, "no records")
+	refused(queue.Batch("not zipped"), "cannot be unpacked")
 	refused(batchOf(""), "no records")
 	refused(slices.Concat(good, good[:len(good)/2]), "unexpected EOF")
 	refused(slices.Concat(good, batchOf(`{"version": 1, "run": {"certname": "a"}}`)), "record 2: it has no start time")

@@ -41,6 +41,8 @@ type Run struct {
 	StartedAt       time.Time `json:"started_at"`
 	TransactionUUID string    `json:"transaction_uuid,omitempty"`
 	Input           Input     `json:"input,omitempty"`
+	// ReportedHost is the report's own name for the node, where its sender's certificate has another.
+	ReportedHost string `json:"reported_host,omitempty"`
 
 	PuppetVersion        string `json:"puppet_version,omitempty"`
 	ConfigurationVersion string `json:"configuration_version,omitempty"`

@@ -5,33 +5,57 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"syscall"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/nats-io/nats.go"
 
+	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/migrations"
+	"github.com/runtrail/runtrail/query"
 )
 
-func (s *Server) openQueue(ctx context.Context) (err error) {
+const (
+	natsFolder       = "nats"
+	clickHouseFolder = "clickhouse"
+	pingTimeout      = 8 * time.Second
+)
+
+func (s *Server) openQueue(ctx context.Context) error {
+	gate, certname, err := s.openGate()
+	if err != nil {
+		return err
+	}
 	var options []nats.Option
-	if s.config.NATSURL == "" {
-		embedded, err := natsd.Start(ctx, filepath.Join(s.config.DataDir, "nats"), s.config.NATSListen, s.config.Log)
-		if err != nil {
+	if s.config.NATS.URL == "" {
+		if s.config.NATS.HasCredentials() {
+			return errors.New("--nats-creds, --nats-nkey, --nats-cert and --nats-ca go with --nats; for the embedded NATS, see --ssldir")
+		}
+		embedded, err := natsd.Start(ctx, natsd.Options{
+			Dir: filepath.Join(s.config.DataDir, natsFolder), Address: s.config.NATSListen, Gate: gate, Log: s.config.Log,
+		})
+		if errors.Is(err, syscall.ENOSPC) {
+			return fmt.Errorf("start the embedded NATS: %w", err)
+		} else if err != nil {
 			return fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
 		}
 		s.onClose(embedded.Close)
-		s.NATSURL = "nats://" + s.announce(embedded.Addr(), "--nats-listen")
-		options = append(options, nats.InProcessServer(embedded))
+		if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
+			s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
+		}
+		options = embedded.OwnClient()
 	}
-	if s.queue, err = queue.Connect(s.config.NATSURL, "runtrail", s.config.Log, options...); err != nil {
+	if s.ingest.Queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log, options...); err != nil {
 		return err
 	}
-	s.onClose(s.queue.Close)
-	return nil
+	s.onClose(s.ingest.Queue.Close)
+	return ingest.CreateStreams(ctx, s.ingest.Queue)
 }
 
 func (s *Server) openStore(ctx context.Context) error {
@@ -39,31 +63,74 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := migrations.Apply(ctx, writerURL); err != nil {
+	if err := s.patiently(ctx, func() error { return migrations.Apply(ctx, writerURL) }); err != nil {
 		return err
 	}
-	for name, pool := range map[string]*clickhouse.Conn{"ingest": &s.db, "pages": &s.pagesDB, "watch": &s.watchDB} {
-		if *pool, err = s.openPool(ctx, name, writerURL); err != nil {
+	for name, pool := range map[string]*clickhouse.Conn{"ingest": &s.ingest.DB, "pages": &s.pagesDB, "watch": &s.watchDB} {
+		if *pool, err = s.openPool(name, writerURL); err != nil {
 			return err
 		}
 	}
-	if readerURL == "" {
-		s.config.Log.Warn(s.sqlOff)
-		return nil
+	if readerURL != "" {
+		if err := s.openReader(ctx, readerURL); err != nil {
+			return fmt.Errorf("--clickhouse-reader: %w", err)
+		}
 	}
-	if s.reader, err = s.openPool(ctx, "sql", readerURL); err != nil {
-		return fmt.Errorf("--clickhouse-reader: %w", err)
+	if s.reader == nil {
+		s.config.Log.Warn(s.sqlOff)
 	}
 	return nil
 }
 
-func (s *Server) openPool(ctx context.Context, name, url string) (clickhouse.Conn, error) {
-	pool, err := store.Open(ctx, url)
+func (s *Server) openReader(ctx context.Context, url string) error {
+	pool, err := s.openPool("sql", url)
+	if err != nil {
+		return err
+	}
+	err = s.patiently(ctx, func() (err error) {
+		s.reader, err = query.NewReader(ctx, pool)
+		return err
+	})
+	if !errors.Is(err, query.ErrUnconfined) {
+		return err
+	}
+	if !s.config.AllowUnconfinedSQL {
+		s.reader, s.sqlOff = nil, fmt.Sprintf("ad-hoc SQL is off, because %v. Mend the user of --clickhouse-reader, or accept that with --allow-unconfined-sql", err)
+	}
+	return nil
+}
+
+func (s *Server) openPool(name, url string) (clickhouse.Conn, error) {
+	pool, err := store.Open(url)
 	if err != nil {
 		return nil, err
 	}
 	s.onClose(func() { _ = pool.Close() })
 	return store.Observe(pool, name, s.metrics)
+}
+
+// patiently repeats a step of the start for as long as ClickHouse cannot be reached. A refusal is another matter.
+func (s *Server) patiently(ctx context.Context, step func() error) error {
+	defer s.storeAwaited.Store(nil)
+	for {
+		err := step()
+		if ctx.Err() != nil || !store.IsUnreachable(err) {
+			return err
+		}
+		if cause := api.WithoutURL(err); s.storeAwaited.Swap(&cause) == nil {
+			s.config.Log.Error("waiting for ClickHouse; runs are taken meanwhile, and wait in the queue", "error", cause)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (s *Server) storeDown(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	return api.WithoutURL(s.ingest.DB.Ping(ctx))
 }
 
 // clickHouseURLs starts the embedded engine unless there is an external one. The
@@ -77,7 +144,7 @@ func (s *Server) clickHouseURLs(ctx context.Context) (writer, reader string, err
 		return "", "", errors.New("--clickhouse-reader goes with --clickhouse: the embedded ClickHouse has a reader of its own")
 	}
 	engine, err := chdb.Start(ctx, chdb.Options{
-		Dir: filepath.Join(s.config.DataDir, "clickhouse"), Library: s.config.ClickHouseLibrary, Log: s.config.Log,
+		Dir: filepath.Join(s.config.DataDir, clickHouseFolder), Library: s.config.ClickHouseLibrary, Log: s.config.Log,
 	})
 	if err != nil {
 		return "", "", err

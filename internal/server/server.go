@@ -6,26 +6,41 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/metrics"
 	"github.com/runtrail/runtrail/internal/policy"
+	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/runtrace"
+	"github.com/runtrail/runtrail/query"
+	"github.com/runtrail/runtrail/web"
 )
+
+// dataVersion is that of the data folder's layout, and of the engines' files in it.
+const dataVersion = "1"
 
 // Config is described by the flags of "runtrail serve".
 type Config struct {
-	DataDir   string
-	Listen    string
-	Retention time.Duration
+	DataDir                    string
+	Retention, RetentionNotice time.Duration
+	Redaction                  redact.Rules
+
+	Listen                   string
+	TLSCert, TLSKey          string
+	Hosts                    []string
+	Access                   access.Settings
+	AllowUnauthenticatedHTTP bool
 
 	Policy policy.Policy
 	// AcceptedFile, if set, is followed for the policy's accepted findings.
@@ -35,8 +50,11 @@ type Config struct {
 	// TraceRuns exports each run as a trace of its own.
 	TraceRuns bool
 
-	NATSURL    string
-	NATSListen string
+	NATS                     queue.Address
+	NATSListen               string
+	SSL                      puppetssl.Settings
+	Relays                   []string
+	AllowUnauthenticatedNATS bool
 
 	ClickHouseURL       string
 	ClickHouseReaderURL string
@@ -55,16 +73,22 @@ type Server struct {
 	// NATSURL is where shippers connect, and is empty if NATS is external.
 	NATSURL string
 
-	config    Config
-	metrics   *metrics.Metrics
-	runTraces *runtrace.Exporter
-	queue     *queue.Queue
-	judge     *ingest.Judge
+	config  Config
+	metrics *metrics.Metrics
+	ingest  ingest.Config
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
-	db, pagesDB, watchDB clickhouse.Conn
+	pagesDB, watchDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.
-	reader clickhouse.Conn
+	reader *query.Reader
 	sqlOff string
+
+	front web.Front
+	// secureName is one that the HTTPS certificate has.
+	secureName string
+	// routes is nil until the start has succeeded. Meanwhile storeAwaited says why ClickHouse does not answer, if it does not.
+	routes       atomic.Pointer[echo.Echo]
+	storeAwaited atomic.Pointer[error]
+	startEnded   chan struct{}
 
 	failed   chan error
 	cleanups []func()
@@ -72,8 +96,13 @@ type Server struct {
 
 // Start returns once the server answers. ctx bounds the start only.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	s := &Server{config: config, failed: make(chan error, 1)}
-	if err := s.start(ctx); err != nil {
+	s := &Server{config: config, startEnded: make(chan struct{}), failed: make(chan error, 1)}
+	s.ingest = ingest.Config{
+		Retention: &ingest.Retention{Keep: config.Retention, Notice: config.RetentionNotice}, Redaction: config.Redaction, Log: config.Log,
+	}
+	err := s.start(ctx)
+	close(s.startEnded)
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -97,55 +126,55 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.ownData(); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", s.config.Listen)
+	listener, secure, err := s.listen()
 	if err != nil {
-		return fmt.Errorf("%w; stop what is using that address, or choose another with --listen", err)
+		return err
 	}
-	s.onClose(func() { _ = listener.Close() })
-	s.URL = "http://" + s.announce(listener.Addr(), "--listen")
-
 	if err := s.openQueue(ctx); err != nil {
 		return err
 	}
+	packer := queue.NewPacker(s.ingest.Queue)
+	s.run(ctx, packer.Run)
+	starting := s.front.Starting(s.whyStarting)
+	ingest.NewReceiver(s.ingest, packer).RegisterReports(starting)
+	defer s.onClose(s.serveHTTP(listener, secure, starting)) // So that it is the first to stop.
+
 	if err := s.openStore(ctx); err != nil {
 		return err
 	}
-	receiver, err := s.startIngest(ctx)
-	if err != nil {
+	if err := s.startIngest(ctx); err != nil {
 		return err
 	}
 	alerts, err := s.startAlerts(ctx, rules)
 	if err != nil {
 		return err
 	}
-	s.serveHTTP(listener, receiver, alerts)
+	s.routes.Store(s.allRoutes(alerts, packer))
 	return nil
 }
 
 func (s *Server) ownData() error {
-	if s.config.NATSURL != "" && s.config.ClickHouseURL != "" {
+	var folders []string
+	if s.config.NATS.URL == "" {
+		folders = append(folders, natsFolder)
+	}
+	if s.config.ClickHouseURL == "" {
+		folders = append(folders, clickHouseFolder)
+	}
+	if len(folders) == 0 {
 		return nil
 	}
-	lock, err := durable.Own(s.config.DataDir)
-	if errors.Is(err, durable.ErrInUse) {
+	lock, err := durable.Own(s.config.DataDir, dataVersion, folders...)
+	switch {
+	case errors.Is(err, durable.ErrInUse):
 		return fmt.Errorf("the data folder %w by another runtrail serve: stop that one, or choose another folder with --data", err)
-	} else if err != nil {
+	case errors.Is(err, durable.ErrOtherVersion):
+		return fmt.Errorf("the data folder %w", err)
+	case err != nil:
 		return fmt.Errorf("open the data folder: %w; choose one that this user can write with --data", err)
 	}
 	s.onClose(func() { _ = lock.Close() })
 	return nil
-}
-
-// announce returns an address to print, and warns if other machines can reach it.
-func (s *Server) announce(address net.Addr, flag string) string {
-	tcp := *address.(*net.TCPAddr)
-	if !tcp.IP.IsLoopback() {
-		s.config.Log.Warn("there is no authentication: anyone who can reach this address can read and send runs", flag, tcp.String())
-	}
-	if tcp.IP.IsUnspecified() {
-		tcp.IP = net.IPv4(127, 0, 0, 1)
-	}
-	return tcp.String()
 }
 
 func (s *Server) startTelemetry(ctx context.Context) (err error) {
@@ -154,12 +183,13 @@ func (s *Server) startTelemetry(ctx context.Context) (err error) {
 	}
 	s.onClose(s.metrics.Close)
 	if s.config.TraceRuns {
-		if s.runTraces, err = runtrace.New(ctx, s.config.Log); err != nil {
+		if s.ingest.RunTraces, err = runtrace.New(ctx, s.config.Log); err != nil {
 			return err
 		}
-		s.onClose(s.runTraces.Close)
+		s.onClose(s.ingest.RunTraces.Close)
 	}
-	return nil
+	s.ingest.Counters, err = ingest.NewCounters(ctx, s.metrics)
+	return err
 }
 
 // Wait returns nil when ctx ends, or an error if the server fails first.

@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"net"
-	"net/http"
 	"sync"
-	"time"
+
+	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/web"
 )
-
-const drainTimeout = 10 * time.Second
 
 // run keeps the jobs going until the server closes.
 func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
@@ -31,40 +27,27 @@ func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
 	})
 }
 
-func (s *Server) startIngest(ctx context.Context) (*ingest.Receiver, error) {
-	log := s.config.Log
-	if err := s.config.Policy.Store(ctx, s.db); err != nil {
-		return nil, err
+func (s *Server) startIngest(ctx context.Context) error {
+	log, db := s.config.Log, s.ingest.DB
+	if err := s.patiently(ctx, func() error { return s.config.Policy.Store(ctx, db) }); err != nil {
+		return err
 	}
-	counters, err := ingest.NewCounters(ctx, s.metrics)
-	if err != nil {
-		return nil, err
-	}
-	s.judge = ingest.NewJudge(s.db)
-	config := ingest.Config{
-		Queue: s.queue, DB: s.db, Judge: s.judge, Retention: ingest.Retention(s.config.Retention),
-		Counters: counters, RunTraces: s.runTraces, Log: log,
-	}
-	worker, err := ingest.NewWorker(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	packer := queue.NewPacker(s.queue)
-	s.run(ctx, worker.Run, packer.Run,
-		func(ctx context.Context) { s.judge.Run(ctx, log) },
-		func(ctx context.Context) { config.Retention.Enforce(ctx, s.db, log) })
+	s.ingest.Judge = ingest.NewJudge(db)
+	s.run(ctx, ingest.NewWorker(s.ingest).Run,
+		func(ctx context.Context) { s.ingest.Judge.Run(ctx, log) },
+		func(ctx context.Context) { s.ingest.Retention.Enforce(ctx, db, log) })
 	if s.config.AcceptedFile != "" {
-		s.run(ctx, func(ctx context.Context) { s.config.Policy.Follow(ctx, s.db, s.config.AcceptedFile, log) })
+		s.run(ctx, func(ctx context.Context) { s.config.Policy.Follow(ctx, db, s.config.AcceptedFile, log) })
 	}
-	return ingest.NewReceiver(config, packer), nil
+	return nil
 }
 
 func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engine, error) {
 	settings := s.config.Alerts
 	settings.ExternalURL = cmp.Or(settings.ExternalURL, s.URL)
 	engine, err := alert.NewEngine(ctx, alert.Config{
-		Settings: settings, Sources: alert.Sources{DB: s.watchDB, SQLReader: s.reader, SQLOff: s.sqlOff},
-		Queue: s.queue, Backlog: s.backlog, JudgeFailing: s.judge.Failing, Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
+		Settings: settings, Sources: alert.Sources{DB: s.watchDB, SQLReader: s.reader.Apart(), SQLOff: s.sqlOff},
+		Queue: s.ingest.Queue, Backlog: s.backlog, JudgeFailing: s.ingest.Judge.Failing, Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
 	}, rules)
 	if err != nil {
 		return nil, err
@@ -73,33 +56,16 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 	return engine, errors.Join(s.metrics.ObserveQueue(s.backlog), s.metrics.ObserveFleet(s.watchDB))
 }
 
-func (s *Server) serveHTTP(listener net.Listener, receiver *ingest.Receiver, alerts *alert.Engine) {
+func (s *Server) allRoutes(alerts *alert.Engine, packer *queue.Packer) *echo.Echo {
 	routes := web.New(web.Config{
-		DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Alerts: alerts, Metrics: s.metrics.Page,
-		Backlog: s.backlog, Ready: s.ready, JudgeFailing: s.judge.Failing, Simulated: s.config.Simulated, Log: s.config.Log,
+		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Alerts: alerts, Metrics: s.metrics.Page,
+		StoreDown: s.storeDown, Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.ingest.Queue}, Retention: s.ingest.Retention,
+		JudgeFailing: s.ingest.Judge.Failing, Simulated: s.config.Simulated,
 	})
-	receiver.Register(routes)
-	httpServer := &http.Server{Handler: s.metrics.ObserveHTTP(routes), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
-	go func() { s.failed <- httpServer.Serve(listener) }()
-	s.onClose(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
-		defer cancel()
-		if httpServer.Shutdown(ctx) != nil {
-			_ = httpServer.Close()
-		}
-	})
+	ingest.NewReceiver(s.ingest, packer).Register(routes)
+	return routes
 }
 
 func (s *Server) backlog(ctx context.Context) (ingest.Backlog, error) {
-	return ingest.ReadBacklog(ctx, s.queue)
-}
-
-func (s *Server) ready(ctx context.Context) error {
-	if !s.queue.Conn().IsConnected() {
-		return errors.New("not connected to NATS")
-	}
-	if err := s.db.Ping(ctx); err != nil {
-		return fmt.Errorf("ClickHouse does not answer: %w", err)
-	}
-	return nil
+	return ingest.ReadBacklog(ctx, s.ingest.Queue)
 }

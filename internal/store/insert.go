@@ -2,12 +2,26 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
 const insertInto = "INSERT INTO "
+
+// ErrUnfit marks rows that no retry will store.
+var ErrUnfit = errors.New("it cannot be stored")
+
+// contentErrors are ClickHouse's codes for a value that is wrong, too large or against a
+// constraint. Any other failure may be the server's, and may pass.
+var contentErrors = []int32{
+	6, 26, 27, 38, 41, 72, // CANNOT_PARSE_…
+	69, 70, 321, 407, // ARGUMENT_OUT_OF_BOUND, CANNOT_CONVERT_TYPE, VALUE_IS_OUT_OF_RANGE_OF_DATA_TYPE, DECIMAL_OVERFLOW
+	128, 131, 190, // TOO_LARGE_ARRAY_SIZE, TOO_LARGE_STRING_SIZE, SIZES_OF_ARRAYS_DONT_MATCH
+	469, // VIOLATED_CONSTRAINT
+}
 
 // Inserting returns a context with the settings that every insert needs.
 func Inserting(ctx context.Context) context.Context {
@@ -29,10 +43,13 @@ func Insert[Row any](ctx context.Context, db clickhouse.Conn, table string, rows
 	defer batch.Close()
 	for _, row := range rows {
 		if err := batch.AppendStruct(row); err != nil {
-			return fmt.Errorf("add a row for %s: %w", table, err)
+			return fmt.Errorf("%w in %s: %w", ErrUnfit, table, err)
 		}
 	}
-	if err := batch.Send(); err != nil {
+	err = batch.Send()
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && slices.Contains(contentErrors, refusal.Code) {
+		return fmt.Errorf("%w in %s: %s", ErrUnfit, table, refusal.Message)
+	} else if err != nil {
 		return fmt.Errorf("insert %d rows into %s: %w", len(rows), table, err)
 	}
 	return nil

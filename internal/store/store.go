@@ -2,10 +2,13 @@
 package store
 
 import (
-	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -17,8 +20,8 @@ const DefaultDatabase = "runtrail"
 // ParseURL reads an http, https or clickhouse (native protocol) URL.
 func ParseURL(address string) (*clickhouse.Options, error) {
 	// Checked first, because the driver's error would repeat the password.
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" {
-		return nil, errors.New("the ClickHouse URL must look like http://USER:PASSWORD@HOST:8123/DATABASE or clickhouse://USER:PASSWORD@HOST:9000/DATABASE")
+	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || strings.Contains(parsed.Path+parsed.Fragment, "@") {
+		return nil, errors.New("the ClickHouse URL must look like http://USER:PASSWORD@HOST:8123/DATABASE or clickhouse://USER:PASSWORD@HOST:9000/DATABASE, with punctuation in the password percent-encoded")
 	}
 	options, err := clickhouse.ParseDSN(address)
 	if err != nil {
@@ -33,18 +36,17 @@ func ParseURL(address string) (*clickhouse.Options, error) {
 	return options, nil
 }
 
-// Open returns a pool of connections, once the server has answered on one.
-func Open(ctx context.Context, address string) (clickhouse.Conn, error) {
+// Open returns a pool, which connects when it is used.
+func Open(address string) (clickhouse.Conn, error) {
 	options, err := ParseURL(address)
 	if err != nil {
 		return nil, err
 	}
-	conn, err := clickhouse.Open(options)
-	if err != nil {
-		return nil, err
-	}
-	if err := conn.Ping(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("connect to ClickHouse at %s: %w", options.Addr[0], err), conn.Close())
-	}
-	return conn, nil
+	return clickhouse.Open(options)
+}
+
+// IsUnreachable reports whether an error is the connection's, and not an answer.
+func IsUnreachable(err error) bool {
+	_, fromNetwork := errors.AsType[net.Error](err)
+	return fromNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn)
 }

@@ -10,7 +10,7 @@ import (
 // Queue connects to the server's NATS until the test ends.
 func (r *Runtrail) Queue(t testing.TB) *queue.Queue {
 	t.Helper()
-	q, err := queue.Connect(r.Config.NATSURL, "test", Log(t))
+	q, err := queue.Connect(queue.Address{URL: r.NATSURL}, "test", Log(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,13 +1,14 @@
 package testenv
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/runtrail/runtrail/internal/api"
@@ -20,13 +21,15 @@ import (
 // Runtrail is a running server, used as its clients use it.
 type Runtrail struct {
 	*api.Client
-	URL    string
-	Config server.Config
+	URL string
+	// NATSURL is where shippers connect.
+	NATSURL string
+	Config  server.Config
 	// Stop ends a server that [Start] began, ahead of the test's end.
 	Stop func()
 }
 
-// Start runs a server until the test ends. Its NATS and ClickHouse are external to it.
+// Start runs a server until the test ends. Its ClickHouse is external to it, and so is its NATS unless NATSListen is set.
 func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
 	t.Helper()
 	config := server.Config{Listen: "127.0.0.1:0", Log: Log(t)}
@@ -34,17 +37,15 @@ func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
 	for _, change := range adjust {
 		change(&config)
 	}
-	if config.NATSURL == "" {
-		config.NATSURL = NATS(t, "127.0.0.1:0")
+	if config.NATS.URL == "" && config.NATSListen == "" {
+		config.NATS.URL = NATS(t, "127.0.0.1:0")
 	}
 	s, err := server.Start(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
-	started := Connect(t, s.URL)
-	started.Config, started.Stop = config, s.Close
-	return started
+	return &Runtrail{Client: s.OwnClient(), URL: s.URL, NATSURL: cmp.Or(s.NATSURL, config.NATS.URL), Config: config, Stop: s.Close}
 }
 
 // Restart stops the server, and starts another on its NATS and ClickHouse.
@@ -57,7 +58,7 @@ func (r *Runtrail) Restart(t testing.TB) *Runtrail {
 // Connect returns a client of the server at url.
 func Connect(t testing.TB, url string) *Runtrail {
 	t.Helper()
-	client, err := api.NewClient(url)
+	client, err := api.NewClient(api.Login{Server: url})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +108,7 @@ func (r *Runtrail) Rows(t testing.TB, query string) (rows []string) {
 // Expect checks a query's [Runtrail.Rows].
 func (r *Runtrail) Expect(t testing.TB, query string, want ...string) {
 	t.Helper()
-	if diff := cmp.Diff(want, r.Rows(t, query), cmpopts.EquateEmpty()); diff != "" {
+	if diff := gocmp.Diff(want, r.Rows(t, query), cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", query, diff)
 	}
 }

@@ -58,7 +58,7 @@ func Database(t testing.TB) (writer, reader string) {
 // Exec runs a statement in the ClickHouse at url.
 func Exec(t testing.TB, url, statement string) {
 	t.Helper()
-	db, err := store.Open(t.Context(), url)
+	db, err := store.Open(url)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,7 +71,7 @@ func Exec(t testing.TB, url, statement string) {
 // NATS starts a server with JetStream at address, until the test ends.
 func NATS(t testing.TB, address string) (url string) {
 	t.Helper()
-	server, err := natsd.Start(t.Context(), t.TempDir(), address, Log(t))
+	server, err := natsd.Start(t.Context(), natsd.Options{Dir: t.TempDir(), Address: address, Log: Log(t)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,24 +4,39 @@ package chdb
 
 import (
 	"fmt"
+	"os"
 	"os/signal"
 	"path/filepath"
 	"runtime"
 	"syscall"
+	"time"
 
 	"github.com/ebitengine/purego"
 	"github.com/gofrs/flock"
 )
+
+const orphanTimeout = 2 * time.Second
 
 // ownProcessGroup keeps Ctrl-C from the engine, which must outlast the last insert.
 func ownProcessGroup() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true}
 }
 
+// endWithParent is for an engine that is too busy to see its standard input end. Inserts are synced, so nothing is lost.
+func endWithParent() {
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		time.Sleep(time.Second)
+	}
+	time.Sleep(orphanTimeout)
+	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+}
+
 // runEngine runs "clickhouse local" with an HTTP listener until standard input ends.
 func runEngine(library, dir, port, nativePort string) error {
 	// A service manager signals every process at once; the parent decides when this one ends.
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM)
+	syscall.Umask(0o077)
+	go endWithParent()
 
 	// The engine of a parent that was killed may still be shutting down.
 	predecessor := flock.New(filepath.Join(dir, "lock"))

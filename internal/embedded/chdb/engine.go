@@ -56,6 +56,9 @@ func Start(ctx context.Context, options Options) (*Engine, error) {
 		return nil, err
 	}
 	child, err := e.spawn(ctx)
+	for tries := 1; errors.Is(err, errKilled) && tries < 3; tries++ {
+		child, err = e.spawn(ctx)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("start the embedded ClickHouse: %w", err)
 	}
@@ -124,8 +127,8 @@ func (e *Engine) WriterURL(database string) string {
 	return e.url("writer", e.writerPassword, database)
 }
 
-// ReaderURL returns the address of a database, for a user who may only select,
-// within limits, from databases whose names start with "runtrail".
+// ReaderURL returns the address of a database, for a user who may only select
+// from databases whose names start with "runtrail".
 func (e *Engine) ReaderURL(database string) string {
 	return e.url("reader", e.readerPassword, database)
 }

@@ -83,7 +83,7 @@ func cachedLibrary(ctx context.Context, log *slog.Logger) (string, error) {
 // fetch goes through npm because that honours the user's mirror and proxy settings.
 func (p npmPackage) fetch(ctx context.Context, library string) error {
 	scratch := filepath.Join(filepath.Dir(library), "download")
-	if err := os.MkdirAll(scratch, 0o700); err != nil {
+	if err := errors.Join(os.RemoveAll(scratch), os.Mkdir(scratch, 0o700)); err != nil { // A fetch that was killed leaves it.
 		return err
 	}
 	defer os.RemoveAll(scratch)
@@ -96,7 +96,11 @@ func (p npmPackage) fetch(ctx context.Context, library string) error {
 	if err != nil {
 		return fmt.Errorf("npm pack: %w %s", err, bytes.TrimSpace(complaints.Bytes()))
 	}
-	return p.unpack(filepath.Join(scratch, string(bytes.TrimSpace(name))), library)
+	unpacked := filepath.Join(scratch, libraryFile)
+	if err := p.unpack(filepath.Join(scratch, string(bytes.TrimSpace(name))), unpacked); err != nil {
+		return err
+	}
+	return os.Rename(unpacked, library)
 }
 
 func (p npmPackage) unpack(tarball, library string) error {

@@ -2,6 +2,7 @@ package chdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -17,7 +19,7 @@ const childCommand = "__clickhouse"
 
 const (
 	startTimeout = 10 * time.Minute // Loading a large store takes a while.
-	stopTimeout  = 30 * time.Second
+	stopTimeout  = 15 * time.Second
 )
 
 // MainIfChild becomes the engine, and never returns, in a process that [Start] started.
@@ -103,8 +105,13 @@ func (c *child) stop() {
 	}
 }
 
+var errKilled = errors.New("it was killed, perhaps for want of memory")
+
 // failure describes why the process ended. Call it only after it has.
 func (c *child) failure() error {
+	if status, ok := c.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
+		return errKilled
+	}
 	return fmt.Errorf("%s: %s", c.cmd.ProcessState, strings.TrimSpace(string(c.output)))
 }
 

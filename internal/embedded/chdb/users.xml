@@ -6,18 +6,6 @@
         <boot>
             <max_sessions_for_user>1</max_sessions_for_user>
         </boot>
-        <reader>
-            <readonly>2</readonly>
-            <max_execution_time>60</max_execution_time>
-            <max_memory_usage>2147483648</max_memory_usage>
-            <max_concurrent_queries_for_user>8</max_concurrent_queries_for_user>
-            <cancel_http_readonly_queries_on_client_close>1</cancel_http_readonly_queries_on_client_close>
-            <constraints>
-                <max_execution_time><min>1</min><max>60</max></max_execution_time>
-                <max_memory_usage><readonly/></max_memory_usage>
-                <max_concurrent_queries_for_user><readonly/></max_concurrent_queries_for_user>
-            </constraints>
-        </reader>
     </profiles>
     <users>
         <default>
@@ -30,9 +18,10 @@
             <profile>default</profile>
             <networks><ip>127.0.0.1</ip></networks>
         </writer>
+        <!-- Its limits go with each query, as on an external server. -->
         <reader>
             <password_sha256_hex>READER_HASH</password_sha256_hex>
-            <profile>reader</profile>
+            <profile>default</profile>
             <networks><ip>127.0.0.1</ip></networks>
             <grants>
                 <query>GRANT SELECT ON runtrail*.*</query>

@@ -3,23 +3,116 @@ package natsd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"github.com/runtrail/runtrail/internal/durable"
 )
 
-// maxPayload is the largest message, and so the largest run once compressed.
-const maxPayload = 8 << 20
+const (
+	// maxPayload is the largest message, and so the largest run once compressed.
+	maxPayload = 8 << 20
+	// handshakeSeconds is how long a client may take over TLS, and again over logging in.
+	handshakeSeconds = 10
+	watchInterval    = time.Second
+	// room is the free space that it needs to start.
+	room = maxPayload
+)
 
-// Server is a running NATS server.
-type Server struct{ *server.Server }
+// Options configures the server.
+type Options struct {
+	// Dir holds JetStream's data.
+	Dir string
+	// Address is where to listen. Port 0 picks a free one.
+	Address string
+	// Gate, unless nil, lets in only those with a certificate.
+	Gate *Gate
+	Log  *slog.Logger
+}
 
-// Start keeps JetStream's data in dir and listens on address, where port 0 picks a free one.
-func Start(ctx context.Context, dir, address string, log *slog.Logger) (*Server, error) {
+// Server is a running NATS server. It is restarted after a failed write, until it is closed.
+type Server struct {
+	options Options
+	address net.Addr
+	current atomic.Pointer[server.Server]
+	stop    context.CancelFunc
+	stopped chan struct{}
+}
+
+// Start returns once the server takes connections.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	s := &Server{options: options, stopped: make(chan struct{})}
+	if err := s.launch(ctx, options.Address); err != nil {
+		return nil, err
+	}
+	s.address = s.current.Load().Addr()
+	ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	go s.supervise(ctx)
+	return s, nil
+}
+
+// Addr is where it listens.
+func (s *Server) Addr() net.Addr { return s.address }
+
+// OwnClient returns the options of a connection from this process, which may do anything.
+func (s *Server) OwnClient() []nats.Option {
+	options := []nats.Option{nats.InProcessServer(s)}
+	if s.options.Gate != nil {
+		options = append(options, nats.Token(s.options.Gate.ownToken))
+	}
+	return options
+}
+
+// InProcessConn is for nats.go.
+func (s *Server) InProcessConn() (net.Conn, error) {
+	if current := s.current.Load(); current.Running() {
+		return current.InProcessConn()
+	}
+	return nil, errors.New("the embedded NATS is stopped: see the server's log")
+}
+
+// Close stops the server and waits for it.
+func (s *Server) Close() {
+	s.stop()
+	<-s.stopped
+}
+
+func (s *Server) launch(ctx context.Context, address string) error {
+	options, err := s.serverOptions(address)
+	if err != nil {
+		return err
+	}
+	// It drops a stream that it cannot write to as it starts.
+	if err := durable.CheckRoom(s.options.Dir, room); err != nil {
+		return err
+	}
+	started, err := server.NewServer(options)
+	if err != nil {
+		return err
+	}
+	logger := newLogger(s.options.Log)
+	started.SetLogger(logger, false, false)
+	started.Start()
+	if err = waitUntilReady(ctx, started, logger.fatal); err == nil && s.options.Gate != nil {
+		err = s.options.Gate.open(started)
+	}
+	if err != nil {
+		shutDown(started)
+		return err
+	}
+	s.current.Store(started)
+	return nil
+}
+
+func (s *Server) serverOptions(address string) (*server.Options, error) {
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -35,7 +128,7 @@ func Start(ctx context.Context, dir, address string, log *slog.Logger) (*Server,
 		MaxPayload: maxPayload,
 		NoSigs:     true,
 		JetStream:  true,
-		StoreDir:   dir,
+		StoreDir:   s.options.Dir,
 		// An acknowledged run must be on disk; the default syncs every two minutes.
 		SyncAlways: true,
 		// The streams have their own limits. The default follows the free disk
@@ -45,51 +138,26 @@ func Start(ctx context.Context, dir, address string, log *slog.Logger) (*Server,
 	if port == 0 {
 		options.Port = server.RANDOM_PORT
 	}
-	natsServer, err := server.NewServer(options)
-	if err != nil {
-		return nil, err
+	if s.options.Gate != nil {
+		s.options.Gate.guard(options)
 	}
-	logger := &logger{log: log, fatal: make(chan error, 1)}
-	natsServer.SetLogger(logger, false, false)
-	natsServer.Start()
+	return options, nil
+}
 
-	s := &Server{natsServer}
-	for !s.ReadyForConnections(25 * time.Millisecond) {
+func waitUntilReady(ctx context.Context, started *server.Server, fatal <-chan error) error {
+	for !started.ReadyForConnections(25 * time.Millisecond) {
 		select {
-		case err = <-logger.fatal:
+		case err := <-fatal:
+			return err
 		case <-ctx.Done():
-			err = ctx.Err()
+			return ctx.Err()
 		default:
-			continue
 		}
-		s.Close()
-		return nil, err
 	}
-	return s, nil
+	return nil
 }
 
-// Close stops the server and waits for it.
-func (s *Server) Close() {
-	s.Shutdown()
-	s.WaitForShutdown()
+func shutDown(running *server.Server) {
+	running.Shutdown()
+	running.WaitForShutdown()
 }
-
-// logger passes on the server's complaints, and keeps a fatal one for [Start].
-type logger struct {
-	log   *slog.Logger
-	fatal chan error
-}
-
-func (l *logger) Fatalf(format string, v ...any) {
-	select {
-	case l.fatal <- fmt.Errorf(format, v...):
-	default:
-	}
-}
-
-func (l *logger) Errorf(format string, v ...any) { l.log.Error("NATS: " + fmt.Sprintf(format, v...)) }
-
-func (l *logger) Warnf(format string, v ...any) { l.log.Warn("NATS: " + fmt.Sprintf(format, v...)) }
-func (*logger) Noticef(string, ...any)          {}
-func (*logger) Debugf(string, ...any)           {}
-func (*logger) Tracef(string, ...any)           {}

@@ -1,0 +1,88 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/klauspost/compress/s2"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/runtrail/runtrail/internal/puppet"
+)
+
+const (
+	// maxHeld bounds all the bodies that are arriving, or waiting for their turn. A report is
+	// held compressed, to about a tenth, and a slow client takes only what it has sent.
+	maxHeld   = 256 << 20
+	blockSize = 64 << 10
+	// largeReport is where a report begins to count against memory more than against a core.
+	largeReport = 4 << 20
+)
+
+var errBusy = fmt.Errorf("the uploads in progress are at their limit of %d MiB", maxHeld>>20)
+
+// uploads bounds the memory that requests take. Reading a report takes many times its size.
+type uploads struct {
+	held *semaphore.Weighted
+	// Small reports take turns by core and large ones by size, so that no small one waits behind a large one.
+	small, large *semaphore.Weighted
+}
+
+func newUploads() *uploads {
+	return &uploads{
+		held:  semaphore.NewWeighted(maxHeld),
+		small: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))), large: semaphore.NewWeighted(puppet.MaxSize),
+	}
+}
+
+// inTurn takes in a whole report, and then waits for its turn to hand the text to read.
+func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []byte) error) error {
+	held := &heldBytes{budget: u.held}
+	defer held.release()
+	compressor := s2.NewWriter(held, s2.WriterConcurrency(1), s2.WriterBlockSize(blockSize))
+	size, err := puppet.Unpack(struct{ io.Writer }{compressor}, body) // Its ReadFrom would take a cut body for a whole one.
+	if err == nil {
+		err = compressor.Close()
+	}
+	if err != nil {
+		return err
+	}
+
+	lane, weight := u.small, int64(1)
+	if size > largeReport {
+		lane, weight = u.large, size
+	}
+	if err := lane.Acquire(ctx, weight); err != nil {
+		return errors.Join(errBusy, err)
+	}
+	defer lane.Release(weight)
+	raw := make([]byte, size)
+	if _, err := io.ReadFull(s2.NewReader(bytes.NewReader(held.content), s2.ReaderMaxBlockSize(blockSize)), raw); err != nil {
+		return err
+	}
+	text, err := puppet.Text(raw)
+	if err != nil {
+		return err
+	}
+	return read(text)
+}
+
+// heldBytes is a buffer that refuses to grow past a budget, since waiting with a part of it could deadlock.
+type heldBytes struct {
+	budget  *semaphore.Weighted
+	content []byte
+}
+
+func (h *heldBytes) Write(p []byte) (int, error) {
+	if !h.budget.TryAcquire(int64(len(p))) {
+		return 0, errBusy
+	}
+	h.content = append(h.content, p...)
+	return len(p), nil
+}
+
+func (h *heldBytes) release() { h.budget.Release(int64(len(h.content))) }

@@ -1,0 +1,111 @@
+package puppetssl
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/reload"
+)
+
+// Identity is a host's certificate and whom it trusts, as its files were at one time.
+type Identity struct {
+	certificate tls.Certificate
+	authority
+	path     string
+	modified time.Time
+}
+
+// Certname is the name that the certificate was issued to.
+func (id *Identity) Certname() string { return id.certificate.Leaf.Subject.CommonName }
+
+// Expires is when the certificate does.
+func (id *Identity) Expires() time.Time { return id.certificate.Leaf.NotAfter }
+
+// Replaced reports whether the certificate's file has changed or gone since it was read.
+func (id *Identity) Replaced() bool {
+	now, err := os.Stat(id.path)
+	return err != nil || !now.ModTime().Equal(id.modified)
+}
+
+// Read returns the identity as it is now. An agent may be set up to keep no revocation list, so it needs none.
+func (s Settings) Read() (*Identity, error) {
+	found, err := s.find()
+	if err != nil {
+		return nil, err
+	}
+	return found.read()
+}
+
+// Follow is for a server. It insists on a revocation list, and takes up changes of the files.
+func (s Settings) Follow(log *slog.Logger) (*reload.Files[*Identity], error) {
+	found, err := s.find()
+	if err != nil {
+		return nil, err
+	}
+	return reload.Open(log, func() (*Identity, error) {
+		id, err := found.read()
+		if err == nil && id.revoked == nil {
+			err = fmt.Errorf("there is no revocation list at %s: name the CA's with --crl", found.crl)
+		}
+		return id, err
+	}, found.certificate, found.key, found.ca, found.crl)
+}
+
+func (f files) read() (*Identity, error) {
+	info, err := os.Stat(f.certificate)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no certificate at %s: sign its request on the CA, and let the agent run", f.certificate)
+	} else if err != nil {
+		return nil, err
+	}
+	certificate, err := tls.LoadX509KeyPair(f.certificate, f.key)
+	if err != nil {
+		return nil, fmt.Errorf("read %s and its key: %w", f.certificate, err)
+	}
+	trusted, err := readAuthority(f.ca, f.crl)
+	return &Identity{certificate, trusted, f.certificate, info.ModTime()}, err
+}
+
+// ServerConfig takes clients with a certificate of the CA that is not revoked.
+func (id *Identity) ServerConfig() *tls.Config {
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{id.certificate},
+		ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: id.roots,
+		VerifyConnection: func(state tls.ConnectionState) error { return id.checkRevocation(state.VerifiedChains) },
+	}
+}
+
+// ClientConfig takes a server whose certificate is the CA's, not revoked, and for one of the hosts.
+func (id *Identity) ClientConfig(hosts []string) *tls.Config {
+	return &tls.Config{
+		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{id.certificate},
+		// Go's own check refuses a certificate that has only a common name, as many of Puppet's do.
+		InsecureSkipVerify: true,
+		VerifyConnection:   func(state tls.ConnectionState) error { return id.verifyServer(state.PeerCertificates, hosts) },
+	}
+}
+
+func (id *Identity) verifyServer(presented []*x509.Certificate, hosts []string) error {
+	leaf, intermediates := presented[0], x509.NewCertPool()
+	for _, certificate := range presented[1:] {
+		intermediates.AddCert(certificate)
+	}
+	chains, err := leaf.Verify(x509.VerifyOptions{Roots: id.roots, Intermediates: intermediates})
+	if err != nil {
+		return fmt.Errorf("the server's certificate is not a valid one of this host's Puppet CA: %w", err)
+	}
+	if !slices.ContainsFunc(hosts, func(host string) bool {
+		return leaf.VerifyHostname(host) == nil || strings.EqualFold(host, leaf.Subject.CommonName)
+	}) {
+		return fmt.Errorf("the server's certificate is for %s: use that name in --nats, not %s", leaf.Subject.CommonName, strings.Join(hosts, " or "))
+	}
+	return id.checkRevocation(chains)
+}

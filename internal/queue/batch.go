@@ -1,0 +1,166 @@
+package queue
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+const (
+	// maxRecordSize and maxObjects bound the memory that a record takes once it is read.
+	// Encode has them too, so that whatever is acknowledged can be read back.
+	maxRecordSize = 128 << 20
+	maxObjects    = 2_000_000
+	// maxUnpacked bounds the work that one batch can be.
+	maxUnpacked = 512 << 20
+)
+
+// Batch is one or more records, each a line of JSON in a gzip member of its own,
+// so that appending one batch to another makes a batch, and damage spoils only the
+// record that it hits. It is the body of a message, of a spool file and of an import request.
+type Batch []byte
+
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only for a bad level.
+	return compressor
+}}
+
+// Encode returns a batch of the records.
+func Encode(records ...Record) (Batch, error) {
+	var batch bytes.Buffer
+	compressor := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(compressor)
+	unpacked := 0
+	for _, record := range records {
+		record.Version = Version
+		line, err := json.Marshal(record)
+		if err != nil {
+			return nil, fmt.Errorf("encode the record: %w", err)
+		}
+		line = append(line, '\n')
+		unpacked += len(line)
+		if err := checkSize(line, unpacked); err != nil {
+			return nil, err
+		}
+		compressor.Reset(&batch)
+		_, err = compressor.Write(line)
+		if err := errors.Join(err, compressor.Close()); err != nil {
+			return nil, fmt.Errorf("compress the record: %w", err)
+		}
+	}
+	return batch.Bytes(), nil
+}
+
+func checkSize(record []byte, unpacked int) error {
+	switch {
+	case len(record) > maxRecordSize:
+		return fmt.Errorf("%w: it is over the limit of %d MiB as JSON", ErrTooLarge, maxRecordSize>>20)
+	case bytes.Count(record, []byte("{")) > maxObjects:
+		return fmt.Errorf("%w: it is over the limit of %d million log lines and events", ErrTooLarge, maxObjects/1_000_000)
+	case unpacked > maxUnpacked:
+		return fmt.Errorf("%w: its batch is over the limit of %d MiB as JSON", ErrTooLarge, maxUnpacked>>20)
+	}
+	return nil
+}
+
+// Piece is a stretch of a batch, with the records in it or the reason why it cannot be read.
+type Piece struct {
+	Bytes   Batch
+	Records []Record
+	// Size is that of the records as JSON.
+	Size int
+	Err  error
+}
+
+var memberStart = []byte{0x1f, 0x8b, 8}
+
+// Pieces reads the batch a member at a time. After damage it goes on with the next member.
+func (b Batch) Pieces() iter.Seq[Piece] {
+	return func(yield func(Piece) bool) {
+		if len(b) == 0 {
+			yield(Piece{Err: errors.New("the batch holds no records")})
+		}
+		var reader memberReader
+		for rest := b; len(rest) > 0; {
+			piece := reader.next(rest)
+			rest = rest[len(piece.Bytes):]
+			if !yield(piece) {
+				return
+			}
+		}
+	}
+}
+
+// Decode returns the batch's records, all of them fit to be stored, or none.
+func (b Batch) Decode() (records []Record, err error) {
+	for piece := range b.Pieces() {
+		if piece.Err != nil {
+			return nil, fmt.Errorf("record %d: %w", len(records)+1, piece.Err)
+		}
+		records = append(records, piece.Records...)
+	}
+	return records, nil
+}
+
+// maxDamages is how often a reader looks for the next member before it gives up on the rest.
+const maxDamages = 100
+
+type memberReader struct {
+	unzipper          gzip.Reader
+	text              bytes.Buffer
+	unpacked, damages int
+}
+
+func (m *memberReader) next(rest Batch) Piece {
+	source := bytes.NewReader(rest)
+	m.text.Reset()
+	err := m.unzipper.Reset(source)
+	if err == nil {
+		m.unzipper.Multistream(false)
+		_, err = m.text.ReadFrom(io.LimitReader(&m.unzipper, maxRecordSize+1))
+	}
+	m.unpacked += m.text.Len()
+	if tooLarge := checkSize(m.text.Bytes(), m.unpacked); tooLarge != nil {
+		return Piece{Bytes: rest, Err: tooLarge}
+	}
+	if err != nil {
+		m.damages++
+		if next := bytes.Index(rest[1:], memberStart); next >= 0 && m.damages < maxDamages {
+			rest = rest[:1+next]
+		}
+		return Piece{Bytes: rest, Err: fmt.Errorf("it is damaged, and cannot be unpacked (%w)", err)}
+	}
+	piece := Piece{Bytes: rest[:len(rest)-source.Len()], Size: m.text.Len()}
+	piece.Records, piece.Err = decodeLines(m.text.Bytes())
+	return piece
+}
+
+// decodeLines takes several, since someone who mends a batch by hand will zip them together.
+func decodeLines(text []byte) (records []Record, err error) {
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		var record Record
+		err := decoder.Decode(&record)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if record.Version > Version {
+			err = ErrNewerVersion
+		} else if err == nil {
+			err = record.validate()
+		}
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	if len(records) == 0 {
+		return nil, errors.New("it holds no records")
+	}
+	return records, nil
+}

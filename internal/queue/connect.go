@@ -1,0 +1,170 @@
+package queue
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Address is where NATS listens, and the files with which to log in there. A user
+// and password, or a token, are part of the URL.
+type Address struct {
+	// URL may list several servers, with commas.
+	URL                       string
+	CredsFile, NKeyFile       string
+	CertFile, KeyFile, CAFile string
+}
+
+// Servers does not repeat the URL in its error, since that can hold a password.
+func (a Address) Servers() (servers []*url.URL, err error) {
+	for text := range strings.SplitSeq(a.URL, ",") {
+		if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+			text = "nats://" + text
+		}
+		server, err := url.Parse(text)
+		if err != nil || server.Hostname() == "" || strings.Contains(server.RequestURI()+server.Fragment, "@") {
+			return nil, errors.New("--nats must look like tls://HOST:4222 or nats://USER:PASSWORD@HOST:4222, with punctuation in a password percent-encoded")
+		}
+		servers = append(servers, server)
+	}
+	return servers, nil
+}
+
+// HasCredentials reports whether it says how to log in.
+func (a Address) HasCredentials() bool {
+	servers, _ := a.Servers()
+	return a.CredsFile+a.NKeyFile+a.CertFile+a.CAFile != "" || slices.ContainsFunc(servers, func(s *url.URL) bool { return s.User != nil })
+}
+
+func (a Address) options() (options []nats.Option, err error) {
+	if _, err := a.Servers(); err != nil && a.URL != "" {
+		return nil, err
+	}
+	if a.CredsFile != "" {
+		options = append(options, nats.UserCredentials(a.CredsFile))
+	}
+	if a.CertFile != "" {
+		options = append(options, nats.ClientCert(a.CertFile, a.KeyFile))
+	}
+	if a.CAFile != "" {
+		options = append(options, nats.RootCAs(a.CAFile))
+	}
+	if a.NKeyFile != "" {
+		option, err := nats.NkeyOptionFromSeed(a.NKeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("--nats-nkey: %w", err)
+		}
+		options = append(options, option)
+	}
+	return options, nil
+}
+
+// Queue is a connection to JetStream.
+type Queue struct {
+	jetstream.JetStream
+	// lastFailure is why the last attempt to connect failed.
+	lastFailure atomic.Pointer[error]
+	// denied tells a sender of a refusal, which NATS does not answer the message with.
+	denied chan struct{}
+}
+
+// Connect returns a connection that, once made, never gives up reconnecting.
+func Connect(address Address, name string, log *slog.Logger, options ...nats.Option) (*Queue, error) {
+	credentials, err := address.options()
+	if err != nil {
+		return nil, err
+	}
+	q := &Queue{denied: make(chan struct{})}
+	conn, err := nats.Connect(address.URL, slices.Concat([]nats.Option{
+		nats.Name(name),
+		nats.Timeout(10 * time.Second), // A fleet that returns at once has to queue for its handshakes.
+		nats.MaxReconnects(-1),
+		nats.IgnoreAuthErrorAbort(),
+		nats.CustomReconnectDelay(reconnectDelay),
+		// Fail at once while disconnected: the caller still has the runs, and retries.
+		nats.ReconnectBufSize(-1),
+		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			if err != nil {
+				log.Warn("lost the connection to NATS", "error", err)
+			}
+		}),
+		nats.ReconnectErrHandler(func(_ *nats.Conn, err error) { q.lastFailure.Store(&err) }),
+		nats.ReconnectHandler(func(conn *nats.Conn) {
+			q.lastFailure.Store(nil)
+			log.Info("connected to NATS", "address", conn.ConnectedAddr())
+		}),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { q.handleError(err, log) }),
+	}, credentials, options)...)
+	if err != nil {
+		return nil, fmt.Errorf("connect to NATS: %w; %s", err, hintFor(err))
+	}
+	if q.JetStream, err = jetstream.New(conn); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return q, nil
+}
+
+func (q *Queue) handleError(err error, log *slog.Logger) {
+	if errors.Is(err, nats.ErrPermissionViolation) {
+		select {
+		case q.denied <- struct{}{}:
+			return
+		default:
+		}
+	}
+	log.Warn("NATS reported an error", "error", err)
+}
+
+// hintFor goes by the words, because nats.go passes a handshake's errors on as text.
+func hintFor(err error) string {
+	switch text := err.Error(); {
+	case errors.Is(err, nats.ErrAuthorization):
+		return "check the credentials"
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return "that server has no TLS: give runtrail serve --ssldir, or begin --nats with nats://"
+	case strings.Contains(text, "failed to verify certificate"):
+		return "for a server with Puppet's certificates, begin --nats with tls://; for another, see --nats-ca"
+	case strings.Contains(text, "remote error: tls"):
+		return "the server refuses this host's certificate, and its log says why"
+	}
+	return "check --nats, and that the server is up"
+}
+
+// reconnectDelay doubles up to 16 s, with jitter so that a fleet does not return at once.
+func reconnectDelay(attempts int) time.Duration {
+	ceiling := 250 * time.Millisecond << min(attempts, 6)
+	return ceiling/2 + rand.N(ceiling/2)
+}
+
+// Down says why there is no connection, or returns nil if there is one.
+func (q *Queue) Down() error {
+	if q.Conn().IsConnected() {
+		return nil
+	}
+	if failure := q.lastFailure.Load(); failure != nil {
+		return fmt.Errorf("not connected to NATS: %w; %s", *failure, hintFor(*failure))
+	}
+	return errors.New("not connected to NATS")
+}
+
+// abandon gives up a connection that has stalled, which pings would take minutes to find.
+func (q *Queue) abandon() {
+	if q.Conn().Opts.AllowReconnect {
+		_ = q.Conn().ForceReconnect() // It fails only if the connection is closed.
+	} else {
+		q.Close()
+	}
+}
+
+// Close ends the connection.
+func (q *Queue) Close() { q.Conn().Close() }

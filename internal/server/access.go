@@ -1,0 +1,102 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/access"
+	"github.com/runtrail/runtrail/internal/embedded/natsd"
+	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/reload"
+	"github.com/runtrail/runtrail/web"
+)
+
+// This file decides who is let in at each of the two listeners.
+
+// isExposed reports whether other machines could reach an address. One that cannot be read fails later, with its own error.
+func isExposed(address string) bool {
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	return err == nil && !resolved.IP.IsLoopback()
+}
+
+// openFront returns the settings of HTTPS, or nil for plain HTTP.
+func (s *Server) openFront() (secure *tls.Config, err error) {
+	config, log := s.config, s.config.Log
+	guard, err := access.NewGuard(config.Access, log)
+	if err != nil {
+		return nil, err
+	}
+	switch exposed := isExposed(config.Listen); {
+	case exposed && guard == nil && !config.AllowUnauthenticatedHTTP:
+		return nil, fmt.Errorf("--listen %s would let anyone who can reach it read and send runs: set up --htpasswd, --reports-htpasswd, --tokens "+
+			"or --proxy-header, or say that this is wanted with --allow-unauthenticated-http", config.Listen)
+	case exposed && guard == nil:
+		log.Warn("there is no authentication: anyone who can reach this address can read and send runs", "--listen", config.Listen)
+	case exposed && config.TLSCert == "":
+		log.Warn("without --tls-cert, passwords and runs cross the network in the clear", "--listen", config.Listen)
+	}
+
+	s.front = web.Front{Guard: guard, Log: log}
+	host, _ := os.Hostname()
+	for _, address := range append([]string{host, config.Listen, config.Alerts.ExternalURL}, config.Hosts...) {
+		if !strings.Contains(address, "://") {
+			address = "//" + address
+		}
+		if parsed, err := url.Parse(address); err == nil && parsed.Hostname() != "" {
+			s.front.Hosts = append(s.front.Hosts, parsed.Hostname())
+		}
+	}
+	if config.TLSCert == "" {
+		return nil, nil
+	}
+	certificate, err := reload.Open(log, func() (*tls.Certificate, error) {
+		pair, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
+		if err != nil {
+			return nil, fmt.Errorf("read --tls-cert and --tls-key: %w", err)
+		}
+		return &pair, nil
+	}, config.TLSCert, config.TLSKey)
+	if err != nil {
+		return nil, err
+	}
+	leaf := certificate.Current().Leaf
+	s.front.Hosts = slices.Concat(s.front.Hosts, leaf.DNSNames, []string{leaf.Subject.CommonName})
+	if i := slices.IndexFunc(leaf.DNSNames, func(name string) bool { return strings.Contains(name, ".") && name[0] != '*' }); i >= 0 {
+		s.secureName = leaf.DNSNames[i]
+	}
+	return &tls.Config{
+		MinVersion:     tls.VersionTLS12,
+		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.Current(), nil },
+	}, nil
+}
+
+// openGate returns nil where the embedded NATS is open to all who can reach it.
+func (s *Server) openGate() (gate *natsd.Gate, certname string, err error) {
+	config := s.config
+	asked, exposed := config.SSL != puppetssl.Settings{} || len(config.Relays) > 0, isExposed(config.NATSListen)
+	switch {
+	case asked && config.NATS.URL != "":
+		return nil, "", errors.New("--ssldir, --crl and --relays are for the embedded NATS: your own has its own users and permissions")
+	case asked && config.AllowUnauthenticatedNATS:
+		return nil, "", errors.New("--allow-unauthenticated-nats does not go with --ssldir, --crl or --relays")
+	case config.NATS.URL != "", !asked && !exposed:
+		return nil, "", nil
+	case config.AllowUnauthenticatedNATS:
+		config.Log.Warn("there is no authentication: anyone who can reach this address can read and write the queue", "--nats-listen", config.NATSListen)
+		return nil, "", nil
+	}
+	identity, err := config.SSL.Follow(config.Log)
+	if err != nil && !asked {
+		return nil, "", fmt.Errorf("--nats-listen %s takes authentication, by Puppet's certificates: %w; "+
+			"or let in anyone who can reach it with --allow-unauthenticated-nats", config.NATSListen, err)
+	} else if err != nil {
+		return nil, "", err
+	}
+	return natsd.NewGate(identity, config.Relays), identity.Current().Certname(), nil
+}

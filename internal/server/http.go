@@ -1,0 +1,110 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/access"
+	"github.com/runtrail/runtrail/internal/api"
+)
+
+const (
+	drainTimeout = 20 * time.Second
+	// startWait is how long a request for a page waits for a store that is starting.
+	startWait = 30 * time.Second
+)
+
+// listen does not take connections yet.
+func (s *Server) listen() (net.Listener, *tls.Config, error) {
+	secure, err := s.openFront()
+	if err != nil {
+		return nil, nil, err
+	}
+	listener, err := net.Listen("tcp", s.config.Listen)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; stop what is using that address, or choose another with --listen", err)
+	}
+	s.onClose(func() { _ = listener.Close() })
+	if s.URL = "http://" + reachable(listener.Addr(), ""); secure != nil {
+		s.URL = "https://" + reachable(listener.Addr(), s.secureName)
+	}
+	return listener, secure, nil
+}
+
+// reachable returns an address to print: by the name in a certificate, if there is one.
+func reachable(address net.Addr, name string) string {
+	host, port, _ := net.SplitHostPort(address.String())
+	if name != "" {
+		host = name
+	} else if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return net.JoinHostPort(host, port)
+}
+
+// serveHTTP begins before the store is there, because Puppet Server does not send a report again.
+func (s *Server) serveHTTP(listener net.Listener, secure *tls.Config, starting http.Handler) (drain func()) {
+	httpServer := &http.Server{
+		Handler: s.metrics.ObserveHTTP(s.switchOver(starting)), TLSConfig: secure,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
+	}
+	go func() {
+		if secure != nil {
+			s.failed <- httpServer.ServeTLS(listener, "", "")
+		} else {
+			s.failed <- httpServer.Serve(listener)
+		}
+	}()
+	return sync.OnceFunc(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+		defer cancel()
+		if httpServer.Shutdown(ctx) != nil {
+			_ = httpServer.Close()
+		}
+	})
+}
+
+func (s *Server) switchOver(starting http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.storeAwaited.Load() == nil && !slices.Contains([]string{api.ReportsPath, api.UploadPath, "/healthz", "/readyz"}, r.URL.Path) {
+			select {
+			case <-s.startEnded:
+			case <-r.Context().Done():
+			case <-time.After(startWait):
+			}
+		}
+		if routes := s.routes.Load(); routes != nil {
+			routes.ServeHTTP(w, r)
+		} else {
+			starting.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (s *Server) whyStarting() string {
+	if awaited := s.storeAwaited.Load(); awaited != nil {
+		return fmt.Sprintf("ClickHouse does not answer (%v). New runs wait in the queue, and are stored once it is back.", *awaited)
+	}
+	return "Runtrail is starting. New runs wait in the queue."
+}
+
+// OwnClient returns a client that needs neither the network nor credentials.
+func (s *Server) OwnClient() *api.Client { return api.NewLocalClient(ownTransport{s}) }
+
+type ownTransport struct{ server *Server }
+
+func (t ownTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	answer := httptest.NewRecorder()
+	t.server.routes.Load().ServeHTTP(answer, request.Clone(access.Own(request.Context())))
+	return answer.Result(), errors.Join(request.Context().Err(), request.Body.Close())
+}

@@ -1,0 +1,120 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/query"
+)
+
+const (
+	setAsideRoute = apiPrefix + "/set-aside/*"
+	// partTimeout keeps the page there while one of its parts hangs, which is when it is wanted.
+	partTimeout = 5 * time.Second
+)
+
+type deliveryPage struct {
+	// QueueError and StoreError say why that part of the page is empty.
+	QueueError string `json:"queue_error"`
+	StoreError string `json:"store_error"`
+
+	Queued        uint64                       `json:"queued_messages"`
+	QueuedSeconds float64                      `json:"queued_seconds"`
+	Stuck         bool                         `json:"stuck"`
+	SetAsideCount uint64                       `json:"set_aside_messages"`
+	SetAside      []ingest.UnfitMessage        `json:"set_aside"`
+	Shippers      result[query.ShipperTrouble] `json:"shippers"`
+	Deletion      *ingest.Deletion             `json:"announced_deletion"`
+}
+
+func (*deliveryPage) title() string { return "Delivery" }
+
+func (s *site) delivery(v *visit) (*deliveryPage, error) {
+	if err := v.check(); err != nil {
+		return nil, err
+	}
+	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: s.Retention.Announced()}
+	ctx, cancel := context.WithTimeout(v.Request().Context(), partTimeout)
+	defer cancel()
+	r := s.readsWithin(ctx)
+	load(r, &p.Shippers, query.ShipperTroubles(pageSize))
+
+	backlog, err := s.Backlog(ctx)
+	p.Queued, p.QueuedSeconds, p.Stuck, p.SetAsideCount = backlog.Messages, backlog.Age.Seconds(), backlog.Stuck(), backlog.SetAside
+	if err == nil {
+		p.SetAside, err = s.SetAside.List(ctx, pageSize)
+	}
+	if err != nil {
+		p.QueueError = err.Error()
+	}
+	if err := r.Wait(); err != nil {
+		p.StoreError = api.WithoutURL(err).Error()
+	}
+	return p, nil
+}
+
+// settleSetAside serves the API, where the route ends in an id or "all", and the page's forms.
+func (s *site) settleSetAside(c echo.Context) error {
+	v := newVisit(c)
+	id, discard := v.rest(), c.Request().Method == http.MethodDelete
+	if !v.isAPI() {
+		id, discard = c.FormValue("id"), c.FormValue("action") == "discard"
+	}
+	settle, done := s.SetAside.Replay, "replayed"
+	if discard {
+		settle, done = s.SetAside.Discard, "discarded"
+	}
+	sequence, err := parseSetAsideID(id)
+	if id == "all" {
+		err = nil
+	}
+	var count int
+	if err == nil {
+		count, err = settle(c.Request().Context(), sequence)
+	}
+	if count > 0 {
+		s.Log.InfoContext(c.Request().Context(), done+" messages that were set aside", "messages", count, "by", v.visitor().Name)
+	}
+	switch {
+	case err != nil:
+		return setAsideFailure(err)
+	case v.isAPI():
+		return c.JSON(http.StatusOK, api.Settled{Messages: count})
+	}
+	return c.Redirect(http.StatusSeeOther, "/delivery")
+}
+
+func (s *site) downloadSetAside(c echo.Context) error {
+	id, err := parseSetAsideID(newVisit(c).rest())
+	var body []byte
+	if err == nil {
+		body, err = s.SetAside.Body(c.Request().Context(), id)
+	}
+	if err != nil {
+		return setAsideFailure(err)
+	}
+	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="set-aside-%d.jsonl.gz"`, id))
+	return c.Blob(http.StatusOK, "application/gzip", body)
+}
+
+func parseSetAsideID(text string) (uint64, error) {
+	if id, err := strconv.ParseUint(text, 10, 64); err == nil && id > 0 {
+		return id, nil
+	}
+	return 0, ingest.ErrNotSetAside
+}
+
+func setAsideFailure(err error) error {
+	if errors.Is(err, ingest.ErrNotSetAside) {
+		return echo.NewHTTPError(http.StatusNotFound, err.Error())
+	}
+	return echo.NewHTTPError(http.StatusServiceUnavailable, "the queue does not answer, or is full: "+err.Error())
+}
