@@ -72,7 +72,7 @@ func (l *link) send(ctx context.Context, node string, batch queue.Batch, origins
 // sendNow is for a record of this host that is not worth spooling, since a later one replaces it.
 func (l *link) sendNow(ctx context.Context, record queue.Record) error {
 	if l.isFailing() { // The sender tries again, with the waits that keep a fleet from returning at once.
-		return errors.New("not connected to NATS")
+		return queue.ErrDisconnected
 	}
 	batch, err := queue.Encode(record)
 	if err != nil {

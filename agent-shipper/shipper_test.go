@@ -13,7 +13,6 @@ import (
 	shipper "github.com/runtrail/runtrail/agent-shipper"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/samples"
-	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -105,33 +104,6 @@ func TestFollowsANodesReportAndResumes(t *testing.T) {
 	must(t, once(t, config))
 	if sent := s.WaitUntilDrained(t); sent != 2 {
 		t.Errorf("%d messages were sent for two runs", sent)
-	}
-}
-
-func TestRunsWaitInTheSpoolWhileNATSIsDown(t *testing.T) {
-	address := testenv.FreeAddress(t)
-	config := onNode(t, "nats://"+address)
-	write(t, config.Report, reportOf(t, "a"))
-	expectError(t, once(t, config), "stay in the spool")
-
-	write(t, config.Report, reportOf(t, "b"))
-	follow(t, config)
-	testenv.Eventually(t, "both runs are spooled", func() bool { return len(waiting(config)) == 2 })
-
-	s := testenv.Start(t, func(c *server.Config) { c.NATS.URL = testenv.NATS(t, address) })
-	s.WaitFor(t, storedNodes, "a", "b")
-}
-
-func TestADamagedSpoolFileBlocksNothing(t *testing.T) {
-	s := testenv.Start(t)
-	config := onNode(t, s.NATSURL)
-	write(t, filepath.Join(config.SpoolDir, "outbox", "0.jsonl.gz"), []byte("damaged"))
-	write(t, config.Report, reportOf(t, "a"))
-	must(t, once(t, config))
-
-	s.WaitFor(t, storedNodes, "a")
-	if kept, err := os.ReadFile(filepath.Join(config.SpoolDir, "set-aside", "0.jsonl.gz")); string(kept) != "damaged" {
-		t.Errorf("set aside %q, %v", kept, err)
 	}
 }
 

@@ -61,7 +61,7 @@ func TestRealAlertmanagerAndPrometheus(t *testing.T) {
 	alertmanagerAt, prometheusAt := testenv.FreeAddress(t), testenv.FreeAddress(t)
 	startAlertmanager := func() *daemon {
 		return startPeer(t, alertmanager, alertmanagerAt, "--cluster.listen-address=", "--storage.path", t.TempDir(),
-			"--config.file", writeFile(t, "alertmanager.yml", "{route: {receiver: nobody}, receivers: [{name: nobody}]}"))
+			"--config.file", testenv.WriteFile(t, "alertmanager.yml", "{route: {receiver: nobody}, receivers: [{name: nobody}]}"))
 	}
 	type heardAlert struct {
 		Labels, Annotations map[string]string
@@ -75,12 +75,12 @@ func TestRealAlertmanagerAndPrometheus(t *testing.T) {
 		return alerts
 	}
 
-	rules := writeFile(t, "rules.yaml", `rules:
+	rules := testenv.WriteFile(t, "rules.yaml", `rules:
   - {name: FallbackRateHigh, signal: fallback_rate, window: 10m, above: 0.4, min_runs: 20, for: 1s, by: [environment], labels: {severity: page}}`)
 	first := startAlertmanager()
 	s := serve(t, t.TempDir(), "--rules", rules, "--rules-interval=1s", "--external-url=https://runtrail.example.com",
 		"--alertmanager", "http://"+testenv.FreeAddress(t), "--alertmanager", "http://"+alertmanagerAt)
-	startPeer(t, prometheus, prometheusAt, "--storage.tsdb.path", t.TempDir(), "--config.file", writeFile(t, "prometheus.yml", fmt.Sprintf(
+	startPeer(t, prometheus, prometheusAt, "--storage.tsdb.path", t.TempDir(), "--config.file", testenv.WriteFile(t, "prometheus.yml", fmt.Sprintf(
 		"{rule_files: [%q], scrape_configs: [{job_name: runtrail, scrape_interval: 5s, static_configs: [{targets: [%q]}]}]}",
 		prometheusRules, strings.TrimPrefix(s.URL, "http://"))))
 
@@ -111,7 +111,7 @@ func TestRealAlertmanagerAndPrometheus(t *testing.T) {
 	checkMetricsAreAsWritten(t, metrics)
 
 	expect(t, command("runtrail", "rules", "test", rules, "--server", s.URL, "--since=7d"), 0, "FallbackRateHigh: fallback_rate over 10m above 40%", "evaluated every 1 min")
-	expect(t, command("runtrail", "rules", "test", writeFile(t, "sql.yaml", "rules: [{name: A, above: 0, sql: SELECT nothing}]"), "--server", s.URL), 1, "It fails: ")
+	expect(t, command("runtrail", "rules", "test", testenv.WriteFile(t, "sql.yaml", "rules: [{name: A, above: 0, sql: SELECT nothing}]"), "--server", s.URL), 1, "It fails: ")
 }
 
 // checkMetricsAreAsWritten holds the names in the manual and in Prometheus's rules against those served.
@@ -133,8 +133,8 @@ func checkMetricsAreAsWritten(t *testing.T, metrics string) {
 }
 
 func TestRulesAreCheckedWithNoServer(t *testing.T) {
-	builtIn := writeFile(t, "rules.yaml", expect(t, command("runtrail", "rules", "builtin"), 0))
-	wrong := writeFile(t, "wrong.yaml", "rules:\n  - name: A\n    signal: fallback_rate\n    abov: 0.1\n")
+	builtIn := testenv.WriteFile(t, "rules.yaml", expect(t, command("runtrail", "rules", "builtin"), 0))
+	wrong := testenv.WriteFile(t, "wrong.yaml", "rules:\n  - name: A\n    signal: fallback_rate\n    abov: 0.1\n")
 	expect(t, command("runtrail", "rules", "check", builtIn), 0, "5 rules, no mistake")
 	expect(t, command("runtrail", "rules", "check", wrong, builtIn), 1, `wrong.yaml:4: unknown key "abov"`, "5 rules")
 }

@@ -7,13 +7,14 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
 )
 
 func TestCheckExitCodes(t *testing.T) {
 	expect(t, command("runtrail", "check", "reports/changed.yaml"), 0, "Findings      none")
 	expect(t, command("runtrail", "check", "reports/changed.yaml", "reports/churn.yaml.gz"), 1,
 		"production → r1", "Error 403 on SERVER", "263 plugins removed and downloaded again", "8.1 s", "Remedy")
-	expect(t, command("runtrail", "check", writeFile(t, "empty.yaml", ""), t.TempDir(), "reports/churn.yaml.gz"), 2,
+	expect(t, command("runtrail", "check", testenv.WriteFile(t, "empty.yaml", ""), t.TempDir(), "reports/churn.yaml.gz"), 2,
 		"empty.yaml: it is empty", "the folder holds no files", "263 plugins")
 }
 

@@ -1,10 +1,14 @@
 package e2e_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/testenv"
+)
 
 // The shipper names the report that it cannot find, which shows what setting won.
 func TestAFlagBeatsAVariableWhichBeatsTheFile(t *testing.T) {
-	file := writeFile(t, "shipper.yaml", "\uFEFFversion: 1\r\nonce: true\r\nreport: /missing/file\r\nspool: "+t.TempDir()+"\r\n")
+	file := testenv.WriteFile(t, "shipper.yaml", "\uFEFFversion: 1\r\nonce: true\r\nreport: /missing/file\r\nspool: "+t.TempDir()+"\r\n")
 	expect(t, command("runtrail-shipper", "--config", file), 1, "/missing/file")
 	expect(t, command("RUNTRAIL_CONFIG="+file, "runtrail-shipper"), 1, "/missing/file")
 	expect(t, command("RUNTRAIL_REPORT=/missing/variable", "runtrail-shipper", "--config", file), 1, "/missing/variable")
@@ -14,12 +18,12 @@ func TestAFlagBeatsAVariableWhichBeatsTheFile(t *testing.T) {
 func TestMistakesInSettingsAreNamed(t *testing.T) {
 	refused := func(content, want string) {
 		t.Helper()
-		expect(t, command("runtrail", "serve", "--config", writeFile(t, "runtrail.yaml", content)), 2, want)
+		expect(t, command("runtrail", "serve", "--config", testenv.WriteFile(t, "runtrail.yaml", content)), 2, want)
 	}
 	refused("retention: 30d\nlisen: x\n", `runtrail.yaml:2: unknown key "lisen"`)
 	refused("version: 2\n", "reads version 1")
 	refused("retention: a month\n", `"a month" is not a duration such as 90d`)
 	expect(t, command("runtrail", "serve", "--short-lived", "=ci"), 2, "such as role=ci")
-	expect(t, command("runtrail", "serve", "--accepted", writeFile(t, "accepted.yaml", "accepted:\n- reason: x\n")), 1, "accepted.yaml:2: the entry has no match")
+	expect(t, command("runtrail", "serve", "--accepted", testenv.WriteFile(t, "accepted.yaml", "accepted:\n- reason: x\n")), 1, "accepted.yaml:2: the entry has no match")
 	expect(t, command("runtrail", "sql", "--server", "localhost:8470", "SELECT 1"), 1, "--server must be a URL")
 }

@@ -2,6 +2,8 @@ package e2e_test
 
 import (
 	"testing"
+
+	"github.com/runtrail/runtrail/internal/testenv"
 )
 
 func importing(s served, args ...string) []string {
@@ -24,7 +26,7 @@ func TestTwoLogsOfARunAreOneRun(t *testing.T) {
 
 func TestImportAsksForWhatALogLacks(t *testing.T) {
 	s := serve(t, t.TempDir())
-	paste := writeFile(t, "paste.txt", "Notice: Applied catalog in 1.00 seconds\nNotice: Applied catalog in 2.00 seconds\n")
+	paste := testenv.WriteFile(t, "paste.txt", "Notice: Applied catalog in 1.00 seconds\nNotice: Applied catalog in 2.00 seconds\n")
 	expect(t, command(importing(s, paste)...), 2, "give them with --certname and --time")
 	expect(t, command(importing(s, "--certname=web01", paste)...), 2, "it has no times")
 	expect(t, command(importing(s, "lookups/good.txt")...), 2, "read it with runtrail check")

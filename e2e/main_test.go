@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
@@ -23,6 +24,7 @@ const binVariable = "E2E_BIN"
 var binDir = os.Getenv(binVariable)
 
 func TestMain(m *testing.M) {
+	chdb.MainIfChild()
 	if binDir == "" {
 		var err error
 		if binDir, err = os.MkdirTemp("", "runtrail-bin-"); err != nil {
@@ -35,7 +37,7 @@ func TestMain(m *testing.M) {
 			panic(fmt.Sprintf("%v\n%s", err, output))
 		}
 	}
-	m.Run()
+	testenv.Main(m)
 }
 
 // command prepares a built command. Like a shell, it takes leading NAME=value words for variables.
@@ -125,13 +127,4 @@ func serve(t *testing.T, data string, flags ...string) served {
 	s := served{d, testenv.Connect(t, d.printed(t, "Dashboard"))}
 	s.NATSURL = d.printed(t, "Shippers")
 	return s
-}
-
-func writeFile(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }

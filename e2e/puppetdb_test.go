@@ -134,7 +134,7 @@ func TestBackfillFromPuppetDB(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, command("runtrail-shipper", "--once", "--nats", s.NATSURL, "--spool", t.TempDir(), "--report", writeFile(t, "r.yaml", string(report))), 0, "sent")
+	expect(t, command("runtrail-shipper", "--once", "--nats", s.NATSURL, "--spool", t.TempDir(), "--report", testenv.WriteFile(t, "r.yaml", string(report))), 0, "sent")
 	s.WaitUntilDrained(t)
 	s.Expect(t, "SELECT count() FROM runs"+ours, fmt.Sprint(reports))
 }

@@ -1,11 +1,8 @@
 package e2e_test
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,7 +14,7 @@ import (
 func TestImportQueryAndRestart(t *testing.T) {
 	data := t.TempDir()
 	s := serve(t, data)
-	cut := writeFile(t, "cut.yaml", string(samples.Text(t, "reports/changed.yaml")[:2000]))
+	cut := testenv.WriteFile(t, "cut.yaml", string(samples.Text(t, "reports/changed.yaml")[:2000]))
 	expect(t, command("runtrail", "import", "--server", s.URL, cut, "reports/churn.yaml.gz", "missing.yaml", "reports/changed.yaml"), 2,
 		"2 stored, 0 already known, 0 too old, 2 unreadable", "cut.yaml: it is cut off", "missing.yaml: no such file")
 	expect(t, command("runtrail", "import", "--server", s.URL, "reports/churn.yaml.gz"), 0, "0 stored, 1 already known")
@@ -30,39 +27,19 @@ func TestImportQueryAndRestart(t *testing.T) {
 	expect(t, command("runtrail", "retire", "--server", s.URL, "nobody", "web01.example.test"), 1, "No runs of nobody")
 	expect(t, command("runtrail", "serve", "--data", data), 1, "in use by another runtrail serve")
 
-	if err := s.stop(syscall.SIGTERM); err != nil {
-		t.Errorf("SIGTERM: %v", err)
-	}
+	checkDraining(t, s)
+	checkNewerDataIsLeftAlone(t, data)
 	expect(t, command("runtrail", "sql", "--server", s.URL, query), 1, "check that runtrail serve is running")
-	s = serve(t, data, "--config", writeFile(t, "runtrail.yaml", "short-lived: [app*, role=ci]\n"))
-	s.Expect(t, query, "app02.example.test 263", "web01.example.test 0")
-	s.Expect(t, "SELECT health, short_lived FROM node_health ORDER BY certname", "degraded true", "retired false")
-}
-
-func TestAnAcknowledgedRunSurvivesAKill(t *testing.T) {
-	data := t.TempDir()
-	s := serve(t, data)
-	expect(t, command("runtrail-shipper", "--once", "--nats", s.NATSURL, "--spool", t.TempDir(), "--report", "reports/churn.yaml.gz"), 0, "sent")
-	if _, err := s.Report(t.Context(), samples.Text(t, "reports/changed.yaml")); err != nil {
-		t.Fatal(err)
-	}
-	_ = s.stop(syscall.SIGKILL)
-
-	serve(t, data).WaitFor(t, "SELECT certname FROM runs ORDER BY certname", "app02.example.test", "web01.example.test")
+	s = serve(t, data, "--config", testenv.WriteFile(t, "runtrail.yaml", "short-lived: [app*, role=ci]\n"))
+	s.WaitFor(t, query, "app02.example.test 263", "node7 0", "web01.example.test 0")
+	s.Expect(t, "SELECT health, short_lived FROM node_health WHERE certname != 'node7' ORDER BY certname", "degraded true", "retired false")
 }
 
 func TestTheEmbeddedClickHouseHangsAndIsRestarted(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("the engine's process is found with Linux's ps")
-	}
-	s := serve(t, t.TempDir(), "--rules-interval=1s", "--rules", writeFile(t, "rules.yaml", "rules: [{name: Own, above: 1, sql: SELECT 1 AS value}]"))
+	t.Parallel()
+	s := serve(t, t.TempDir(), "--rules-interval=1s", "--rules", testenv.WriteFile(t, "rules.yaml", "rules: [{name: Own, above: 1, sql: SELECT 1 AS value}]"))
 	s.Store(t, samples.Report(t, "churn.yaml.gz"))
-	child, err := exec.Command("ps", "-o", "pid=", "--ppid", fmt.Sprint(s.Process.Pid)).Output()
-	pid, _ := strconv.Atoi(strings.TrimSpace(string(child)))
-	if err != nil || pid <= 0 {
-		t.Fatalf("the children are %q, %v", child, err)
-	}
-	engine, _ := os.FindProcess(pid) // Which cannot fail on Linux.
+	engine, _ := os.FindProcess(engineOf(t, s.daemon)) // Which cannot fail on Linux.
 	t.Cleanup(func() { _ = engine.Kill() })
 	_ = engine.Signal(syscall.SIGSTOP)
 	s.output.WaitFor(t, "rule=IngestStalled state=firing")

@@ -11,10 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
@@ -74,20 +71,6 @@ func TestReportsThatArriveTogetherAreAllStored(t *testing.T) {
 	s.WaitFor(t, "SELECT count() FROM runs", "64")
 }
 
-func TestABadBodyIsRefusedWithItsCause(t *testing.T) {
-	s := testenv.Start(t)
-	refused := func(body []byte, status, cause string) {
-		t.Helper()
-		if got := post(t, s.URL+"/reports", body); !strings.HasPrefix(got, status) || !strings.Contains(got, cause) {
-			t.Errorf("got %s, want %s with %q", got, status, cause)
-		}
-	}
-	refused(nil, "400", "empty")
-	refused([]byte("a: b"), "400", "not a Puppet report")
-	refused(samples.Text(t, "reports/changed.yaml")[:3000], "400", "cut off")
-	refused(make([]byte, 64<<20+1), "413", "64 MiB")
-}
-
 func TestTheFullestCopyWins(t *testing.T) {
 	s, full := testenv.Start(t), samples.Report(t, "failed-resource.yaml")
 	poor := *full
@@ -100,44 +83,6 @@ func TestTheFullestCopyWins(t *testing.T) {
 	s.WaitFor(t, "SELECT cause FROM run_problems", "resource")
 }
 
-func TestAMessageThatCannotBeStoredBlocksNothing(t *testing.T) {
-	s := testenv.Start(t)
-	q := s.Queue(t)
-	if _, err := q.PublishMsg(t.Context(), &nats.Msg{Subject: queue.RelaySubject, Data: []byte("foreign")}); err != nil {
-		t.Fatal(err)
-	}
-	if err := q.Send(t.Context(), queue.RelaySubject, queue.Batch("damaged on the way")); err != nil {
-		t.Fatal(err)
-	}
-	s.Publish(t, aged(time.Hour))
-	s.WaitUntilDrained(t)
-	s.Expect(t, "SELECT count() FROM runs", "1")
-
-	rejected, err := q.Stream(t.Context(), "RUNTRAIL_REJECTED")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i, want := range []struct{ data, reason string }{{"foreign", "no Runtrail-Version header"}, {"damaged on the way", "unpack"}} {
-		message, err := rejected.GetMsg(t.Context(), uint64(i+1))
-		if err != nil || string(message.Data) != want.data || !strings.Contains(message.Header.Get("Runtrail-Reason"), want.reason) {
-			t.Errorf("set aside %+v, %v; want %+v", message, err, want)
-		}
-	}
-}
-
-func TestRunsWaitInTheQueueWhileInsertsFail(t *testing.T) {
-	log := testenv.NewOutput(t)
-	s := testenv.Start(t, func(c *server.Config) { c.Log = log.Logger() })
-
-	testenv.Exec(t, s.Config.ClickHouseURL, "DETACH TABLE stored_runs SYNC")
-	if answer := post(t, s.URL+"/reports", samples.Text(t, "reports/changed.yaml")); !strings.HasPrefix(answer, "202") {
-		t.Fatal(answer)
-	}
-	log.WaitFor(t, "they wait in the queue")
-	testenv.Exec(t, s.Config.ClickHouseURL, "ATTACH TABLE stored_runs")
-	s.WaitFor(t, "SELECT count() FROM runs", "1")
-}
-
 func TestImportCountsAndRetention(t *testing.T) {
 	const day = 24 * time.Hour
 	s := testenv.Start(t, func(c *server.Config) { c.Retention = 400 * day })
@@ -145,19 +90,29 @@ func TestImportCountsAndRetention(t *testing.T) {
 	for days := range 150 { // More days than one insert may span by default.
 		runs = append(runs, aged(time.Duration(days)*2*day))
 	}
-	runs[149].Status = run.Failed
+	runs[149].Status, runs[149].Logs, runs[149].ResourceEvents = run.Failed, []run.Log{{Message: "old"}}, []run.ResourceEvent{{Status: "failure"}}
 	s.Store(t, runs[0])
 	counts := s.Store(t, append(runs, runs[1], aged(401*day))...)
 	if want := (api.ImportCounts{Stored: 149, Known: 2, TooOld: 1}); counts.ImportCounts != want {
 		t.Errorf("got %+v, want %+v", counts, want)
 	}
-	s.Expect(t, "SELECT count(), (SELECT count() FROM run_problems) FROM runs", "150 1")
+	const parts = "SELECT (SELECT count() FROM run_problems), (SELECT count() FROM run_logs), (SELECT count() FROM run_events)"
+	s.Expect(t, parts, "1 1 1")
 
-	shorter := testenv.Start(t, func(c *server.Config) {
-		c.ClickHouseURL, c.ClickHouseReaderURL, c.Retention = s.Config.ClickHouseURL, s.Config.ClickHouseReaderURL, 289*day
-	})
+	log := testenv.NewOutput(t)
+	s.Config.Retention, s.Config.RetentionNotice, s.Config.Log = 289*day, time.Hour, log.Logger()
+	s = s.Restart(t)
+	first := runs[149].StartedAt.UTC().Format(time.DateOnly)
+	log.WaitFor(t, "runs=5 first_day="+first)
+	if !strings.Contains(testenv.Get(t, s.URL), "5 runs from "+first) {
+		t.Error("the overview does not say what will be deleted")
+	}
+	s.Expect(t, "SELECT count() FROM runs", "150")
+
+	s.Config.RetentionNotice = 0
+	shorter := s.Restart(t)
 	shorter.WaitFor(t, "SELECT count(), min(started_at) > now() - INTERVAL 289 DAY FROM runs", "145 1")
-	shorter.WaitFor(t, "SELECT count() FROM run_problems", "0")
+	shorter.WaitFor(t, parts, "0 0 0")
 }
 
 func TestAStartJudgesWhatTheLastProcessLeft(t *testing.T) {

@@ -16,8 +16,12 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
-// queueTimeout is how long a report may hold one of Puppet Server's workers while NATS does not answer.
-const queueTimeout = 15 * time.Second
+const (
+	// queueTimeout is how long a report may hold one of Puppet Server's workers while NATS does not answer.
+	queueTimeout = 15 * time.Second
+	// reconnectWait saves the reports that come while a broken connection is made again.
+	reconnectWait = 2 * time.Second
+)
 
 // Receiver takes runs over HTTP and hands them to JetStream.
 type Receiver struct {
@@ -84,7 +88,11 @@ func (r *Receiver) queueReport(request *http.Request) (receipt api.Receipt, refu
 func (r *Receiver) send(ctx context.Context, batch queue.Batch) *echo.HTTPError {
 	ctx, cancel := context.WithTimeoutCause(ctx, queueTimeout, queue.ErrNoAnswer)
 	defer cancel()
-	switch err := r.packer.Send(ctx, batch); {
+	err := r.packer.Send(ctx, batch)
+	for began := time.Now(); errors.Is(err, queue.ErrDisconnected) && time.Since(began) < reconnectWait && sleep(ctx, reconnectWait/20); {
+		err = r.packer.Send(ctx, batch)
+	}
+	switch {
 	case errors.Is(err, queue.ErrTooLarge):
 		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, err.Error())
 	case err != nil:

@@ -33,9 +33,9 @@ func TestTheManualDescribesEveryColumnOfEveryView(t *testing.T) {
 		} else {
 			call += "(" + arguments.Replace(view.Parameters) + ")"
 		}
-		actual := s.Rows(t, "DESCRIBE (SELECT * FROM "+call+") SETTINGS describe_compact_output = 1")
+		actual := s.Rows(t, "DESCRIBE (SELECT * FROM "+call+")")
 		for i := range actual {
-			actual[i] = leftOut.ReplaceAllString(actual[i], "$1")
+			actual[i] = leftOut.ReplaceAllString(strings.TrimSpace(actual[i]), "$1")
 		}
 		if diff := cmp.Diff(described, actual); diff != "" {
 			t.Errorf("%s (-manual +view):\n%s", view.Name, diff)

@@ -33,6 +33,9 @@ func Apply(ctx context.Context, url string) error {
 	}
 	db := clickhouse.OpenDB(options)
 	defer db.Close()
+	if err := createVersionTable(ctx, db); err != nil {
+		return fmt.Errorf("create the table of the schema's versions: %w", err)
+	}
 	provider, err := goose.NewProvider(goose.DialectClickHouse, db, files, goose.WithTableName("schema_versions"))
 	if err != nil {
 		return err
@@ -48,6 +51,17 @@ func Apply(ctx context.Context, url string) error {
 		return fmt.Errorf("migrate the schema: %w", err)
 	}
 	return commentColumns(ctx, db)
+}
+
+// createVersionTable does what goose would, but can be repeated: goose never mends a table that a crash left without its first row.
+func createVersionTable(ctx context.Context, db *sql.DB) error {
+	_, err := db.ExecContext(ctx, `
+		CREATE TABLE IF NOT EXISTS schema_versions (version_id Int64, is_applied UInt8, date Date DEFAULT now(), tstamp DateTime DEFAULT now())
+		ENGINE = MergeTree ORDER BY version_id SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1`)
+	if err == nil {
+		_, err = db.ExecContext(ctx, "INSERT INTO schema_versions (version_id, is_applied) SELECT 0, 1 WHERE (SELECT count() FROM schema_versions) = 0")
+	}
+	return err
 }
 
 // commentColumns copies the manual's words into the views, for DESCRIBE and other SQL

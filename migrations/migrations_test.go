@@ -11,11 +11,11 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-// A file that was interrupted runs again from its top.
+// A file that was interrupted runs again from its top, and a crash can leave the table of versions empty.
 func TestEveryMigrationCanBeRepeated(t *testing.T) {
 	s := testenv.Start(t)
 	s.Store(t, samples.Report(t, "churn.yaml.gz"))
-	testenv.Exec(t, s.Config.ClickHouseURL, "DROP TABLE schema_versions SYNC")
+	testenv.Exec(t, s.Config.ClickHouseURL, "TRUNCATE schema_versions")
 
 	if err := migrations.Apply(t.Context(), s.Config.ClickHouseURL); err != nil {
 		t.Fatal(err)

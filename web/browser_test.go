@@ -25,6 +25,17 @@ type browser struct {
 
 func newBrowser(t *testing.T) browser {
 	t.Helper()
+	return startBrowser(t, t.Errorf)
+}
+
+// newTolerantBrowser is for pages that are meant to be refused things.
+func newTolerantBrowser(t *testing.T) browser {
+	t.Helper()
+	return startBrowser(t, t.Logf)
+}
+
+func startBrowser(t *testing.T, complain func(format string, args ...any)) browser {
+	t.Helper()
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		path, err := exec.LookPath(name)
 		if err != nil {
@@ -41,7 +52,7 @@ func newBrowser(t *testing.T) browser {
 				if err != nil {
 					return
 				}
-				t.Errorf("the console of %s says: %s", message.URL, message.Text)
+				complain("the console of %s says: %s", message.URL, message.Text)
 			}
 		})
 		t.Cleanup(func() {

@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -56,17 +55,6 @@ func startWithSamples(t *testing.T) *testenv.Runtrail {
 
 func fetch(t *testing.T, method, url, body string) (status int, header http.Header, answer []byte) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if answer, err = io.ReadAll(response.Body); err != nil {
-		t.Fatal(err)
-	}
-	return response.StatusCode, response.Header, answer
+	got := testenv.Do(t, method, url, body)
+	return got.Status, got.Header, []byte(got.Body)
 }

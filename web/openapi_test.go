@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/google/go-cmp/cmp"
@@ -17,6 +18,7 @@ import (
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/web"
@@ -142,7 +144,7 @@ func TestAnEmptyStoresAnswersFitOpenAPI(t *testing.T) {
 	contract{t, loadSpec(t), testenv.Start(t).URL}.getAll(map[string]string{"": ""})
 }
 
-// checkContract sends only runs that the server has, and leaves it as it was.
+// checkContract sends only runs that the server has, and leaves them as they were.
 func checkContract(t *testing.T, s *testenv.Runtrail) {
 	c := contract{t, loadSpec(t), s.URL}
 	c.getAll(map[string]string{"": "", "{certname}": churnedNode, "{run_id}": churnedRun})
@@ -166,6 +168,18 @@ func checkContract(t *testing.T, s *testenv.Runtrail) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	trouble := &run.Shipper{Certname: "a", SentAt: time.Now(), UnsentFiles: 1, Unsent: []run.UnsentFile{{Path: "p", Reason: "r"}}}
+	told, _ := queue.Encode(queue.Record{Shipper: trouble})
+	if err := s.Queue(t).Send(t.Context(), queue.RelaySubject, append(told, "not a batch at all"...)); err != nil {
+		t.Fatal(err)
+	}
+	s.WaitUntilDrained(t)
+	if page := c.call(http.MethodGet, "/api/v1/delivery", "", "", "", http.StatusOK); strings.Contains(page, "[]") {
+		t.Errorf("a list is empty in %s", page)
+	}
+	c.call(http.MethodGet, "/api/v1/set-aside/{id}", "1", "", "", http.StatusOK)
+	c.call(http.MethodPost, "/api/v1/set-aside/{id}", "nonsense", "", "", http.StatusNotFound)
+	c.call(http.MethodDelete, "/api/v1/set-aside/{id}", "all", "", "", http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/import", "", "", string(batch), http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/import/missing", "", "", `{"run_ids": ["`+churnedRun+`"]}`, http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/import/finish", "", "", `{"since": "2026-12-25T00:00:00Z"}`, http.StatusOK)

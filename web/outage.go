@@ -52,7 +52,7 @@ func (s *site) ready(c echo.Context) error {
 	soon, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	if _, err := s.Backlog(soon); err != nil {
-		return c.String(http.StatusServiceUnavailable, "NATS does not answer\n")
+		return c.String(http.StatusServiceUnavailable, "NATS does not answer, or cannot write\n")
 	}
 	if s.StoreDown(ctx) != nil {
 		return c.String(http.StatusServiceUnavailable, "ClickHouse does not answer\n")

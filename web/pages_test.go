@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
@@ -27,11 +28,13 @@ func TestPagesInABrowser(t *testing.T) {
 		{"a chart by keyboard", walkAChart},
 		{"from an alert to what lies behind it", followAnAlert},
 		{"retiring a node", retireANode},
+		{"replaying and discarding what is set aside", func(b browser, _ string) { settleSetAside(b, s) }},
 		{"on a phone", useAPhone},
 		{"in the viewer's zone", changeZone},
 	} {
 		t.Run(visit.name, func(t *testing.T) { visit.play(browser{t, shared.tab}, s.URL) })
 	}
+	t.Run("another site can neither read nor write", func(t *testing.T) { visitAnotherSite(t, s) })
 }
 
 func findTheCauseOfChurn(b browser, site string) {
@@ -132,12 +135,27 @@ func retireANode(b browser, site string) {
 	b.sees("h1 .health", "ok")
 }
 
+func settleSetAside(b browser, s *testenv.Runtrail) {
+	b.open(s.URL + "/delivery")
+	b.sees("h1", "Nothing is held up or lost")
+	if err := s.Queue(b.t).Send(b.t.Context(), queue.NodeSubject(awkwardName), queue.Batch("not a batch at all")); err != nil {
+		b.t.Fatal(err)
+	}
+	for _, action := range []string{"replay", "discard"} {
+		s.WaitUntilDrained(b.t)
+		b.open(s.URL + "/delivery")
+		b.sees("#set-aside", "it is damaged", awkwardName)
+		b.follow(`td button[value="` + action + `"]`)
+	}
+	b.sees("#set-aside", "No message is set aside")
+}
+
 func useAPhone(b browser, site string) {
 	do(b, chromedp.EmulateViewport(360, 740))
 	defer do(b, chromedp.EmulateReset())
 	for _, path := range []string{
 		"/?range=all", "/findings?range=all", "/nodes", "/nodes/" + churnedNode, "/runs?text=e", "/runs/" + churnedRun,
-		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs", "/alerts",
+		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs", "/alerts", "/delivery",
 	} {
 		b.open(site + path)
 		b.holds(`document.documentElement.scrollWidth <= 360 // ` + path)

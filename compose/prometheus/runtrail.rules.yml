@@ -91,7 +91,12 @@ groups:
         expr: delta(runtrail_queue_set_aside_messages[1h]) > 0
         labels: {severity: warning}
         annotations:
-          summary: Messages in the queue could not be read. The server's log says why.
+          summary: Messages in the queue could not be stored. Runtrail's page /delivery says why.
+      - alert: RuntrailShippersInTrouble
+        expr: delta(runtrail_shippers_dropped_runs[1h]) > 0 or delta(runtrail_shippers_unsent_files[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Shippers have lost runs, or cannot send files. Runtrail's page /delivery names them.
       - alert: RuntrailNotificationsFailing
         expr: rate(runtrail_notifications_total{failed="true"}[2m]) > 0
         for: 5m

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -73,8 +74,21 @@ type Queue struct {
 	jetstream.JetStream
 	// lastFailure is why the last attempt to connect failed.
 	lastFailure atomic.Pointer[error]
-	// denied tells a sender of a refusal, which NATS does not answer the message with.
-	denied chan struct{}
+	calm        atomic.Pointer[calm]
+}
+
+// calm ends when the connection breaks or NATS denies a subject. Neither answers the
+// messages that are on their way, whose senders would wait out their time.
+type calm struct {
+	context.Context
+	end context.CancelCauseFunc
+}
+
+func (q *Queue) interrupt(cause error) {
+	ctx, end := context.WithCancelCause(context.Background())
+	if before := q.calm.Swap(&calm{ctx, end}); before != nil {
+		before.end(cause)
+	}
 }
 
 // Connect returns a connection that, once made, never gives up reconnecting.
@@ -83,7 +97,8 @@ func Connect(address Address, name string, log *slog.Logger, options ...nats.Opt
 	if err != nil {
 		return nil, err
 	}
-	q := &Queue{denied: make(chan struct{})}
+	q := &Queue{}
+	q.interrupt(nil)
 	conn, err := nats.Connect(address.URL, slices.Concat([]nats.Option{
 		nats.Name(name),
 		nats.Timeout(10 * time.Second), // A fleet that returns at once has to queue for its handshakes.
@@ -93,6 +108,7 @@ func Connect(address Address, name string, log *slog.Logger, options ...nats.Opt
 		// Fail at once while disconnected: the caller still has the runs, and retries.
 		nats.ReconnectBufSize(-1),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			q.interrupt(ErrDisconnected)
 			if err != nil {
 				log.Warn("lost the connection to NATS", "error", err)
 			}
@@ -115,14 +131,11 @@ func Connect(address Address, name string, log *slog.Logger, options ...nats.Opt
 }
 
 func (q *Queue) handleError(err error, log *slog.Logger) {
-	if errors.Is(err, nats.ErrPermissionViolation) {
-		select {
-		case q.denied <- struct{}{}:
-			return
-		default:
-		}
+	if errors.Is(err, nats.ErrPermissionViolation) && strings.Contains(err.Error(), `Publish to "runs.`) {
+		q.interrupt(ErrDenied)
+	} else {
+		log.Warn("NATS reported an error", "error", err)
 	}
-	log.Warn("NATS reported an error", "error", err)
 }
 
 // hintFor goes by the words, because nats.go passes a handshake's errors on as text.
@@ -152,9 +165,9 @@ func (q *Queue) Down() error {
 		return nil
 	}
 	if failure := q.lastFailure.Load(); failure != nil {
-		return fmt.Errorf("not connected to NATS: %w; %s", *failure, hintFor(*failure))
+		return fmt.Errorf("%w: %w; %s", ErrDisconnected, *failure, hintFor(*failure))
 	}
-	return errors.New("not connected to NATS")
+	return ErrDisconnected
 }
 
 // abandon gives up a connection that has stalled, which pings would take minutes to find.

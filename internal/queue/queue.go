@@ -46,7 +46,9 @@ var (
 	// ErrNoAnswer marks a message that may or may not have been taken.
 	ErrNoAnswer = errors.New("NATS does not answer")
 	// ErrDenied marks a subject that the sender may not use.
-	ErrDenied = errors.New("NATS does not let this sender publish there")
+	ErrDenied = errors.New("NATS does not let this sender publish on that subject")
+	// ErrDisconnected marks a failure that the next connection may mend.
+	ErrDisconnected = errors.New("not connected to NATS")
 )
 
 // NodeSubject is for a node's own runs. The name is in hex because a certname's
@@ -85,17 +87,12 @@ func (q *Queue) publish(ctx context.Context, subject string, batch Batch) error 
 	if limit := q.Conn().MaxPayload(); int64(len(batch)+HeaderRoom) > limit {
 		return fmt.Errorf("%w: it has %d bytes compressed, and NATS's max_payload is %d", ErrTooLarge, len(batch), limit)
 	}
-	ctx, deny := context.WithCancelCause(ctx)
-	defer deny(nil)
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	calm := q.calm.Load()
+	defer context.AfterFunc(calm, func() { interrupt(context.Cause(calm)) })()
 	ctx, cancel := context.WithTimeoutCause(ctx, publishTimeout+time.Duration(len(batch)/slowestRate)*time.Second, ErrNoAnswer)
 	defer cancel()
-	go func() {
-		select {
-		case <-q.denied:
-			deny(fmt.Errorf("%s: %w", subject, ErrDenied))
-		case <-ctx.Done():
-		}
-	}()
 
 	// No Nats-Msg-Id: ids are stream-wide, so one node could suppress another's
 	// message. Duplicates collapse in the store instead.

@@ -46,6 +46,7 @@ func (s *Server) openQueue(ctx context.Context) error {
 			return fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
 		}
 		s.onClose(embedded.Close)
+		s.embeddedNATS = embedded
 		if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
 			s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/metrics"
 	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/puppetssl"
@@ -76,6 +77,8 @@ type Server struct {
 	config  Config
 	metrics *metrics.Metrics
 	ingest  ingest.Config
+	// embeddedNATS is nil if NATS is external.
+	embeddedNATS *natsd.Server
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
 	pagesDB, watchDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"fmt"
+	"testing"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
@@ -23,4 +24,27 @@ func FirstRuns(role string, nodes int, start time.Time, conditions fleetsim.Cond
 		runs = append(runs, fleetsim.NewAgent(fmt.Sprintf("%s%02d", role, i+1), "7.9.0").Run(start, conditions))
 	}
 	return runs
+}
+
+// ReportWithSecrets returns a report that has hunter-diff in a diff, and hunter2 in a log line and an event.
+func ReportWithSecrets(t testing.TB, certname string) []byte {
+	t.Helper()
+	return YAML(t, &run.Run{
+		Certname: certname, StartedAt: time.Now(), Status: run.Changed,
+		Logs: []run.Log{
+			{Level: "notice", Source: "/Stage[main]/App/File[/etc/app]/content", Message: "\n--- a\n+++ b\n@@ -1 +1 @@\n-old\n+hunter-diff\n"},
+			{Level: "notice", Source: "/Stage[main]/App/Exec[login]/returns", Message: "login hunter2"},
+		},
+		ResourceEvents: []run.ResourceEvent{{Resource: "User[app]", Property: "password", Status: "success", Desired: "hunter2"}},
+	})
+}
+
+// YAML returns a run's report.
+func YAML(t testing.TB, r *run.Run) []byte {
+	t.Helper()
+	report, err := fleetsim.YAML(r)
+	if err != nil {
+		t.Error(err)
+	}
+	return report
 }

@@ -4,22 +4,47 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 )
 
-// Get returns the body at url, whatever the status.
-func Get(t testing.TB, url string) string {
+// Answer is a whole response.
+type Answer struct {
+	Status int
+	Body   string
+	Header http.Header
+}
+
+// Do makes a request, with headers such as "Accept: text/html".
+func Do(t testing.TB, method, url, body string, headers ...string) Answer {
 	t.Helper()
-	response, err := http.Get(url)
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, header := range headers {
+		if name, value, found := strings.Cut(header, ": "); name == "Host" {
+			request.Host = value
+		} else if found {
+			request.Header.Set(name, value)
+		}
+	}
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	answer, err := io.ReadAll(response.Body)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(body)
+	return Answer{response.StatusCode, string(answer), response.Header}
+}
+
+// Get returns the body at url, whatever the status.
+func Get(t testing.TB, url string) string {
+	t.Helper()
+	return Do(t, http.MethodGet, url, "").Body
 }
 
 // GetJSON returns the value at url, and fails the test for one of Runtrail's refusals.

@@ -45,7 +45,9 @@ func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
-	return &Runtrail{Client: s.OwnClient(), URL: s.URL, NATSURL: cmp.Or(s.NATSURL, config.NATS.URL), Config: config, Stop: s.Close}
+	started := Connect(t, s.URL)
+	started.NATSURL, started.Config, started.Stop = cmp.Or(s.NATSURL, config.NATS.URL), config, s.Close
+	return started
 }
 
 // Restart stops the server, and starts another on its NATS and ClickHouse.

@@ -43,6 +43,7 @@ type Server struct {
 	options Options
 	address net.Addr
 	current atomic.Pointer[server.Server]
+	failure atomic.Pointer[error]
 	stop    context.CancelFunc
 	stopped chan struct{}
 }
@@ -90,7 +91,7 @@ func (s *Server) launch(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	// It drops a stream that it cannot write to as it starts.
+	// It would start without a stream that it cannot write to.
 	if err := durable.CheckRoom(s.options.Dir, room); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package natsd
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -9,11 +11,14 @@ import (
 	"github.com/runtrail/runtrail/internal/durable"
 )
 
+// patience is for complaints other than a failed write. A stream that is being created makes one.
+const patience = 30 * time.Second
+
 // supervise restarts the server after a failed write, such as to a full disk,
 // because JetStream then refuses every message until it is restarted.
 func (s *Server) supervise(ctx context.Context) {
 	defer close(s.stopped)
-	for complaint := ""; ; {
+	for healthyAt := time.Now(); ; {
 		select {
 		case <-ctx.Done():
 			shutDown(s.current.Load())
@@ -24,21 +29,38 @@ func (s *Server) supervise(ctx context.Context) {
 		if s.options.Gate != nil {
 			s.options.Gate.expelRevoked(current, s.options.Log)
 		}
-		if current.Running() && current.Healthz(&server.HealthzOptions{}).Error == "" {
-			continue
-		}
-		// While there is no room, it stays up to tell senders why it refuses them.
-		err := durable.CheckRoom(s.options.Dir, room)
-		if err == nil {
-			shutDown(current)
-			err = s.launch(ctx, s.address.String())
-		}
-		if err == nil {
-			complaint = ""
-			s.options.Log.Warn("started the embedded NATS again, after it could not write")
-		} else if err.Error() != complaint && ctx.Err() == nil {
-			complaint = err.Error()
-			s.options.Log.Error("the embedded NATS cannot write, so no run is taken; trying again", "error", err)
+		switch complaint := current.Healthz(&server.HealthzOptions{}).Error; {
+		case complaint == "":
+			healthyAt = time.Now()
+		case !current.Running(), strings.Contains(complaint, "write error"), time.Since(healthyAt) > patience:
+			s.restart(ctx, current, complaint)
+			healthyAt = time.Now()
 		}
 	}
+}
+
+func (s *Server) restart(ctx context.Context, broken *server.Server, complaint string) {
+	// While there is no room it stays up, so that senders are told why and what is queued can be stored.
+	err := durable.CheckRoom(s.options.Dir, room)
+	if err == nil {
+		shutDown(broken)
+		err = s.launch(ctx, s.address.String())
+	}
+	if err == nil {
+		s.failure.Store(nil)
+		s.options.Log.Warn("started the embedded NATS again", "after", complaint)
+		return
+	}
+	failure := errors.New("the embedded NATS cannot write, so no run is taken: " + err.Error())
+	if s.failure.Swap(&failure) == nil && ctx.Err() == nil {
+		s.options.Log.Error(failure.Error())
+	}
+}
+
+// Failure says why the server takes no message, or returns nil if it does.
+func (s *Server) Failure() error {
+	if failure := s.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
 }

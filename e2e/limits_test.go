@@ -1,0 +1,87 @@
+package e2e_test
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+var largeClients = flag.Int("large.clients", 32, "how many clients post a large report at once")
+
+// largeReport repeats a real report's resource, or a real line of a plugin sync.
+func largeReport(t *testing.T, resources, pluginLines int) []byte {
+	var logs, statuses bytes.Buffer
+	for i := range pluginLines {
+		fmt.Fprintf(&logs, `- level: notice
+  message: defined content as '{sha256}%064x'
+  source: "/File[/opt/puppetlabs/puppet/cache/lib/puppet/type/plugin%d.rb]/ensure"
+  tags:
+  - notice
+  - file
+  time: '2026-12-25T17:28:46.109886889+00:00'
+  file:
+  line:
+`, i*7919, i)
+	}
+	for i := range resources {
+		fmt.Fprintf(&statuses, `  File[/srv/%d]:
+    title: "/srv/%[1]d"
+    file: "/etc/puppetlabs/code/environments/production/modules/app/manifests/init.pp"
+    line: 12
+    resource: File[/srv/%[1]d]
+    resource_type: File
+    provider_used: posix
+    containment_path:
+    - Stage[main]
+    - App
+    - File[/srv/%[1]d]
+    evaluation_time: 0.000412
+    tags:
+    - file
+    - class
+    - app
+    time: '2026-12-25T17:28:46.109886889+00:00'
+    failed: false
+    failed_to_restart: false
+    changed: %[2]t
+    out_of_sync: %[2]t
+    skipped: false
+    change_count: 0
+    out_of_sync_count: 0
+    events: %[3]s
+    corrective_change: false
+`, i, i%10 == 0, map[bool]string{true: "[{property: mode, status: success, message: large}]", false: "[]"}[i%10 == 0])
+	}
+	report := bytes.Replace(samples.Text(t, "reports/changed.yaml"), []byte("\nlogs:\n"), append([]byte("\nlogs:\n"), logs.Bytes()...), 1)
+	return bytes.Replace(report, []byte("\nresource_statuses:\n"), append([]byte("\nresource_statuses:\n"), statuses.Bytes()...), 1)
+}
+
+func TestLargeReportsGoThroughWholeInBoundedMemory(t *testing.T) {
+	t.Parallel()
+	s, kinds := serve(t, t.TempDir()), [][]byte{largeReport(t, 20_000, 0), largeReport(t, 0, 50_000)}
+	var clients sync.WaitGroup
+	for i := range *largeClients {
+		clients.Go(func() {
+			if _, err := s.Report(t.Context(), bytes.Replace(kinds[i%2], []byte("host: web01"), fmt.Append(nil, "host: web", i), 1)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	clients.Wait()
+	expect(t, command("runtrail-shipper", "--once", "--nats", s.NATSURL, "--spool", t.TempDir(), "--report", testenv.WriteFile(t, "r.yaml", string(largeReport(t, 20_000, 50_000)))), 0)
+	s.WaitUntilDrained(t)
+
+	each := *largeClients/2 + 1
+	s.Expect(t, "SELECT count(), countIf(plugins_added = 50000), (SELECT countIf(message = 'large') FROM run_events) FROM runs",
+		fmt.Sprint(*largeClients+1, each, each*2000))
+	// Without turns, each of them would take 200 MiB and more at the same time.
+	peak := peakMemory(t, s.daemon)
+	if t.Logf("reports of %d and %d MB took the server to %d MiB", len(kinds[0])/1e6, len(kinds[1])/1e6, peak); peak > 2000 {
+		t.Error("that is too much")
+	}
+}

@@ -1,0 +1,65 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func needProc(t *testing.T) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("it looks at processes through Linux's /proc")
+	}
+}
+
+func childrenOf(d *daemon) (pids []int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", d.Process.Pid))
+	for _, list := range lists {
+		content, _ := os.ReadFile(list)
+		for field := range strings.FieldsSeq(string(content)) {
+			pid, _ := strconv.Atoi(field)
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func isEngine(pid int) bool {
+	arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return strings.Contains(string(arguments), "__clickhouse")
+}
+
+func engineOf(t *testing.T, server *daemon) (pid int) {
+	t.Helper()
+	needProc(t)
+	testenv.Eventually(t, "the server has an engine", func() bool {
+		children := childrenOf(server)
+		i := slices.IndexFunc(children, isEngine)
+		if i >= 0 {
+			pid = children[i]
+		}
+		return i >= 0
+	})
+	return pid
+}
+
+// peakMemory is in MiB.
+func peakMemory(t *testing.T, d *daemon) int {
+	t.Helper()
+	needProc(t)
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.Process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int
+	if _, err := fmt.Sscan(rest, &kib); err != nil {
+		t.Fatal(err)
+	}
+	return kib >> 10
+}
