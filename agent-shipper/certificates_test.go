@@ -54,9 +54,12 @@ func (f fleet) checkLifeOfACertificate(t *testing.T) {
 	f.WaitFor(t, runs, "first")
 
 	f.Revoke("young", f.Config.SSL)
-	log.WaitFor(t, "lost the connection")
-	write(t, config.Report, reportAt(t, "second", 2))
 	log.WaitFor(t, "the server refuses this host's certificate")
+	write(t, config.Report, reportAt(t, "second", 2))
+	testenv.Eventually(t, "the run is spooled", func() bool {
+		spooled, _ := filepath.Glob(filepath.Join(config.SpoolDir, "outbox", "*.gz"))
+		return len(spooled) > 0
+	})
 	f.Expect(t, runs, "first")
 	f.Issue(config.SSL, "young")
 	f.WaitFor(t, runs, "first", "second")

@@ -5,8 +5,10 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
@@ -16,10 +18,17 @@ import (
 const labVariable = "PUPPET_LAB"
 
 const (
-	labNode          = "restricted01.example.test"
-	labReportAddress = "127.0.0.1:9080"
-	labLastReport    = "/run/lab/nodes/" + labNode + "/cache/state/last_run_report.yaml"
+	labServer        = "server01.example.test"
+	labSSLDir        = "/etc/puppetlabs/puppet/ssl"
+	labCertificate   = labSSLDir + "/certs/" + labServer + ".pem"
+	labKey           = labSSLDir + "/private_keys/" + labServer + ".pem"
+	labCADir         = "/etc/puppetlabs/puppetserver/ca"
 	labStoredReports = "/opt/puppetlabs/server/data/puppetserver/reports"
+	labReportURL     = "https://puppet:puppet-secret@" + labServer + ":9080/reports"
+	labSite          = "https://ann:ann-secret@" + labServer + ":9080"
+
+	labNode    = "restricted01.example.test"
+	labNodeDir = "/run/lab/nodes/" + labNode
 )
 
 func TestRealPuppetByEveryRoute(t *testing.T) {
@@ -31,19 +40,23 @@ func TestRealPuppetByEveryRoute(t *testing.T) {
 	default:
 		serve(t, t.TempDir()) // This fetches ClickHouse: the lab has no network.
 		again := exec.Command(lab, "exec", os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
-		again.Env = append(os.Environ(), binVariable+"="+binDir)
+		again.Env = append(os.Environ(), binVariable+"="+binDir, "LAB_REPORTURL="+labReportURL)
 		expect(t, again, 0, "--- PASS: "+t.Name())
 	}
 }
 
 // insideLab has one churning run reach a server by each route alone, and another by all three.
+// Every route logs in, with the lab's own certificates.
 func insideLab(t *testing.T) {
-	byHTTP, fromNode, fromServer := serve(t, t.TempDir(), "--listen", labReportAddress), serve(t, t.TempDir()), serve(t, t.TempDir())
+	mutualTLS := []string{"--ssldir", labSSLDir, "--crl", labCADir + "/ca_crl.pem", "--relays", labServer}
+	byHTTP, fromNode, fromServer := serveLabReports(t, mutualTLS), serve(t, t.TempDir(), mutualTLS...), serve(t, t.TempDir(), mutualTLS...)
 	ship := func(to served, source ...string) *daemon {
 		return start(t, append([]string{"runtrail-shipper", "--nats", to.NATSURL, "--spool", t.TempDir()}, source...)...)
 	}
-	ship(fromNode, "--report", labLastReport)
-	ship(fromServer, "--reports-dir", labStoredReports)
+	asNode := []string{"--ssldir", labNodeDir + "/etc/ssl", "--report", labNodeDir + "/cache/state/last_run_report.yaml"}
+	asServer := []string{"--reports-dir", labStoredReports} // Its certificate is where a standard agent has it.
+	onNode := ship(fromNode, asNode...)                     // Before the node has a certificate.
+	ship(fromServer, asServer...)
 
 	expect(t, exec.Command("lab", "pin", "restricted01", "r1"), 0)
 	expect(t, exec.Command("lab", "agent", "restricted01", "--test"), 2)
@@ -54,19 +67,55 @@ func insideLab(t *testing.T) {
 		s.WaitFor(t, "SELECT count() "+churned, "1")
 	}
 	id := byHTTP.Rows(t, "SELECT run_id "+churned)[0]
-	for _, shipper := range []*daemon{ship(byHTTP, "--report", labLastReport), ship(byHTTP, "--reports-dir", labStoredReports)} {
+	for _, shipper := range []*daemon{ship(byHTTP, asNode...), ship(byHTTP, asServer...)} {
 		shipper.output.WaitFor(t, id)
 	}
-	byHTTP.WaitUntilDrained(t)
+	testenv.Eventually(t, "the queue is empty", func() bool {
+		return strings.Contains(expect(t, exec.Command("curl", "--cacert", labSSLDir+"/certs/ca.pem", labSite+"/metrics"), 0), "\nruntrail_queue_messages 0\n")
+	})
 
 	for _, s := range []served{byHTTP, fromNode, fromServer} {
 		s.Expect(t, "SELECT run_id "+churned, id)
+	}
+	for _, s := range []served{fromNode, fromServer} {
 		seconds, _ := strconv.ParseFloat(s.Rows(t, "SELECT churn_seconds "+churned)[0], 64)
 		if seconds <= 0 {
 			t.Errorf("the churn took %v s", seconds)
 		}
 		expectText(t, get(t, s.URL+"/runs/"+id), "Error 403 on SERVER", "production → r1", "263 plugins", "That cost "+human.Seconds(seconds))
 	}
+
+	once := func(flags ...string) *exec.Cmd {
+		return command(append([]string{"runtrail-shipper", "--once", "--nats", fromNode.NATSURL, "--spool", t.TempDir()}, flags...)...)
+	}
+	expect(t, once("--ssldir", labNodeDir+"/etc/ssl", "--reports-dir", labStoredReports), 1, "add "+labNode+" to the server's --relays")
+	revokeLabNode(t)
+	fromNode.output.WaitFor(t, "closed the connection of a shipper whose certificate has been revoked")
+	onNode.output.WaitFor(t, "the server refuses this host's certificate")
+	expect(t, once(asNode...), 1, "the server refuses this host's certificate")
+	fromNode.output.WaitFor(t, "the certificate of "+labNode+" is revoked")
+}
+
+// serveLabReports starts the server that labReportURL names.
+func serveLabReports(t *testing.T, flags []string) served {
+	d := start(t, append([]string{
+		"runtrail", "serve", "--data", t.TempDir(), "--listen=127.0.0.1:9080", "--nats-listen=127.0.0.1:0", "--rules-interval=0",
+		"--tls-cert", labCertificate, "--tls-key", labKey,
+		"--reports-htpasswd", testenv.Htpasswd(t, "puppet"), "--htpasswd", testenv.Htpasswd(t, "ann"), "--admins=ann",
+	}, flags...)...)
+	d.printed(t, "Dashboard")
+	client, err := api.NewClient(api.Login{Server: labSite, CAFile: labSSLDir + "/certs/ca.pem"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return served{d, &testenv.Runtrail{Client: client, NATSURL: d.printed(t, "Shippers")}}
+}
+
+// revokeLabNode has the real CA do it, which first needs a copy: the lab signs its nodes' certificates itself.
+func revokeLabNode(t *testing.T) {
+	expect(t, exec.Command("install", "--owner=puppet", labNodeDir+"/etc/ssl/certs/"+labNode+".pem", labCADir+"/signed/"), 0)
+	expect(t, exec.Command("curl", "--fail-with-body", "--cacert", labSSLDir+"/certs/ca.pem", "--cert", labCertificate, "--key", labKey,
+		"--request", "PUT", "--json", `{"desired_state": "revoked"}`, "https://"+labServer+":8140/puppet-ca/v1/certificate_status/"+labNode), 0)
 }
 
 func get(t *testing.T, url string) string {

@@ -23,6 +23,7 @@ func largeReport(t *testing.T, resources, pluginLines int) []byte {
   tags:
   - notice
   - file
+  - plugin
   time: '2026-12-25T17:28:46.109886889+00:00'
   file:
   line:

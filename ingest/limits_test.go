@@ -51,6 +51,12 @@ func checkRefusals(t *testing.T, s *testenv.Runtrail) {
 	_, _ = rand.Read(noise)
 	refused(fmt.Append(report, "job_id: ", base64.StdEncoding.EncodeToString(noise)), "413", "max_payload is 8388608")
 
+	halfClosed := begin(t, s, "Content-Length: 100\r\n\r\na: b")
+	must(t, halfClosed.(*net.TCPConn).CloseWrite())
+	if status := answerTo(t, halfClosed); status != http.StatusBadRequest {
+		t.Errorf("a body that ends early got %d", status)
+	}
+
 	// It need not be sent to be refused.
 	if status := answerTo(t, begin(t, s, "Content-Length: 67108865\r\n\r\n")); status != http.StatusRequestEntityTooLarge {
 		t.Errorf("got %d", status)

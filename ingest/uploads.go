@@ -54,7 +54,7 @@ func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []b
 
 	lane, weight := u.small, int64(1)
 	if size > largeReport {
-		lane, weight = u.large, size
+		lane, weight = u.large, max(size, puppet.MaxSize/int64(runtime.GOMAXPROCS(0))) // More than one a core would only take memory.
 	}
 	if err := lane.Acquire(ctx, weight); err != nil {
 		return errors.Join(errBusy, err)

@@ -11,6 +11,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"golang.org/x/sync/semaphore"
+
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // The caps on ad-hoc SQL.
@@ -45,8 +47,7 @@ func NewReader(ctx context.Context, db clickhouse.Conn) (*Reader, error) {
 		Memory   uint64  `ch:"memory"`
 		Threads  uint64  `ch:"threads"`
 	}
-	ctx, cancel := withoutDeadline(ctx)
-	defer cancel()
+	ctx = store.HideDeadline(ctx)
 	if err := db.Select(ctx, &profile, `SELECT
 		toUInt64(getSetting('readonly')) AS readonly, toFloat64(getSetting('max_execution_time')) AS seconds,
 		toUInt64(getSetting('max_memory_usage')) AS memory, toUInt64(getSetting('max_threads')) AS threads`); err != nil {
@@ -111,21 +112,9 @@ func (r *Reader) begin(caller context.Context) (ctx context.Context, end func(),
 	if r.places.Acquire(waiting, 1) != nil {
 		return nil, nil, cmp.Or(caller.Err(), ErrBusy)
 	}
-	ctx, stop := withoutDeadline(caller)
-	late := time.AfterFunc((maxSeconds+5)*time.Second, stop)
-	return clickhouse.Context(ctx, clickhouse.WithSettings(r.caps)), func() {
-		late.Stop()
+	ctx, stop := context.WithTimeout(caller, (maxSeconds+5)*time.Second)
+	return clickhouse.Context(store.HideDeadline(ctx), clickhouse.WithSettings(r.caps)), func() {
 		stop()
 		r.places.Release(1)
 	}, nil
-}
-
-// withoutDeadline ends when the caller's context does. The driver would turn a deadline into a setting.
-func withoutDeadline(caller context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(caller))
-	unlink := context.AfterFunc(caller, cancel)
-	return ctx, func() {
-		unlink()
-		cancel()
-	}
 }

@@ -3,6 +3,7 @@ package query_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -21,7 +22,7 @@ import (
 func checkConfinement(t *testing.T, server *testenv.Runtrail) {
 	for _, statement := range []string{
 		"DROP TABLE stored_runs", "TRUNCATE stored_runs", "INSERT INTO stored_runs (certname) SELECT 'x'", "CREATE TEMPORARY TABLE t (a UInt8)",
-		"SYSTEM STOP MERGES", "CREATE USER mine",
+		"SYSTEM STOP MERGES stored_runs", "CREATE USER mine",
 		"SELECT * FROM system.users", "SELECT * FROM system.processes", "SELECT * FROM system.server_settings", "SELECT * FROM file('users.xml', LineAsString)",
 	} {
 		refused(t, server, statement, "privileges", "readonly")
@@ -39,7 +40,7 @@ func checkConfinement(t *testing.T, server *testenv.Runtrail) {
 	defer own.Close()
 	address := own.Listener.Addr().String()
 	for _, source := range []string{
-		"url('" + own.URL + "', LineAsString)", "s3('" + own.URL + "/b/k', NOSIGN, 'LineAsString')", "remote('" + address + "', system.one)",
+		"url('" + own.URL + "', LineAsString)", "s3('" + own.URL + "/bucket/key', NOSIGN, 'LineAsString')", "remote('" + address + "', system.one)",
 		"mysql('" + address + "', d, t, u, p)", "executable('true', LineAsString, 'a String')",
 	} {
 		refused(t, server, "SELECT * FROM "+source, "privileges", "readonly")
@@ -76,46 +77,67 @@ func checkCrowd(t *testing.T, server *testenv.Runtrail) {
 }
 
 func TestASitesOwnReaderIsCheckedAndCapped(t *testing.T) {
-	writer, _ := testenv.Database(t)
-	address, err := url.Parse(writer)
+	t.Parallel()
+	const (
+		selects = "SELECT ON default.*"
+		caps    = "<max_execution_time>10</max_execution_time><max_memory_usage>1000000000</max_memory_usage>"
+	)
+	readers := []struct{ name, profile, grant, flaw string }{
+		{"plain", "", selects, ""},
+		{"capped", "<readonly>1</readonly>" + caps, selects, ""},
+		{"uncapped", "<readonly>1</readonly>", selects, "max_execution_time"},
+		{"changeable", "<readonly>2</readonly>" + caps, selects, "can change its limits"},
+		{"everywhere", "", "SELECT ON *.*", "SELECT ON *.*"},
+		{"logs", "", "SELECT ON system.query_log", "system.query_log"},
+		{"inserts", "", "SELECT, INSERT ON default.*", "INSERT"},
+		{"fetches", "", selects + ", URL ON *.*", "URL"},
+	}
+	// ClickHouse merges the files of this folder into its users. Each gets its grant by way of a role.
+	users := filepath.Join(t.TempDir(), "users.d")
+	err := os.Mkdir(users, 0o700)
+	for _, r := range readers {
+		err = errors.Join(err, os.WriteFile(filepath.Join(users, r.name+".xml"), fmt.Appendf(nil, `<clickhouse>
+			<profiles><%[1]s>%[2]s</%[1]s></profiles>
+			<roles><%[1]s_role><grants><query>GRANT %[3]s</query></grants></%[1]s_role></roles>
+			<users><%[1]s><password>p</password><profile>%[1]s</profile><grants><query>GRANT %[1]s_role</query></grants></%[1]s></users>
+		</clickhouse>`, r.name, r.profile, r.grant), 0o600))
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	address.Path = "default"
-	writer = address.String()
-	judge := func(name, settings, grant, want string) {
-		t.Helper()
-		testenv.Exec(t, writer, "CREATE USER "+name+" IDENTIFIED BY 'p' "+settings)
-		testenv.Exec(t, writer, "CREATE ROLE "+name+"_role")
-		testenv.Exec(t, writer, "GRANT "+grant+" TO "+name+"_role")
-		testenv.Exec(t, writer, "GRANT "+name+"_role TO "+name)
-		address.User = url.UserPassword(name, "p")
-		db, err := store.Open(address.String())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer db.Close()
-		reader, err := query.NewReader(t.Context(), db)
-		if want != "" {
-			if !errors.Is(err, query.ErrUnconfined) || !strings.Contains(err.Error(), want) {
-				t.Errorf("%s: got %v, want %q", name, err, want)
-			}
-			return
-		}
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		if result, err := reader.AdHoc(t.Context(), "SELECT getSetting('readonly') = 1 AND getSetting('max_memory_usage') > 0"); err != nil || string(result.Rows[0][0]) != "1" {
-			t.Errorf("%s: got %s, %v", name, result.Rows, err)
-		}
+	engine, err := chdb.Start(t.Context(), chdb.Options{Dir: filepath.Dir(users), Log: testenv.Log(t)})
+	if err != nil {
+		t.Fatal(err)
 	}
-	const selects, caps = "SELECT ON default.*", ", max_execution_time = 10, max_memory_usage = 1000000000"
-	judge("plain", "", selects, "")
-	judge("capped", "SETTINGS readonly = 1"+caps, selects, "")
-	judge("uncapped", "SETTINGS readonly = 1", selects, "max_execution_time")
-	judge("changeable", "SETTINGS readonly = 2"+caps, selects, "can change its limits")
-	judge("everywhere", "", "SELECT ON *.*", "SELECT ON *.*")
-	judge("logs", "", "SELECT ON system.query_log", "system.query_log")
-	judge("inserts", "", "SELECT, INSERT ON default.*", "INSERT")
-	judge("fetches", "", selects+", URL ON *.*", "URL")
+	defer engine.Close()
+
+	for _, r := range readers {
+		t.Run(r.name, func(t *testing.T) {
+			address, _ := url.Parse(engine.WriterURL("default"))
+			address.User = url.UserPassword(r.name, "p")
+			checkReader(t, address.String(), r.flaw)
+		})
+	}
+}
+
+func checkReader(t *testing.T, address, flaw string) {
+	db, err := store.Open(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	reader, err := query.NewReader(t.Context(), db)
+	if flaw != "" {
+		if !errors.Is(err, query.ErrUnconfined) || !strings.Contains(err.Error(), flaw) {
+			t.Errorf("got %v, want %q", err, flaw)
+		}
+		return
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := reader.AdHoc(t.Context(), "SELECT getSetting('readonly') = 1 AND getSetting('max_memory_usage') > 0")
+	if err != nil || string(result.Rows[0][0]) != "1" {
+		t.Errorf("got %s, %v", result.Rows, err)
+	}
 }

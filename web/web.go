@@ -110,24 +110,28 @@ func (p errorPage) title() string { return p.Title }
 // showError answers a browser with a page, and a program with JSON.
 func (s *site) showError(err error, c echo.Context) {
 	request := c.Request()
-	if c.Response().Committed || request.Context().Err() != nil {
+	if c.Response().Committed {
 		return
 	}
+	// A client that is slow, or has closed its half of the connection, still reads the answer. With none it would read 200.
+	isOver := request.Context().Err() != nil
 	status, message := http.StatusInternalServerError, err.Error()
 	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
 		status, message = refusal.Code, fmt.Sprint(refusal.Message)
+	} else if isOver {
+		status = http.StatusRequestTimeout
 	} else if down := s.StoreDown(request.Context()); down != nil {
 		status, message = http.StatusServiceUnavailable, fmt.Sprint(storeOutage(down).Message)
 	} else {
 		s.Log.ErrorContext(request.Context(), "a request failed", "path", request.URL.Path, "error", err)
 	}
 
-	if wantsPage(request) {
+	if wantsPage(request) && !isOver {
 		err = s.render(newVisit(c), status, "error", errorPage{http.StatusText(status), message})
 	} else {
 		err = c.JSON(status, api.Error{Message: message})
 	}
-	if err != nil {
+	if err != nil && !isOver {
 		s.Log.ErrorContext(request.Context(), "cannot show an error", "error", err)
 	}
 }

@@ -147,7 +147,7 @@ func hintFor(err error) string {
 		return "that server has no TLS: give runtrail serve --ssldir, or begin --nats with nats://"
 	case strings.Contains(text, "failed to verify certificate"):
 		return "for a server with Puppet's certificates, begin --nats with tls://; for another, see --nats-ca"
-	case strings.Contains(text, "remote error: tls"):
+	case strings.Contains(text, "remote error: tls"), strings.Contains(text, "closed by remote after TLS handshake"):
 		return "the server refuses this host's certificate, and its log says why"
 	}
 	return "check --nats, and that the server is up"

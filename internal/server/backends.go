@@ -107,6 +107,9 @@ func (s *Server) openPool(name, url string) (clickhouse.Conn, error) {
 		return nil, err
 	}
 	s.onClose(func() { _ = pool.Close() })
+	if s.embeddedClickHouse != nil {
+		return store.Observe(s.embeddedClickHouse.Confirmed(pool), name, s.metrics)
+	}
 	return store.Observe(pool, name, s.metrics)
 }
 
@@ -151,6 +154,7 @@ func (s *Server) clickHouseURLs(ctx context.Context) (writer, reader string, err
 		return "", "", err
 	}
 	s.onClose(engine.Close)
+	s.embeddedClickHouse = engine
 	if chdb.Confined() || s.config.AllowUnconfinedSQL {
 		reader = engine.ReaderURL(store.DefaultDatabase)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/metrics"
 	"github.com/runtrail/runtrail/internal/policy"
@@ -77,8 +78,9 @@ type Server struct {
 	config  Config
 	metrics *metrics.Metrics
 	ingest  ingest.Config
-	// embeddedNATS is nil if NATS is external.
-	embeddedNATS *natsd.Server
+	// Each is nil where the server is external.
+	embeddedNATS       *natsd.Server
+	embeddedClickHouse *chdb.Engine
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
 	pagesDB, watchDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -33,8 +34,19 @@ func ParseURL(address string) (*clickhouse.Options, error) {
 	if options.ConnMaxLifetime == 0 {
 		options.ConnMaxLifetime = time.Minute
 	}
+	options.DialStrategy = func(ctx context.Context, id int, options *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
+		return clickhouse.DefaultDialStrategy(HideDeadline(ctx), id, options, dial)
+	}
 	return options, nil
 }
+
+// HideDeadline returns a context that ends when ctx does, without saying when. The
+// driver turns a deadline into a setting, which ClickHouse refuses from a read-only user.
+func HideDeadline(ctx context.Context) context.Context { return hiddenDeadline{ctx} }
+
+type hiddenDeadline struct{ context.Context }
+
+func (hiddenDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 // Open returns a pool, which connects when it is used.
 func Open(address string) (clickhouse.Conn, error) {

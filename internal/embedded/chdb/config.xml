@@ -11,4 +11,9 @@
     <mark_cache_size>134217728</mark_cache_size>
     <!-- Retention drops whole days, however large. -->
     <max_partition_size_to_drop>0</max_partition_size_to_drop>
+    <!-- A full disk can leave any number of broken parts, which a start detaches: see confirm.go. -->
+    <merge_tree>
+        <max_suspicious_broken_parts>1000000</max_suspicious_broken_parts>
+        <max_suspicious_broken_parts_bytes>1000000000000000</max_suspicious_broken_parts_bytes>
+    </merge_tree>
 </clickhouse>

@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -45,6 +46,7 @@ type Engine struct {
 	Options
 	address                        string
 	writerPassword, readerPassword string
+	current                        atomic.Pointer[child]
 	stop                           context.CancelFunc
 	stopped                        chan struct{}
 }
@@ -101,6 +103,9 @@ func (e *Engine) supervise(ctx context.Context, child *child) {
 		case <-ctx.Done():
 			child.stop()
 			return
+		case <-time.After(mergeCheckInterval):
+			_ = e.checkWrites(ctx, child) // What matters ends the child.
+			continue
 		case <-child.exited:
 		}
 		for err := child.failure(); err != nil; child, err = e.spawn(ctx) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -42,6 +43,8 @@ type child struct {
 	lifeline io.Closer
 	output   tail
 	exited   chan struct{}
+	// failedWrite is why it was killed, if it was by [Engine.checkWrites].
+	failedWrite atomic.Bool
 }
 
 func (e *Engine) spawn(ctx context.Context) (*child, error) {
@@ -78,6 +81,7 @@ func (e *Engine) spawn(ctx context.Context) (*child, error) {
 		case <-time.After(25 * time.Millisecond):
 		}
 	}
+	e.current.Store(c)
 	return c, nil
 }
 
@@ -105,10 +109,22 @@ func (c *child) stop() {
 	}
 }
 
+func (c *child) hasExited() bool {
+	select {
+	case <-c.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 var errKilled = errors.New("it was killed, perhaps for want of memory")
 
 // failure describes why the process ended. Call it only after it has.
 func (c *child) failure() error {
+	if c.failedWrite.Load() {
+		return errFailedWrite
+	}
 	if status, ok := c.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
 		return errKilled
 	}
