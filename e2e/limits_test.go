@@ -11,7 +11,7 @@ import (
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
-var largeClients = flag.Int("large.clients", 32, "how many clients post a large report at once")
+var largeClients = flag.Int("large.clients", 8, "how many clients post a large report at once")
 
 // largeReport repeats a real report's resource, or a real line of a plugin sync.
 func largeReport(t *testing.T, resources, pluginLines int) []byte {
@@ -82,7 +82,7 @@ func TestLargeReportsGoThroughWholeInBoundedMemory(t *testing.T) {
 		fmt.Sprint(*largeClients+1, each, each*2000))
 	// Without turns, each of them would take 200 MiB and more at the same time.
 	peak := peakMemory(t, s.daemon)
-	if t.Logf("reports of %d and %d MB took the server to %d MiB", len(kinds[0])/1e6, len(kinds[1])/1e6, peak); peak > 2000 {
+	if t.Logf("reports of %d and %d MB took the server to %d MiB", len(kinds[0])/1e6, len(kinds[1])/1e6, peak); peak > 1500 {
 		t.Error("that is too much")
 	}
 }

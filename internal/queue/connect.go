@@ -74,6 +74,7 @@ type Queue struct {
 	jetstream.JetStream
 	// lastFailure is why the last attempt to connect failed.
 	lastFailure atomic.Pointer[error]
+	refusal     atomic.Pointer[error]
 	calm        atomic.Pointer[calm]
 }
 
@@ -159,8 +160,19 @@ func reconnectDelay(attempts int) time.Duration {
 	return ceiling/2 + rand.N(ceiling/2)
 }
 
-// Down says why there is no connection, or returns nil if there is one.
+// Refuse fails every message with cause, those on their way too, until it is called with nil.
+func (q *Queue) Refuse(cause error) {
+	q.refusal.Store(&cause)
+	if cause != nil {
+		q.interrupt(cause)
+	}
+}
+
+// Down says why nothing can be sent, or returns nil if it can.
 func (q *Queue) Down() error {
+	if refusal := q.refusal.Load(); refusal != nil && *refusal != nil {
+		return *refusal
+	}
 	if q.Conn().IsConnected() {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-	"github.com/nats-io/nats.go"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
@@ -32,31 +31,39 @@ func (s *Server) openQueue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var options []nats.Option
 	if s.config.NATS.URL == "" {
-		if s.config.NATS.HasCredentials() {
-			return errors.New("--nats-creds, --nats-nkey, --nats-cert and --nats-ca go with --nats; for the embedded NATS, see --ssldir")
-		}
-		embedded, err := natsd.Start(ctx, natsd.Options{
-			Dir: filepath.Join(s.config.DataDir, natsFolder), Address: s.config.NATSListen, Gate: gate, Log: s.config.Log,
-		})
-		if errors.Is(err, syscall.ENOSPC) {
-			return fmt.Errorf("start the embedded NATS: %w", err)
-		} else if err != nil {
-			return fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
-		}
-		s.onClose(embedded.Close)
-		s.embeddedNATS = embedded
-		if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
-			s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
-		}
-		options = embedded.OwnClient()
+		s.ingest.Queue, err = s.startNATS(ctx, gate, certname)
+	} else {
+		s.ingest.Queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log)
 	}
-	if s.ingest.Queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log, options...); err != nil {
+	if err != nil {
 		return err
 	}
 	s.onClose(s.ingest.Queue.Close)
 	return ingest.CreateStreams(ctx, s.ingest.Queue)
+}
+
+func (s *Server) startNATS(ctx context.Context, gate *natsd.Gate, certname string) (*queue.Queue, error) {
+	if s.config.NATS.HasCredentials() {
+		return nil, errors.New("--nats-creds, --nats-nkey, --nats-cert and --nats-ca go with --nats; for the embedded NATS, see --ssldir")
+	}
+	embedded, err := natsd.Start(ctx, natsd.Options{
+		Dir: filepath.Join(s.config.DataDir, natsFolder), Address: s.config.NATSListen, Gate: gate, Log: s.config.Log,
+	})
+	if errors.Is(err, syscall.ENOSPC) {
+		return nil, fmt.Errorf("start the embedded NATS: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
+	}
+	s.onClose(embedded.Close)
+	if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
+		s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
+	}
+	q, err := queue.Connect(queue.Address{}, "runtrail", s.config.Log, embedded.OwnClient()...)
+	if err == nil {
+		embedded.OnFailure(q.Refuse)
+	}
+	return q, err
 }
 
 func (s *Server) openStore(ctx context.Context) error {

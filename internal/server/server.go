@@ -18,7 +18,6 @@ import (
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/metrics"
 	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/puppetssl"
@@ -78,8 +77,7 @@ type Server struct {
 	config  Config
 	metrics *metrics.Metrics
 	ingest  ingest.Config
-	// Each is nil where the server is external.
-	embeddedNATS       *natsd.Server
+	// embeddedClickHouse is nil if ClickHouse is external.
 	embeddedClickHouse *chdb.Engine
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
 	pagesDB, watchDB clickhouse.Conn

@@ -67,8 +67,5 @@ func (s *Server) allRoutes(alerts *alert.Engine, packer *queue.Packer) *echo.Ech
 }
 
 func (s *Server) backlog(ctx context.Context) (ingest.Backlog, error) {
-	if s.embeddedNATS != nil && s.embeddedNATS.Failure() != nil { // It would still answer questions.
-		return ingest.Backlog{}, s.embeddedNATS.Failure()
-	}
 	return ingest.ReadBacklog(ctx, s.ingest.Queue)
 }

@@ -43,9 +43,11 @@ type Server struct {
 	options Options
 	address net.Addr
 	current atomic.Pointer[server.Server]
-	failure atomic.Pointer[error]
-	stop    context.CancelFunc
-	stopped chan struct{}
+	// failing is the supervisor's own.
+	failing   bool
+	onFailure atomic.Pointer[func(error)]
+	stop      context.CancelFunc
+	stopped   chan struct{}
 }
 
 // Start returns once the server takes connections.

@@ -2,7 +2,7 @@ package natsd
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -40,27 +40,23 @@ func (s *Server) supervise(ctx context.Context) {
 }
 
 func (s *Server) restart(ctx context.Context, broken *server.Server, complaint string) {
-	// While there is no room it stays up, so that senders are told why and what is queued can be stored.
+	// While there is no room it stays up, so that what is queued can be stored.
 	err := durable.CheckRoom(s.options.Dir, room)
 	if err == nil {
 		shutDown(broken)
 		err = s.launch(ctx, s.address.String())
 	}
 	if err == nil {
-		s.failure.Store(nil)
 		s.options.Log.Warn("started the embedded NATS again", "after", complaint)
-		return
+	} else if err = fmt.Errorf("the embedded NATS cannot write, so no run is taken: %w", err); !s.failing && ctx.Err() == nil {
+		s.options.Log.Error(err.Error())
 	}
-	failure := errors.New("the embedded NATS cannot write, so no run is taken: " + err.Error())
-	if s.failure.Swap(&failure) == nil && ctx.Err() == nil {
-		s.options.Log.Error(failure.Error())
+	s.failing = err != nil
+	if tell := s.onFailure.Load(); tell != nil {
+		(*tell)(err)
 	}
 }
 
-// Failure says why the server takes no message, or returns nil if it does.
-func (s *Server) Failure() error {
-	if failure := s.failure.Load(); failure != nil {
-		return *failure
-	}
-	return nil
-}
+// OnFailure has tell called with why the server takes no message, and with nil once it does again.
+// JetStream does not answer a message that it cannot write, so a sender would wait out its time.
+func (s *Server) OnFailure(tell func(error)) { s.onFailure.Store(&tell) }
