@@ -20,6 +20,7 @@ type proxy struct {
 
 func newProxy(t *testing.T, upstream string) proxy {
 	t.Helper()
+	zerolog.SetGlobalLevel(zerolog.Disabled) // Its toxics log apart from their server.
 	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
 	p := proxy{toxiproxy.NewProxy(owner, upstream, testenv.FreeAddress(t), upstream), t}
 	p.must(p.Start())

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -90,11 +91,16 @@ func checkGrants(ctx context.Context, db clickhouse.Conn) error {
 		if !strings.HasPrefix(grant, "GRANT ") || !strings.Contains(grant, " ON ") { // A revocation, or a role.
 			continue
 		}
-		if match := harmlessGrant.FindStringSubmatch(grant); match == nil || strings.HasPrefix("system", strings.Trim(match[1], "`*")) {
+		if match := harmlessGrant.FindStringSubmatch(grant); match == nil || coversSystem(match[1]) {
 			return fmt.Errorf("%w: it has %.150q, and may have only SELECT on Runtrail's database", ErrUnconfined, grant)
 		}
 	}
 	return rows.Err()
+}
+
+func coversSystem(databases string) bool {
+	covers, err := path.Match(strings.ReplaceAll(databases, "`", ""), "system")
+	return covers || err != nil
 }
 
 // Apart returns a reader with places of its own.

@@ -88,6 +88,7 @@ func TestASitesOwnReaderIsCheckedAndCapped(t *testing.T) {
 		{"uncapped", "<readonly>1</readonly>", selects, "max_execution_time"},
 		{"changeable", "<readonly>2</readonly>" + caps, selects, "can change its limits"},
 		{"everywhere", "", "SELECT ON *.*", "SELECT ON *.*"},
+		{"wildcard", "", "SELECT ON sys*.*", "sys*"},
 		{"logs", "", "SELECT ON system.query_log", "system.query_log"},
 		{"inserts", "", "SELECT, INSERT ON default.*", "INSERT"},
 		{"fetches", "", selects + ", URL ON *.*", "URL"},

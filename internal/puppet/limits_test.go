@@ -26,11 +26,11 @@ func TestWhatIsOverALimitIsRefusedByItsName(t *testing.T) {
 	refused(withLogs("", "["+strings.Repeat("{},", 2_600_000)+"]"), "5 million values")
 	refused([]byte(`{"host": "a", "logs": [`+strings.Repeat("0,", 5_000_001)+"0]}"), "5 million values")
 
-	laughs := "a0: &a0 [x]\n"
+	laughs := []byte("a0: &a0 [x]\n")
 	for i := range 12 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		laughs = fmt.Appendf(laughs, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
-	refused(withLogs(laughs, "[{message: *a12}]"), "aliases")
+	refused(withLogs(string(laughs), "[{message: *a12}]"), "aliases")
 	refused(withLogs("long: &long "+strings.Repeat("x", 100_000), "["+strings.Repeat("{message: *long}, ", 1000)+"]"), "aliases")
 	refused(withLogs("", "[{message: &self [*self]}]"), "nesting")
 }

@@ -54,10 +54,8 @@ func TestDiffsAreDroppedUnlessAskedFor(t *testing.T) {
 }
 
 func TestDiffsAreDroppedFromLogs(t *testing.T) {
-	syslog := ""
-	for line := range strings.SplitSeq("\n"+unified+"\n"+changed, "\n") {
-		syslog += "2026-01-02T03:04:05+00:00 web01 puppet-agent[7]: (" + content + ") " + line + "\n"
-	}
+	prefix := "2026-01-02T03:04:05+00:00 web01 puppet-agent[7]: (" + content + ") "
+	syslog := prefix + strings.ReplaceAll("\n"+unified+"\n"+changed, "\n", "\n"+prefix) + "\n"
 	for _, log := range []string{syslog, "Notice: " + content + ": \n" + unified + "\n\nNotice: " + content + ": " + changed + "\n"} {
 		for result := range inputs.Read(inputs.Find([]string{inputs.Stdin}), strings.NewReader(log), agentlog.Clock{}) {
 			if got := messages(redact.Rules{}, result.LogRuns[0].Run); !slices.Equal(got, []string{"[diff dropped]", changed}) {
