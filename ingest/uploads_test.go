@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -26,9 +27,9 @@ func TestUploadsPastTheirBudgetAreRefusedAndGiveItBack(t *testing.T) {
 }
 
 func TestLargeReportsTakeTurnsAndSmallOnesPassThem(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	synctest.Test(t, func(t *testing.T) {
 		u, large := newUploads(), bytes.Repeat([]byte("a"), 6<<20)
-		u.large = semaphore.NewWeighted(13 << 20)
 		reading, finish := make(chan int, 4), make(chan struct{})
 		upload := func(body io.Reader) {
 			go func() {
