@@ -946,7 +946,7 @@ components:
         receivers: {type: array, items: {$ref: '#/components/schemas/Receiver'}}
     Rule:
       type: object
-      required: [name, signal, condition, labels, state, evaluated_at, error, value, summary, too_few_runs, left_out, alerts, history]
+      required: [name, signal, condition, labels, state, evaluated_at, error, seconds, value, summary, too_few_runs, left_out, alerts, history]
       properties:
         name: {type: string}
         signal: {type: string, description: pipeline for Runtrail's own two}
@@ -955,6 +955,7 @@ components:
         state: {type: string, enum: [inactive, pending, firing]}
         evaluated_at: {type: string, format: date-time, nullable: true}
         error: {type: string, description: Why the last evaluation failed}
+        seconds: {type: number, description: How long its queries took}
         value: {type: number, nullable: true, description: That of the worst group}
         summary: {type: string, description: That group in words}
         too_few_runs: {type: boolean, description: 'It is past the threshold, and under min_runs or min_affected'}

@@ -1,9 +1,9 @@
--- Brings the compared findings of the runs from SINCE on up to date, and writes only
+-- Brings the compared findings of the runs between two times up to date, and writes only
 -- what has changed. A finding that another one of its run explains takes that one's
 -- cause, so that a 403 with its churn and flapping is one problem.
 INSERT INTO stored_findings (
     certname, started_second, transaction_hash, kind, subject, version, compared, holds,
-    started_at, received_at, cause, message, detail, seconds, other_run_id, puppet_version, compiler, code_commit)
+    stored_at, started_at, ended_at, received_at, environment, cause, message, detail, seconds, other_run_id, puppet_version, compiler, code_commit)
 WITH
     own AS
     (
@@ -14,13 +14,14 @@ WITH
             groupArrayIf((cause, message, subject), kind = 'error') AS errors,
             max(kind = 'empty_catalog') AS emptied
         FROM run_problems
-        WHERE started_second >= toDateTime(SINCE, 'UTC') - INTERVAL 7 DAY AND kind IN ('fallback', 'error', 'empty_catalog')
+        WHERE started_second >= toDateTime(SINCE, 'UTC') - INTERVAL 7 DAY AND started_second < UNTIL AND kind IN ('fallback', 'error', 'empty_catalog')
         GROUP BY run_id
     ),
     explained AS
     (
         SELECT
-            c.run_id AS run_id, kind, detail, churn_seconds AS seconds, other_run_id, about,
+            certname, toDateTime(started_at, 'UTC') AS started_second, reinterpretAsUInt32(reverse(unhex(substring(c.run_id, 18, 8)))) AS transaction_hash,
+            kind, detail, churn_seconds AS seconds, other_run_id, about,
             if(kind = 'changes_every_run', about, '') AS subject,
             arrayFirst(e -> if(kind = 'cohort_failure', e.3 = about, e.1 != 'resource'), errors) AS error,
             -- The run that loses the plugins comes before the first that is seen to flap.
@@ -36,7 +37,7 @@ WITH
                 kind = 'stale_catalog' AND fallback.1 != '', fallback,
                 kind = 'resource_collapse' AND emptied, ('empty_catalog', ''),
                 (kind, about)) AS problem
-        FROM compared_findings(since = SINCE, until = '2100-01-01 00:00:00') AS c
+        FROM compared_findings(since = SINCE, until = BEYOND) AS c
         -- A run that puts plugins back is explained by the one that lost them.
         LEFT JOIN own ON own.run_id = if(kind = 'plugin_churn' AND other_run_id != '', other_run_id, c.run_id)
         ARRAY JOIN subjects AS about
@@ -45,21 +46,21 @@ WITH
     (
         SELECT
             certname, started_second, transaction_hash, kind, subject, true AS found_now,
-            (started_at, received_at, problem.1, problem.2, detail, seconds, other_run_id,
+            (started_at, ended_at, received_at, toString(environment), problem.1, problem.2, detail, seconds, other_run_id,
                 toString(puppet_version), if(catalog_source = 'cache', '', toString(compiler)),
                 if(catalog_source = 'cache', '', toString(code_commit))) AS content
-        FROM (SELECT * FROM runs WHERE started_second >= SINCE) AS r
-        JOIN explained USING (run_id)
+        FROM (SELECT * FROM runs WHERE started_second >= SINCE AND started_second < UNTIL) AS r
+        JOIN explained USING (certname, started_second, transaction_hash)
         UNION ALL
         SELECT
             toString(certname), started_second, transaction_hash, toString(kind), subject, false,
-            (started_at, received_at, toString(cause), message, detail, seconds, other_run_id,
+            (started_at, ended_at, received_at, toString(environment), toString(cause), message, detail, seconds, other_run_id,
                 toString(puppet_version), toString(compiler), toString(code_commit))
         FROM stored_findings FINAL
-        WHERE started_second >= SINCE AND compared AND holds
+        WHERE started_second >= SINCE AND started_second < UNTIL AND compared AND holds
     )
 SELECT
-    certname, started_second, transaction_hash, kind, subject, toUnixTimestamp64Micro(now64(6)), true, max(found_now),
+    certname, started_second, transaction_hash, kind, subject, toUnixTimestamp64Micro(now64(6)), true, max(found_now), STORED,
     untuple(argMax(content, found_now))
 FROM both
 GROUP BY certname, started_second, transaction_hash, kind, subject

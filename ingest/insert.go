@@ -21,8 +21,7 @@ type insertion struct {
 	heartbeats []*heartbeatRow
 	shippers   []*shipperRow
 
-	// earliest is the first time that the runs and labels speak of, or nil if there are none.
-	earliest *time.Time
+	began time.Time
 
 	spans     processing
 	runTraces *runtrace.Exporter
@@ -36,20 +35,18 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 	switch {
 	case record.Run != nil:
 		diagnosis := diagnose.Run(record.Run)
-		row := newRunRow(record.Run, &diagnosis, received)
+		row := newRunRow(record.Run, &diagnosis, received, i.began)
 		for _, symptom := range diagnosis.Symptoms() {
 			i.findings = append(i.findings, newFindingRow(row, symptom))
 		}
 		i.runs = append(i.runs, row)
-		i.speaksOf(record.Run.StartedAt)
 		if i.runTraces != nil {
 			i.onceStored = append(i.onceStored, func() { i.runTraces.Export(record.Run, &diagnosis, delivery) })
 		}
 	case record.Labels != nil:
 		for name, value := range record.Labels.Values {
-			i.labels = append(i.labels, &labelRow{record.Labels.Certname, name, value, record.Labels.CollectedAt})
+			i.labels = append(i.labels, &labelRow{record.Labels.Certname, name, value, record.Labels.CollectedAt, i.began})
 		}
-		i.speaksOf(record.Labels.CollectedAt)
 	case record.Shipper != nil:
 		i.shippers = append(i.shippers, newShipperRow(record.Shipper, received))
 	default:
@@ -57,10 +54,15 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 	}
 }
 
-func (i *insertion) speaksOf(t time.Time) {
-	if i.earliest == nil || t.Before(*i.earliest) {
-		i.earliest = &t
+// news leaves out the start of a run that is about to be removed, or a clock set to 1970 would have all of the history judged each time.
+func (i *insertion) news(retention *Retention) news {
+	n := news{storedSince: i.began, earliest: i.began}
+	for _, row := range i.runs {
+		if !retention.expired(row.StartedSecond) {
+			n = n.and(news{i.began, row.StartedSecond})
+		}
 	}
+	return n
 }
 
 func (i *insertion) send(ctx context.Context, db clickhouse.Conn) error {

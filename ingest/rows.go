@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"math"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
@@ -14,6 +15,7 @@ type runRow struct {
 	TransactionHash uint32             `ch:"transaction_hash"`
 	Fullness        uint64             `ch:"fullness"`
 	ReceivedAt      time.Time          `ch:"received_at"`
+	StoredAt        time.Time          `ch:"stored_at"`
 	Timings         map[string]float64 `ch:"timings"`
 
 	SlowestResource []string  `ch:"slowest.resource"`
@@ -54,6 +56,7 @@ type labelRow struct {
 	Name        string    `ch:"name"`
 	Value       string    `ch:"value"`
 	CollectedAt time.Time `ch:"collected_at"`
+	StoredAt    time.Time `ch:"stored_at"`
 }
 
 // findingRow is a row of stored_findings.
@@ -66,7 +69,10 @@ type findingRow struct {
 	Compared        bool      `ch:"compared"`
 	Holds           bool      `ch:"holds"`
 	StartedAt       time.Time `ch:"started_at"`
+	EndedAt         time.Time `ch:"ended_at"`
 	ReceivedAt      time.Time `ch:"received_at"`
+	StoredAt        time.Time `ch:"stored_at"`
+	Environment     string    `ch:"environment"`
 	OtherRunID      string    `ch:"other_run_id"`
 	PuppetVersion   string    `ch:"puppet_version"`
 	Compiler        string    `ch:"compiler"`
@@ -106,6 +112,7 @@ func newFindingRow(of *runRow, symptom diagnose.Symptom) *findingRow {
 	row := &findingRow{
 		Symptom: symptom, Certname: of.Certname, StartedSecond: of.StartedSecond, TransactionHash: of.TransactionHash,
 		Version: of.Fullness, Holds: true, StartedAt: *of.StartedAt, ReceivedAt: of.ReceivedAt, PuppetVersion: of.PuppetVersion,
+		EndedAt: of.endedAt(), StoredAt: of.StoredAt, Environment: of.Environment,
 	}
 	if of.CatalogSource != diagnose.FromCache { // A cached catalog names the last code that worked, which is not to blame.
 		row.Compiler, row.CodeCommit = of.Compiler, of.CodeCommit
@@ -113,11 +120,20 @@ func newFindingRow(of *runRow, symptom diagnose.Symptom) *findingRow {
 	return row
 }
 
-func newRunRow(r *run.Run, d *diagnose.Diagnosis, received time.Time) *runRow {
+// endedAt is that of the runs view.
+func (r *runRow) endedAt() time.Time {
+	ended := r.StartedSecond.Unix()
+	if r.DurationSeconds != nil {
+		ended += int64(min(max(*r.DurationSeconds, 0), math.MaxUint32))
+	}
+	return time.Unix(min(ended, r.ReceivedAt.Unix()), 0)
+}
+
+func newRunRow(r *run.Run, d *diagnose.Diagnosis, received, stored time.Time) *runRow {
 	id := r.ID()
 	row := &runRow{
 		Summary: d.Summary, StartedSecond: id.Second, TransactionHash: id.Transaction,
-		Fullness: r.Fullness(), ReceivedAt: received, Timings: r.Timings,
+		Fullness: r.Fullness(), ReceivedAt: received, StoredAt: stored, Timings: r.Timings,
 		SyncFrom: run.KnownTime(d.Sync.From), SyncTo: run.KnownTime(d.Sync.To),
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
 	}

@@ -155,7 +155,7 @@ func (w *Worker) storeAll(ctx context.Context, load []delivery) bool {
 
 func (w *Worker) storeOrWait(ctx context.Context, load []delivery) error {
 	for failures := 0; len(load) > 0; failures++ {
-		rows := &insertion{runTraces: w.config.RunTraces}
+		rows := &insertion{began: time.Now(), runTraces: w.config.RunTraces}
 		err := w.store(ctx, load, rows, failures > 0)
 		rows.spans.end(err)
 		if err == nil || errors.Is(err, store.ErrUnfit) {
@@ -192,8 +192,8 @@ func (w *Worker) store(running context.Context, load []delivery, rows *insertion
 		return err
 	}
 	w.config.Counters.stored.Add(ctx, int64(len(rows.runs)))
-	if rows.earliest != nil {
-		w.config.Judge.note(*rows.earliest)
+	if len(rows.runs)+len(rows.labels) > 0 {
+		w.config.Judge.note(rows.news(w.config.Retention))
 	}
 	return nil
 }

@@ -1,14 +1,12 @@
 package ingest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"runtime"
 
-	"github.com/klauspost/compress/s2"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/runtrail/runtrail/internal/puppet"
@@ -18,7 +16,6 @@ const (
 	// maxHeld bounds all the bodies that are arriving, or waiting for their turn. A report is
 	// held compressed, to about a tenth, and a slow client takes only what it has sent.
 	maxHeld   = 256 << 20
-	blockSize = 64 << 10
 	// largeReport is where a report begins to count against memory more than against a core.
 	largeReport = 4 << 20
 )
@@ -41,13 +38,9 @@ func newUploads() *uploads {
 
 // inTurn takes in a whole report, and then waits for its turn to hand the text to read.
 func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []byte) error) error {
-	held := &heldBytes{budget: u.held}
+	held := &heldText{heldBytes: heldBytes{budget: u.held}}
 	defer held.release()
-	compressor := s2.NewWriter(held, s2.WriterConcurrency(1), s2.WriterBlockSize(blockSize))
-	size, err := puppet.Unpack(struct{ io.Writer }{compressor}, body) // Its ReadFrom would take a cut body for a whole one.
-	if err == nil {
-		err = compressor.Close()
-	}
+	size, err := puppet.Unpack(held, body)
 	if err != nil {
 		return err
 	}
@@ -60,8 +53,8 @@ func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []b
 		return errors.Join(errBusy, err)
 	}
 	defer lane.Release(weight)
-	raw := make([]byte, size)
-	if _, err := io.ReadFull(s2.NewReader(bytes.NewReader(held.content), s2.ReaderMaxBlockSize(blockSize)), raw); err != nil {
+	raw, err := held.unpack(size)
+	if err != nil {
 		return err
 	}
 	text, err := puppet.Text(raw)
@@ -71,18 +64,3 @@ func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []b
 	return read(text)
 }
 
-// heldBytes is a buffer that refuses to grow past a budget, since waiting with a part of it could deadlock.
-type heldBytes struct {
-	budget  *semaphore.Weighted
-	content []byte
-}
-
-func (h *heldBytes) Write(p []byte) (int, error) {
-	if !h.budget.TryAcquire(int64(len(p))) {
-		return 0, errBusy
-	}
-	h.content = append(h.content, p...)
-	return len(p), nil
-}
-
-func (h *heldBytes) release() { h.budget.Release(int64(len(h.content))) }

@@ -15,6 +15,8 @@ CREATE TABLE IF NOT EXISTS stored_runs
                               leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname),
     fullness              UInt64 CODEC(ZSTD),
     received_at           DateTime('UTC') DEFAULT now() CODEC(Delta, ZSTD),
+    -- By which the judge finds what is new.
+    stored_at             DateTime('UTC') CODEC(Delta, ZSTD),
 
     started_at            DateTime64(3, 'UTC') CODEC(Delta, ZSTD),
     duration_seconds      Nullable(Float64) CODEC(ZSTD),
@@ -82,12 +84,22 @@ CREATE TABLE IF NOT EXISTS stored_runs
     sync_from             Nullable(DateTime64(3, 'UTC')),
     sync_to               Nullable(DateTime64(3, 'UTC')),
     churn_from            Nullable(DateTime64(3, 'UTC')),
-    churn_to              Nullable(DateTime64(3, 'UTC'))
+    churn_to              Nullable(DateTime64(3, 'UTC')),
+
+    log_text              String ALIAS lowerUTF8(arrayStringConcat(arrayConcat(`log.source`, `log.message`), '\n')),
+    INDEX by_log_text log_text TYPE ngrambf_v1(5, 16384, 2, 0) GRANULARITY 1,
+    INDEX by_stored_at stored_at TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(fullness)
 PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
+    -- A node's runs of one day cost a granule to read.
+    index_granularity = 2048,
+    -- A wide part has a file to sync for each column.
+    min_bytes_for_wide_part = 67108864,
+    -- A day that is one part has no copies to look for.
+    min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1;
 
 CREATE OR REPLACE VIEW runs AS
 SELECT

@@ -10,7 +10,8 @@ CREATE TABLE IF NOT EXISTS stored_labels
     certname     String,
     name         LowCardinality(String),
     value        String,
-    collected_at DateTime64(3, 'UTC')
+    collected_at DateTime64(3, 'UTC'),
+    stored_at    DateTime('UTC')
 )
 ENGINE = ReplacingMergeTree(collected_at)
 ORDER BY (certname, name)
@@ -84,7 +85,7 @@ CREATE TABLE IF NOT EXISTS stored_policy
 ENGINE = ReplacingMergeTree(written_at)
 ORDER BY tuple();
 
--- What a node's runs and labels add up to, which ingest's judge writes again when they change.
+-- What a node's runs, findings and labels add up to, which ingest's judge writes again when they change.
 CREATE TABLE IF NOT EXISTS stored_nodes
 (
     certname               String,
@@ -108,11 +109,23 @@ CREATE TABLE IF NOT EXISTS stored_nodes
     usual_interval_seconds Nullable(UInt32),
     cleared_before         DateTime64(3, 'UTC'),
     clock_skew_seconds     Nullable(Int64),
-    labels                 Map(String, String)
+    labels                 Map(String, String),
+    active                 Array(Tuple(kind String, cause String, impact String, message String)),
+    -- The runs before this day can change none of the above but the counts, which are kept by day.
+    settled_before         Date,
+    runs_by_day            Map(Date, UInt32)
 )
 ENGINE = ReplacingMergeTree(summed_at)
 ORDER BY certname
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+
+-- The judge has seen all that was stored before the latest of these times.
+CREATE TABLE IF NOT EXISTS stored_passes
+(
+    judged_until DateTime('UTC')
+)
+ENGINE = ReplacingMergeTree(judged_until)
+ORDER BY tuple();
 
 -- Adds what changes with the time and the policy. docs/nodes.md gives the rules in words.
 CREATE OR REPLACE VIEW nodes AS
@@ -147,4 +160,4 @@ FROM stored_nodes AS n FINAL
 LEFT JOIN stored_heartbeats AS beat FINAL USING (certname)
 LEFT JOIN stored_retirements AS by_hand FINAL USING (certname)
 -- The retention may have taken its last run.
-WHERE latest_second >= (SELECT minOrNull(started_second) FROM stored_runs);
+WHERE latest_second >= (SELECT min(started_second) FROM stored_runs HAVING count() > 0);

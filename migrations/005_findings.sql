@@ -18,7 +18,10 @@ CREATE TABLE IF NOT EXISTS stored_findings
     holds            Bool,
 
     started_at       DateTime64(3, 'UTC') CODEC(Delta, ZSTD),
+    ended_at         DateTime('UTC') CODEC(Delta, ZSTD),
     received_at      DateTime('UTC') CODEC(Delta, ZSTD),
+    stored_at        DateTime('UTC') CODEC(Delta, ZSTD),
+    environment      LowCardinality(String),
     cause            LowCardinality(String),
     message          String CODEC(ZSTD),
     impact           LowCardinality(String),
@@ -27,20 +30,35 @@ CREATE TABLE IF NOT EXISTS stored_findings
     other_run_id     String CODEC(ZSTD),
     puppet_version   LowCardinality(String),
     compiler         LowCardinality(String),
-    code_commit      LowCardinality(String)
+    code_commit      LowCardinality(String),
+
+    -- A harmless fallback is a problem apart, or one that a site has always had would
+    -- hide the day on which it began to do harm.
+    problem          UInt64 MATERIALIZED cityHash64(cause, message, impact = 'none') CODEC(ZSTD),
+    INDEX by_stored_at stored_at TYPE minmax GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version)
 PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash, kind, subject)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
+    index_granularity = 2048, min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1;
+
+-- When each problem was first and last seen on a day. The judge writes a day's row again, whole.
+CREATE TABLE IF NOT EXISTS stored_problem_days
+(
+    day       Date,
+    summed_at DateTime64(6, 'UTC'),
+    sightings Array(Tuple(problem UInt64, first DateTime64(3, 'UTC'), last DateTime64(3, 'UTC')))
+)
+ENGINE = ReplacingMergeTree(summed_at)
+ORDER BY day
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- A harmless fallback is a problem apart, or one that a site has always had would
--- hide the day on which it began to do harm.
 CREATE OR REPLACE VIEW run_problems AS
 SELECT
     concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
-    leftPad(lower(hex(cityHash64(cause, message, impact = 'none'))), 16, '0') AS problem_id,
+    leftPad(lower(hex(problem)), 16, '0') AS problem_id,
     CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
     puppet_version, compiler, code_commit, received_at, started_second, transaction_hash
 FROM stored_findings FINAL

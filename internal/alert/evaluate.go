@@ -59,9 +59,11 @@ func (e *Engine) read(ctx context.Context) round {
 			reads.Go(func() error {
 				soon, cancel := context.WithTimeout(ctx, ruleTimeout)
 				defer cancel()
+				began := time.Now()
 				if read.surveys[i], read.failures[i] = e.config.survey(soon, r, query.Now(read.now)); read.failures[i] != nil {
 					return e.ping(ctx)
 				}
+				read.surveys[i][0].took = time.Since(began)
 				return nil
 			})
 		}

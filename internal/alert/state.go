@@ -68,6 +68,8 @@ type ruleState struct {
 type Outcome struct {
 	EvaluatedAt *time.Time `json:"evaluated_at"`
 	Error       string     `json:"error"`
+	// Seconds is how long its queries took.
+	Seconds float64 `json:"seconds"`
 	// Value is that of the worst group, or nil if there is nothing to go by.
 	Value   *float64 `json:"value"`
 	Summary string   `json:"summary"`
@@ -135,7 +137,7 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 }
 
 func (r *Rule) outcomeOf(found survey) Outcome {
-	outcome := Outcome{EvaluatedAt: &found.at, succeededAt: found.at.Unix()}
+	outcome := Outcome{EvaluatedAt: &found.at, Seconds: found.took.Seconds(), succeededAt: found.at.Unix()}
 	if len(found.readings) > 0 {
 		worst := found.readings[0]
 		outcome.Value, outcome.Summary = &worst.value, r.summarize(worst)

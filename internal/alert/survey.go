@@ -41,6 +41,7 @@ type survey struct {
 	unknown map[string]bool
 	// rows counts those that it was made from.
 	rows int
+	took time.Duration
 }
 
 // Sources are what rules read.

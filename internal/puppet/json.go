@@ -2,11 +2,17 @@ package puppet
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
+
+// lenient takes what Ruby can write: a repeated key, and half of a character.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // jsonKinds tells JSON objects apart by a key that only the one kind has at its top.
 var jsonKinds = []struct {
@@ -48,16 +54,15 @@ func parseJSON(input []byte) (documents []Document) {
 	if err := checkValues(input, ","); err != nil {
 		return []Document{{Err: err}}
 	}
-	decoder := json.NewDecoder(bytes.NewReader(input))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(input), lenient)
 	inList := input[0] == '['
 	if inList {
-		_, _ = decoder.Token() // It is the bracket just seen.
+		_, _ = decoder.ReadToken() // It is the bracket just seen.
 	}
-	for decoder.More() {
-		rest := input[decoder.InputOffset():]
-		var object json.RawMessage
-		err := decoder.Decode(&object)
-		switch parse := jsonKind(rest); {
+	for decoder.PeekKind() != ']' && decoder.PeekKind() != '}' && decoder.InputOffset() < int64(len(input)) {
+		begin := decoder.InputOffset()
+		keys, err := readKeys(decoder)
+		switch parse := jsonKind(keys); {
 		case parse == nil && len(documents) == 0:
 			return nil
 		case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
@@ -67,35 +72,39 @@ func parseJSON(input []byte) (documents []Document) {
 		case parse == nil:
 			documents = append(documents, Document{Err: fmt.Errorf("its JSON object %d is neither a report nor facts", len(documents)+1)})
 		default:
-			documents = append(documents, parse(object))
+			documents = append(documents, parse(bytes.TrimLeft(input[begin:decoder.InputOffset()], ", \t\r\n")))
 		}
 	}
-	if _, err := decoder.Token(); inList && err != nil {
+	if _, err := decoder.ReadToken(); inList && err != nil {
 		documents = append(documents, Document{Err: cutOff("the JSON list is not closed")})
 	}
 	return documents
 }
 
-// jsonKind returns the parser of the object that a text starts with. It reads as
-// many keys as it can, so that a cut-off object is still known for what it is.
-func jsonKind(input []byte) func([]byte) Document {
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimLeft(input, ", \t\r\n")))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') {
-		return nil
+// readKeys reads past a value. It returns as many of an object's keys as it can,
+// so that a cut-off one is still known for what it is.
+func readKeys(decoder *jsontext.Decoder) (keys []string, err error) {
+	if decoder.PeekKind() != '{' {
+		return nil, decoder.SkipValue()
 	}
-	keys := map[json.Token]bool{}
-	for value := new(json.RawMessage); decoder.More(); {
-		key, err := decoder.Token()
-		keys[key] = true
-		if err != nil || decoder.Decode(value) != nil {
+	for _, err = decoder.ReadToken(); err == nil; {
+		var key jsontext.Token
+		if key, err = decoder.ReadToken(); err != nil || key.Kind() == '}' {
 			break
 		}
+		keys = append(keys, key.String())
+		_, err = decoder.ReadValue()
 	}
-	if keys["message"] && keys["level"] { // A line of a log, which can have a host too.
+	return keys, err
+}
+
+// jsonKind returns the parser of an object with these keys, or nil.
+func jsonKind(keys []string) func([]byte) Document {
+	if slices.Contains(keys, "message") && slices.Contains(keys, "level") { // A line of a log, which can have a host too.
 		return nil
 	}
 	for _, kind := range jsonKinds {
-		if keys[kind.key] {
+		if slices.Contains(keys, kind.key) {
 			return kind.parse
 		}
 	}
@@ -104,7 +113,7 @@ func jsonKind(input []byte) func([]byte) Document {
 
 func parseJSONReport(object []byte) Document {
 	var parsed report
-	if err := json.Unmarshal(object, &parsed); err != nil {
+	if err := json.Unmarshal(object, &parsed, lenient); err != nil {
 		return Document{Err: damaged(err)}
 	}
 	if parsed.Logs == nil {

@@ -66,5 +66,8 @@ func runDocument(r *run.Run) Document {
 	return Document{Run: r}
 }
 
+// longestPrompt spares the search of a report that is one line of JSON.
+const longestPrompt = 1024
+
 // lastPrompt is the prompt that a copy from a terminal often ends with, or a ticket's fence.
 var lastPrompt = regexp.MustCompile(`^(?:\[?[\w.-]+@\S+.*[#$%>]|(?:PS )?[A-Z]:\\.*>|[$%]|` + "```)$")

@@ -1,9 +1,10 @@
 package puppet
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/runtrail/runtrail/internal/run"
 )
@@ -57,24 +58,23 @@ type expandable[Item any] struct {
 	given bool
 }
 
-func (e *expandable[Item]) UnmarshalJSON(raw []byte) error {
-	if raw[0] == '{' {
-		var wrapped struct {
-			Data json.RawMessage `json:"data"`
-		}
-		if err := json.Unmarshal(raw, &wrapped); err != nil || wrapped.Data == nil {
-			return err
-		}
-		raw = wrapped.Data
+func (e *expandable[Item]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '{' {
+		e.given = true
+		return json.UnmarshalDecode(decoder, &e.items)
 	}
-	e.given = true
-	return json.Unmarshal(raw, &e.items)
+	var wrapped struct {
+		Data expandable[Item] `json:"data"`
+	}
+	err := json.UnmarshalDecode(decoder, &wrapped)
+	*e = wrapped.Data
+	return err
 }
 
 // ParsePuppetDBReport reads one of PuppetDB's JSON objects.
 func ParsePuppetDBReport(object []byte) Document {
 	var parsed puppetDBReport
-	if err := json.Unmarshal(object, &parsed); err != nil {
+	if err := json.Unmarshal(object, &parsed, lenient); err != nil {
 		return Document{Err: damaged(err)}
 	}
 	if !parsed.Logs.given {
@@ -101,7 +101,7 @@ func ParsePuppetDBReport(object []byte) Document {
 func (e puppetDBEvent) of(resource puppetDBResource) run.ResourceEvent {
 	return run.ResourceEvent{
 		Time:       e.Timestamp.Time,
-		Resource:   fmt.Sprintf("%s[%s]", resource.Type, resource.Title),
+		Resource:   string(resource.Type + "[" + resource.Title + "]"),
 		Property:   string(e.Property),
 		Status:     string(e.Status),
 		Previous:   string(e.OldValue),

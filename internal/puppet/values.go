@@ -1,13 +1,12 @@
 package puppet
 
 import (
-	"bytes"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v4"
 )
 
@@ -22,14 +21,19 @@ func (t *text) UnmarshalYAML(node *yaml.Node) error {
 func (t *text) UnmarshalJSON(raw []byte) error {
 	switch raw[0] {
 	case 'n':
-		return nil
 	case '"':
-		return json.Unmarshal(raw, (*string)(t))
+		var short [128]byte
+		unquoted, _ := jsontext.AppendUnquote(short[:0], raw) // It mends half of a character, and still complains of it.
+		*t = text(unquoted)
+	case '[', '{':
+		compact := jsontext.Value(raw).Clone()
+		err := compact.Compact()
+		*t = text(compact)
+		return err
+	default:
+		*t = text(raw)
 	}
-	var compact bytes.Buffer
-	err := json.Compact(&compact, raw)
-	*t = text(compact.String())
-	return err
+	return nil
 }
 
 // maxRendered bounds a structured value, which aliases could otherwise blow up.

@@ -71,7 +71,7 @@ func taggedStarts(input []byte) (starts []int) {
 
 func withoutLastPrompt(document []byte) []byte {
 	trimmed := bytes.TrimRight(document, " \n")
-	if start := bytes.LastIndexByte(trimmed, '\n') + 1; lastPrompt.Match(trimmed[start:]) {
+	if start := bytes.LastIndexByte(trimmed, '\n') + 1; len(trimmed)-start < longestPrompt && lastPrompt.Match(trimmed[start:]) {
 		return document[:start]
 	}
 	return document

@@ -2,13 +2,14 @@ package queue
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"sync"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/gzip"
 )
 
@@ -26,6 +27,9 @@ const (
 // record that it hits. It is the body of a message, of a spool file and of an import request.
 type Batch []byte
 
+// anyText mends invalid UTF-8, instead of refusing the run.
+var anyText = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 var compressors = sync.Pool{New: func() any {
 	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only for a bad level.
 	return compressor
@@ -39,7 +43,7 @@ func Encode(records ...Record) (Batch, error) {
 	unpacked := 0
 	for _, record := range records {
 		record.Version = Version
-		line, err := json.Marshal(record)
+		line, err := json.Marshal(record, anyText)
 		if err != nil {
 			return nil, fmt.Errorf("encode the record: %w", err)
 		}
@@ -143,9 +147,9 @@ func (m *memberReader) next(rest Batch) Piece {
 
 // decodeLines takes several, since someone who mends a batch by hand will zip them together.
 func decodeLines(text []byte) (records []Record, err error) {
-	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+	for decoder := jsontext.NewDecoder(bytes.NewBuffer(text), anyText); ; {
 		var record Record
-		err := decoder.Decode(&record)
+		err := json.UnmarshalDecode(decoder, &record)
 		if errors.Is(err, io.EOF) {
 			break
 		}

@@ -11,11 +11,11 @@ type Heartbeat struct {
 	// SentAt is by the node's clock.
 	SentAt time.Time `json:"sent_at" ch:"sent_at"`
 	// EverySeconds is when to expect the next, or 0 from a shipper that runs now and then.
-	EverySeconds   uint32 `json:"every_seconds,omitempty" ch:"every_seconds"`
-	Disabled       bool   `json:"disabled,omitempty" ch:"disabled"`
+	EverySeconds   uint32 `json:"every_seconds,omitzero" ch:"every_seconds"`
+	Disabled       bool   `json:"disabled,omitzero" ch:"disabled"`
 	DisabledReason string `json:"disabled_reason,omitempty" ch:"disabled_reason"`
 	// RunningSeconds is how long a run has held the agent's lock.
-	RunningSeconds uint32 `json:"running_seconds,omitempty" ch:"running_seconds"`
+	RunningSeconds uint32 `json:"running_seconds,omitzero" ch:"running_seconds"`
 }
 
 // Validate says why the heartbeat cannot be stored, if it cannot.

@@ -52,7 +52,7 @@ type Run struct {
 	// Environment is where the agent ended, or had got to when it failed.
 	Environment         string `json:"environment,omitempty"`
 	Status              Status `json:"status,omitempty"`
-	Noop                *bool  `json:"noop,omitempty"`
+	Noop                *bool  `json:"noop,omitzero"`
 	CachedCatalogStatus string `json:"cached_catalog_status,omitempty"`
 	// ServerUsed is the host:port picked from server_list.
 	ServerUsed string `json:"server_used,omitempty"`
@@ -101,7 +101,7 @@ type ResourceEvent struct {
 	Previous   string `json:"previous,omitempty"`
 	Desired    string `json:"desired,omitempty"`
 	Message    string `json:"message,omitempty"`
-	Corrective bool   `json:"corrective,omitempty"`
+	Corrective bool   `json:"corrective,omitzero"`
 	// Manifest is the file:line that declares the resource.
 	Manifest string `json:"manifest,omitempty"`
 }

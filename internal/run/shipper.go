@@ -12,10 +12,10 @@ type Shipper struct {
 	Spool    string    `json:"spool"`
 	SentAt   time.Time `json:"sent_at"`
 	// Dropped counts the reports that the agent replaced while the spool could not take them.
-	Dropped       uint64    `json:"dropped,omitempty"`
+	Dropped       uint64    `json:"dropped,omitzero"`
 	LastDroppedAt time.Time `json:"last_dropped_at,omitzero"`
 	// UnsentFiles counts the files that are set aside or unreadable, and Unsent has the first of them.
-	UnsentFiles uint64       `json:"unsent_files,omitempty"`
+	UnsentFiles uint64       `json:"unsent_files,omitzero"`
 	Unsent      []UnsentFile `json:"unsent,omitempty"`
 }
 

@@ -32,7 +32,13 @@ func (s *Server) startIngest(ctx context.Context) error {
 	if err := s.patiently(ctx, func() error { return s.config.Policy.Store(ctx, db) }); err != nil {
 		return err
 	}
-	s.ingest.Judge = ingest.NewJudge(db)
+	err := s.patiently(ctx, func() (err error) {
+		s.ingest.Judge, err = ingest.NewJudge(ctx, db)
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	s.run(ctx, ingest.NewWorker(s.ingest).Run,
 		func(ctx context.Context) { s.ingest.Judge.Run(ctx, log) },
 		func(ctx context.Context) { s.ingest.Retention.Enforce(ctx, db, log) })

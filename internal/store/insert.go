@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -23,12 +24,24 @@ var contentErrors = []int32{
 	469, // VIOLATED_CONSTRAINT
 }
 
-// Inserting returns a context with the settings that every insert needs.
-func Inserting(ctx context.Context) context.Context {
-	return clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{
+func insertSettings() clickhouse.Settings {
+	return clickhouse.Settings{
 		"max_partitions_per_insert_block": 0, // A backlog can span any number of days.
 		"async_insert":                    0, // The acknowledgement must follow the write.
-	}))
+	}
+}
+
+// Inserting returns a context with the settings that every insert needs.
+func Inserting(ctx context.Context) context.Context {
+	return clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings()))
+}
+
+// InBackground is [Inserting] for a long statement that no page should have to wait for.
+func InBackground(ctx context.Context) context.Context {
+	settings := insertSettings()
+	settings["max_threads"] = max(1, runtime.GOMAXPROCS(0)/2)
+	settings["max_query_size"] = 4 << 20 // It may name thousands of nodes.
+	return clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 }
 
 // Insert writes rows that have a field for each of the table's columns.

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"bytes"
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -11,7 +12,6 @@ import (
 	"math/big"
 	"os"
 	"path/filepath"
-	"testing"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/durable"
@@ -20,20 +20,30 @@ import (
 
 // PuppetCA is a root and an intermediate, as Puppet Server makes them, and the ssldirs that it has filled.
 type PuppetCA struct {
-	t            testing.TB
+	// NewKey makes the key of each certificate. Puppet's own, RSA of 4096 bits, would take seconds each.
+	NewKey func() (crypto.Signer, error)
+
+	t            Owner
 	root, signer keyPair
 	serials      map[string]*big.Int
 	revoked      []x509.RevocationListEntry
 }
 
+// Owner is the part of a test that a [PuppetCA] needs.
+type Owner interface {
+	TempDir() string
+	Fatal(args ...any)
+}
+
 type keyPair struct {
 	certificate *x509.Certificate
-	key         *ecdsa.PrivateKey
+	key         crypto.Signer
 }
 
 // NewPuppetCA returns one that no other trusts.
-func NewPuppetCA(t testing.TB) *PuppetCA {
+func NewPuppetCA(t Owner) *PuppetCA {
 	ca := &PuppetCA{t: t, serials: map[string]*big.Int{}}
+	ca.NewKey = func() (crypto.Signer, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
 	authority := x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign}
 	ca.root = ca.sign("Puppet Root CA", authority, nil)
 	ca.signer = ca.sign("Puppet CA", authority, &ca.root)
@@ -50,11 +60,11 @@ func (ca *PuppetCA) SSLDir(certname string, altNames ...string) puppetssl.Settin
 // Issue puts a new key and certificate in an ssldir, with the CA's files as they are now.
 func (ca *PuppetCA) Issue(to puppetssl.Settings, certname string, altNames ...string) {
 	pair := ca.sign(certname, x509.Certificate{DNSNames: altNames}, &ca.signer)
-	key, err := x509.MarshalECPrivateKey(pair.key)
+	key, err := x509.MarshalPKCS8PrivateKey(pair.key)
 	ca.must(err)
 	ca.write(filepath.Join(to.Dir, "certs", "ca.pem"), "CERTIFICATE", ca.signer.certificate.Raw, ca.root.certificate.Raw)
 	ca.writeCRL(to)
-	ca.write(filepath.Join(to.Dir, "private_keys", certname+".pem"), "EC PRIVATE KEY", key)
+	ca.write(filepath.Join(to.Dir, "private_keys", certname+".pem"), "PRIVATE KEY", key)
 	ca.write(filepath.Join(to.Dir, "certs", certname+".pem"), "CERTIFICATE", pair.certificate.Raw)
 }
 
@@ -75,7 +85,7 @@ func (ca *PuppetCA) writeCRL(to puppetssl.Settings) {
 }
 
 func (ca *PuppetCA) sign(name string, template x509.Certificate, issuer *keyPair) keyPair {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	key, err := ca.NewKey()
 	ca.must(err)
 	template.Subject, template.NotBefore, template.NotAfter = pkix.Name{CommonName: name}, time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	if issuer == nil {

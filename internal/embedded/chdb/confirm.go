@@ -18,7 +18,7 @@ import (
 // then for the merges. If it is not 0 the engine is killed: its next start checks the sizes of all
 // files, detaches a broken part, and goes back to those that a broken merge was made of.
 
-// mergeCheckInterval is well within the eight minutes for which a merge's sources are kept.
+// mergeCheckInterval is well within the time for which config.xml keeps a merge's sources.
 const mergeCheckInterval = 5 * time.Second
 
 var errFailedWrite = errors.New("a write to its disk failed, perhaps for want of space")
