@@ -37,6 +37,8 @@ type fleet struct {
 	// start is when the report numbered 0 begins.
 	start time.Time
 	lab   []storeReport
+	// taken counts the reports that [fleet.due] has returned.
+	taken int
 }
 
 // newFleet returns one that has made so many reports by now.
@@ -88,6 +90,13 @@ func (f *fleet) reports(from, to int) []report {
 		reports = append(reports, f.report(number))
 	}
 	return reports
+}
+
+// due returns the reports that have ended since it was last asked.
+func (f *fleet) due() []report {
+	from := f.taken
+	f.taken = int((time.Since(f.start) - time.Minute) / f.spacing())
+	return f.reports(from, f.taken)
 }
 
 // report gives a lab report a node, ids and timings of its own, so that it compresses no better than a real one.

@@ -59,24 +59,40 @@ func (c *growthCommand) Run(ctx context.Context, s site) (err error) {
 	printRow("Disk", megabytes(uint64(disk)))
 	printRow("Judging the history", seconds(judging.time)+", "+megabytes(judging.peakMemory))
 
-	f, err := newFleet(c.Nodes, 0)
+	f, err := c.catchUp(ctx, server)
 	if err != nil {
 		return err
 	}
-	if err := timeArrival(ctx, server, f); err != nil {
+	if err := c.timeWhileRunning(ctx, server, f); err != nil {
 		return err
 	}
-	return c.timeWhileRunning(ctx, server, f)
+	return timeArrival(ctx, server, f)
+}
+
+// catchUp stores the runs that the fleet has made since the history ends.
+func (c *growthCommand) catchUp(ctx context.Context, server *runtrail) (*fleet, error) {
+	behind, err := server.number(ctx, "SELECT now() - toDateTime(max(last_run_at)) FROM nodes")
+	if err != nil {
+		return nil, err
+	}
+	f, err := newFleet(c.Nodes, behind*c.Nodes/int(runInterval.Seconds()))
+	if err != nil {
+		return nil, err
+	}
+	if err := share(ctx, clients, f.due(), server.submit); err != nil {
+		return nil, err
+	}
+	return f, server.waitForQueue(ctx)
 }
 
 // timeArrival posts a run, and waits until its node's page has it as the last.
 func timeArrival(ctx context.Context, server *runtrail, f *fleet) error {
 	var times []time.Duration
-	for number := range 5 {
-		if err := pause(ctx, 2*time.Second); err != nil {
+	for range 5 {
+		if err := pause(ctx, 5*time.Second); err != nil {
 			return err
 		}
-		began, one := time.Now(), f.report(number)
+		began, one := time.Now(), f.due()[0]
 		receipt, err := server.client.Report(ctx, one.body)
 		if err != nil {
 			return err
@@ -122,12 +138,10 @@ func (c *growthCommand) timeWhileRunning(ctx context.Context, server *runtrail, 
 
 // keepRunning posts the reports at the fleet's own pace, until ctx ends.
 func (f *fleet) keepRunning(ctx context.Context, server *runtrail) error {
-	for sent := 0; pause(ctx, 200*time.Millisecond) == nil; {
-		due := int((time.Since(f.start) - time.Minute) / f.spacing())
-		if err := share(ctx, clients, f.reports(sent, due), server.submit); err != nil && ctx.Err() == nil {
+	for pause(ctx, 200*time.Millisecond) == nil {
+		if err := share(ctx, clients, f.due(), server.submit); err != nil && ctx.Err() == nil {
 			return err
 		}
-		sent = due
 	}
 	return nil
 }

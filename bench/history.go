@@ -19,6 +19,8 @@ import (
 const (
 	seedNodes   = 1000
 	seedReports = seedNodes * int(24*time.Hour/runInterval)
+	// nodesPerCopy bounds the memory of an insert, to about 4 GB.
+	nodesPerCopy = 10 * seedNodes
 )
 
 var (
@@ -53,6 +55,7 @@ func (s site) makeHistory(ctx context.Context, data string, nodes, days int) err
 		return err
 	}
 	defer db.Close()
+	progress("multiplying it")
 	if err := multiply(ctx, db, f.start, nodes, days); err != nil {
 		return err
 	}
@@ -73,22 +76,27 @@ func multiply(ctx context.Context, db clickhouse.Conn, seedStart time.Time, node
 				('os.family', ['Debian', 'RedHat'][number %% 3 %% 2 + 1]), ('os.name', ['Debian', 'Rocky', 'Ubuntu'][number %% 3 + 1]),
 				('os.release.major', ['12', '9', '24.04'][number %% 3 + 1]),
 				('role', 'role' || toString(number %% 41)), ('datacenter', 'dc' || toString(number %% 5))] AS label`, nodes))
-	// A UTC day at a time, which so becomes one part.
-	const perInsert = 10 * seedNodes
-	for day := seedStart.AddDate(0, 0, 1-days).Truncate(24 * time.Hour); err == nil && day.Before(time.Now()); day = day.AddDate(0, 0, 1) {
-		progress("copying it to %s", day.Format(time.DateOnly))
-		for first := 0; err == nil && first < nodes; first += perInsert {
-			copies := fmt.Sprintf(`WITH
-				toDate(seed.started_second) - toDate('%s') AS days_back, toIntervalDay(days_back) AS back, days_back BETWEEN 0 AND %d AS wanted,
-				arrayJoin(range(%d, %d, %d)) AS first_node,
-				format('node{}.example.test', leftPad(toString(first_node + (toUInt32(substring(seed.certname, 5, 6)) + 37 * days_back) %% %[5]d), 6, '0')) AS node,
-				if(seed.code_commit = '' OR days_back = 0, seed.code_commit, lower(left(hex(cityHash64(seed.code_commit, days_back)), 7))) AS commit`,
-				day.Format(time.DateOnly), days-1, first, min(first+perInsert, nodes), seedNodes)
-			err = execAll(ctx, db, strings.Replace(copyRunsSQL, "COPIES", copies, 1), strings.Replace(copyFindingsSQL, "COPIES", copies, 1))
+	if err != nil {
+		return err
+	}
+	var copies []string
+	for day := seedStart.AddDate(0, 0, 1-days).Truncate(24 * time.Hour); day.Before(time.Now()); day = day.AddDate(0, 0, 1) {
+		for first := 0; first < nodes; first += nodesPerCopy {
+			copies = append(copies, fmt.Sprintf(copiesSQL, day.Format(time.DateOnly), days-1, first, min(first+nodesPerCopy, nodes), seedNodes))
 		}
 	}
+	err = share(ctx, 2, copies, func(ctx context.Context, with string) error {
+		return execAll(ctx, db, strings.Replace(copyRunsSQL, "COPIES", with, 1), strings.Replace(copyFindingsSQL, "COPIES", with, 1))
+	})
 	return errors.Join(err, execAll(ctx, db, "DROP TABLE seed_runs", "DROP TABLE seed_findings"))
 }
+
+// copiesSQL picks the seed's rows that fall on one UTC day, which so becomes one part. Each day has its troubles on other nodes.
+const copiesSQL = `WITH
+	toDate(seed.started_second) - toDate('%s') AS days_back, toIntervalDay(days_back) AS back, days_back BETWEEN 0 AND %d AS wanted,
+	arrayJoin(range(%d, %d, %d)) AS first_node,
+	format('node{}.example.test', leftPad(toString(first_node + (toUInt32(substring(seed.certname, 5, 6)) + 37 * days_back) %% %[5]d), 6, '0')) AS node,
+	if(seed.code_commit = '' OR days_back = 0, seed.code_commit, lower(left(hex(cityHash64(seed.code_commit, days_back)), 7))) AS commit`
 
 func execAll(ctx context.Context, db clickhouse.Conn, statements ...string) error {
 	for _, statement := range statements {

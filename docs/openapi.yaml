@@ -711,7 +711,8 @@ components:
         next: {type: string, description: 'The after of the next page, or empty on the last'}
     RunTotals:
       type: object
-      description: All that fit the filters
+      nullable: true
+      description: All that fit the filters. Null for a text that would have to be looked for in over a million logs
       required: [runs, nodes]
       properties:
         runs: {type: integer, format: int64}

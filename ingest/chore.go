@@ -39,7 +39,7 @@ type chore struct {
 	credit time.Duration
 
 	// passing keeps an earlier pass from writing after a later one.
-	passing sync.Mutex
+	passing *sync.Mutex
 	wake    chan struct{}
 	failing atomic.Bool
 

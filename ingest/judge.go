@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -17,20 +18,27 @@ const markInterval = time.Minute
 // far too long for a page. It works out anew, from the runs, all that new runs can
 // have changed, so repeats do no harm and any number of judges can share a store.
 type Judge struct {
-	db              clickhouse.Conn
-	findings, nodes *chore
+	db clickhouse.Conn
+	// latest is for a store on which a pass of findings takes long. It judges the new runs alone, between those passes.
+	findings, latest, nodes *chore
+	findingsAreSlow         atomic.Bool
 }
 
 // NewJudge returns a judge that works while [Judge.Run] does. It begins with what the
 // last one left, which may have ended between an insert and its pass.
 func NewJudge(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
 	j := &Judge{db: db}
+	comparing := new(sync.Mutex)
 	j.findings = &chore{
-		what: "the findings that take several runs to see", work: j.compareRuns, wake: make(chan struct{}, 1),
-		gatherWait: 2 * time.Second, restRatio: 15, maxRest: 15 * time.Minute, credit: 30 * time.Second,
+		what: "the findings that take several runs to see", work: j.compareAround, wake: make(chan struct{}, 1), passing: comparing,
+		gatherWait: 2 * time.Second, restRatio: 30, maxRest: time.Hour, credit: time.Minute,
+	}
+	j.latest = &chore{
+		what: "the findings of the newest runs", work: j.compareLatest, wake: make(chan struct{}, 1), passing: comparing,
+		gatherWait: 2 * time.Second, restRatio: 15, maxRest: 10 * time.Minute,
 	}
 	j.nodes = &chore{
-		what: "the nodes' state", work: j.sumUpNodes, wake: make(chan struct{}, 1),
+		what: "the nodes' state", work: j.sumUpNodes, wake: make(chan struct{}, 1), passing: new(sync.Mutex),
 		restRatio: 10, maxRest: time.Minute, credit: 10 * time.Second,
 	}
 	var (
@@ -56,8 +64,9 @@ func NewJudge(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
 // Run follows what the worker stores, until ctx ends.
 func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
 	var running sync.WaitGroup
-	running.Go(func() { j.findings.follow(ctx, log) })
-	running.Go(func() { j.nodes.follow(ctx, log) })
+	for _, c := range []*chore{j.findings, j.latest, j.nodes} {
+		running.Go(func() { c.follow(ctx, log) })
+	}
 	for sleep(ctx, markInterval) {
 		_ = j.mark(ctx) // Without it the next start only does more.
 	}
@@ -71,16 +80,23 @@ func (j *Judge) mark(ctx context.Context) error {
 }
 
 // Failing reports whether a table is falling behind, because its last pass failed.
-func (j *Judge) Failing() bool { return j.findings.failing.Load() || j.nodes.failing.Load() }
+func (j *Judge) Failing() bool {
+	return j.findings.failing.Load() || j.latest.failing.Load() || j.nodes.failing.Load()
+}
 
 func (j *Judge) note(n news) {
 	j.nodes.note(n)
 	j.findings.note(n)
+	if j.findingsAreSlow.Load() {
+		j.latest.note(n)
+	}
 }
 
 // settle returns once all that the runs from start on can change is stored.
 func (j *Judge) settle(ctx context.Context, start time.Time) error {
-	j.note(news{time.Now().Add(-insertTimeout), start}) // A run can be read a moment before it is noted.
+	n := news{time.Now().Add(-insertTimeout), start} // A run can be read a moment before it is noted.
+	j.findings.note(n)
+	j.nodes.note(n)
 	if _, err := j.findings.pass(ctx); err != nil {
 		return err
 	}

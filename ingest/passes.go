@@ -31,22 +31,36 @@ const (
 	reach       = 8 * day
 	daysAtOnce  = 14 * day
 	nodesAtOnce = 2000
+	slowPass    = 4 * time.Second
 )
 
 var endOfTime = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func (j *Judge) compareRuns(ctx context.Context, n news) error {
+func (j *Judge) compareAround(ctx context.Context, n news) error {
+	began := time.Now()
+	err := j.compareFrom(ctx, n.earliest.Add(-reach))
+	j.findingsAreSlow.Store(time.Since(began) > slowPass)
+	return err
+}
+
+// compareLatest leaves a run that comes very late to [Judge.compareAround].
+func (j *Judge) compareLatest(ctx context.Context, n news) error {
+	if dayAgo := time.Now().Add(-day); n.earliest.Before(dayAgo) {
+		n.earliest = dayAgo
+	}
+	return j.compareFrom(ctx, n.earliest)
+}
+
+func (j *Judge) compareFrom(ctx context.Context, since time.Time) error {
 	began := time.Now()
 	defer j.nodes.note(news{began, began}) // Also if only some were written.
 	// The views look back from there in their turn, and a DateTime begins in 1970.
-	since := time.Unix(max(n.earliest.Add(-reach).Unix(), 2*int64(reach.Seconds())), 0)
-	for {
+	for since = time.Unix(max(since.Unix(), 2*int64(reach.Seconds())), 0); since.Before(endOfTime); {
 		var runs uint64
-		if err := j.db.QueryRow(ctx, "SELECT min(started_second), count() FROM stored_runs WHERE started_second >= "+timeLiteral(since.Truncate(day))).Scan(&since, &runs); err != nil || runs == 0 {
+		if err := j.db.QueryRow(ctx, "SELECT min(started_second), count() FROM stored_runs WHERE started_second >= "+timeLiteral(since)).Scan(&since, &runs); err != nil || runs == 0 {
 			return err
 		}
-		since = since.Truncate(day)
-		until := since.Add(daysAtOnce)
+		until := since.Truncate(day).Add(daysAtOnce)
 		if until.After(began) {
 			until = endOfTime
 		}
@@ -57,10 +71,9 @@ func (j *Judge) compareRuns(ctx context.Context, n news) error {
 				return err
 			}
 		}
-		if since = until; since.Equal(endOfTime) {
-			return nil
-		}
+		since = until
 	}
+	return nil
 }
 
 type touchedNode struct {

@@ -15,7 +15,7 @@ import (
 const (
 	// maxHeld bounds all the bodies that are arriving, or waiting for their turn. A report is
 	// held compressed, to about a tenth, and a slow client takes only what it has sent.
-	maxHeld   = 256 << 20
+	maxHeld = 256 << 20
 	// largeReport is where a report begins to count against memory more than against a core.
 	largeReport = 4 << 20
 )
@@ -63,4 +63,3 @@ func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []b
 	}
 	return read(text)
 }
-

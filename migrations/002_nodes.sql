@@ -155,7 +155,13 @@ SELECT
     -- By the fleet's last run, not by now, so that an archive which was just imported is not retired whole.
     toBool(retired_by_hand OR policy.1 > 0 AND greatest(
         fleet_heard_at - greatest(last_ended_at, beat_at), now() - greatest(last_received_at, beat_at)) > policy.1) AS retired,
-    cleared_before
+    cleared_before,
+    if(silent_since IS NULL, '', transform(agent_state, ['disabled', 'stuck', 'stopped', 'host_down'], [
+        'the agent is disabled', 'a run holds the lock and does not end', 'the host is up, and its agent does not run',
+        'its shipper is silent too: the host is down or cut off'], 'no shipper on the node can say why')
+        || if(disabled_reason = '', '', ': ' || disabled_reason)) AS silence_reason,
+    CAST(if(silent_since IS NULL, active, arrayPushBack(active, ('silent', 'silent', '', agent_state))),
+        'Array(Tuple(kind String, cause String, impact String, message String))') AS active_findings
 FROM stored_nodes AS n FINAL
 LEFT JOIN stored_heartbeats AS beat FINAL USING (certname)
 LEFT JOIN stored_retirements AS by_hand FINAL USING (certname)

@@ -25,9 +25,12 @@ SELECT
     countIf(has(fallbacks, 'cached_catalog')) AS cached_catalog,
     countIf(has(fallbacks, 'server_failover')) AS server_failover,
     countIf(has(fallbacks, 'environment_missing')) AS environment_missing,
-    sumMapIf(map(arrayFirst(kind -> has(fallbacks, kind), ['cached_catalog', 'environment_missing', 'node_definition', 'server_failover']), 1),
-        notEmpty(fallbacks)) AS by_worst
-FROM runs
+    mapFilter((kind, count) -> count > 0, map(
+        'cached_catalog', cached_catalog,
+        'environment_missing', countIf(has(fallbacks, 'environment_missing') AND NOT has(fallbacks, 'cached_catalog')),
+        'node_definition', countIf(has(fallbacks, 'node_definition') AND NOT has(fallbacks, 'environment_missing') AND NOT has(fallbacks, 'cached_catalog')),
+        'server_failover', countIf(has(fallbacks, 'server_failover') AND length(fallbacks) = 1))) AS by_worst
+FROM stored_runs FINAL
 WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
 GROUP BY time
 ORDER BY time;
@@ -47,7 +50,7 @@ WITH
     history AS
     (
         SELECT
-            run_id, certname, started_at, started_second, synced_environments,
+            certname, started_at, started_second, transaction_hash, synced_environments,
             catalog_source = 'server' AND environment != '' AS fresh,
             anyLastIf((started_second, synced_environments[-1]), notEmpty(synced_environments))
                 OVER (node ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS last_sync,
@@ -61,7 +64,7 @@ WITH
     judged AS
     (
         SELECT
-            run_id, certname, started_at,
+            certname, started_at, started_second, transaction_hash,
             arrayCompact(if(last_sync.1 >= started_second - INTERVAL 7 DAY,
                 arrayPushFront(synced_environments, last_sync.2), synced_environments)) AS run_path,
             length(run_path) > length(arrayDistinct(run_path)) AS within_run,
@@ -75,7 +78,8 @@ WITH
         WHERE started_second >= {since:DateTime('UTC')}
     )
 SELECT
-    run_id, certname, started_at, toBool(within_run) AS within_run, toBool(across_runs) AS across_runs,
+    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    certname, started_at, toBool(within_run) AS within_run, toBool(across_runs) AS across_runs,
     if(across_runs, day_path, run_path) AS environments
 FROM judged AS j
 WHERE j.within_run OR j.across_runs;
@@ -124,7 +128,8 @@ WITH
               -- Or the other server had other code.
               OR (has(loss.fallbacks, 'server_failover') AND NOT has(gain.fallbacks, 'server_failover'))
               OR gain.id IN (
-                  SELECT run_id FROM flapping_runs(since = {since:DateTime('UTC')}, until = '2100-01-01 00:00:00')))
+                  SELECT run_id FROM flapping_runs(since = {since:DateTime('UTC')}, until = '2100-01-01 00:00:00')
+                  WHERE certname IN (SELECT certname FROM stored_runs WHERE started_second >= {since:DateTime('UTC')} AND has(`drift.lost`, false))))
     ),
     stretches AS
     (

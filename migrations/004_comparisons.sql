@@ -129,6 +129,7 @@ CREATE OR REPLACE VIEW repeated_changes AS
 WITH
     started_second >= {since:DateTime('UTC')} - INTERVAL 7 DAY AND started_second < {until:DateTime('UTC')}
         AND catalog_source IN ('server', 'cache', 'local') AND NOT ifNull(noop, false) AS applied,
+    status != 'unchanged' AND ifNull(resources_changed, 1) > 0 AS changed,
     history AS
     (
         SELECT
@@ -138,10 +139,11 @@ WITH
                 ROWS BETWEEN 3 PRECEDING AND CURRENT ROW) AS series
         FROM stored_runs AS s FINAL
         WHERE applied AND s.certname IN (
-            SELECT certname FROM stored_runs WHERE applied
+            SELECT certname FROM stored_runs
+            WHERE applied AND (changed OR catalog_source != 'local') AND certname IN (
+                SELECT certname FROM stored_runs WHERE applied AND changed AND started_second >= {since:DateTime('UTC')})
             GROUP BY certname
-            HAVING position(arrayStringConcat(arrayMap(r -> r.2, arraySort(groupUniqArray(
-                (started_at, if(status = 'unchanged', if(catalog_source = 'local', '', '-'), 'c')))))), 'cccc') > 0)
+            HAVING hasSubstr(arrayMap(run -> run % 2, arrayCompact(arraySort(groupArray(toUnixTimestamp64Milli(started_at) * 2 + changed)))), [1, 1, 1, 1]))
     )
 SELECT
     run_id, certname, started_at,
@@ -161,13 +163,14 @@ WITH
     (
         SELECT
             toString(environment) AS environment, toString(compiler) AS compiler, toString(code_commit) AS commit,
-            toInt64(min(started_second)) AS at, argMin(run_id, (started_second, certname)) AS first_run_id,
+            toInt64(min(started_second)) AS at, min(toUInt64(started_second) * 4294967296 + transaction_hash) AS first_key,
+            concat(formatDateTime(min(started_second), '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(first_key % 4294967296)), 8, '0'), '-',
+                toString(argMin(certname, toUInt64(started_second) * 4294967296 + transaction_hash))) AS first_run_id,
             lagInFrame(commit, 1, '') OVER (
                 PARTITION BY environment, compiler ORDER BY at, commit ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS previous
         FROM stored_runs AS s FINAL
-        WHERE fresh AND s.environment IN (
-            SELECT environment FROM stored_runs WHERE fresh GROUP BY environment HAVING min(code_commit) != max(code_commit))
-        GROUP BY environment, compiler, commit, toStartOfMinute(started_second)
+        WHERE fresh
+        GROUP BY s.environment, s.compiler, s.code_commit, toStartOfMinute(started_second)
     ),
     streaks AS
     (
@@ -218,37 +221,61 @@ WITH
         ARRAY JOIN all AS reign
     )
 SELECT
-    run_id, certname, started_at, environment, compiler, code_commit,
+    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    certname, started_at, environment, compiler, code_commit,
     displacement.2 AS displaced_by, displacement.1 AS displaced_at, displacement.3 AS displacing_run_id
 FROM (
-    SELECT run_id, certname, started_at, started_second, toString(environment) AS environment, toString(compiler) AS compiler, toString(code_commit) AS code_commit
-    FROM runs
-    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'server') AS r
+    SELECT
+        certname, started_at, started_second, transaction_hash,
+        toString(environment) AS environment, toString(compiler) AS compiler, toString(code_commit) AS code_commit
+    FROM runs AS own
+    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'server' AND own.code_commit != '') AS r
 ASOF JOIN reigns ON r.environment = reigns.environment AND r.code_commit = reigns.code_commit AND r.started_second >= reigns.reign_began
 WHERE displaced_by != '' AND started_second >= displaced_at + grace;
 
 CREATE OR REPLACE VIEW stale_catalog_runs AS
 WITH
+    cached AS
+    (
+        SELECT certname FROM stored_runs
+        WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'cache'
+    ),
+    -- All the runs before the range count as one.
     history AS
     (
         SELECT
-            run_id, certname, started_at, started_second, status, catalog_source,
-            has(fallbacks, 'cached_catalog') AS on_failure,
-            maxIf((started_at, run_id), catalog_source = 'server') OVER earlier AS last_fresh,
-            min(started_at) OVER earlier AS first_stored,
-            lagInFrame(catalog_source IN ('cache', 'none')) OVER (node ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS last_had_none
-        FROM runs
-        WHERE started_second < {until:DateTime('UTC')} AND catalog_source != 'local' AND certname IN (
-            SELECT certname FROM stored_runs
-            WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'cache')
-        WINDOW node AS (PARTITION BY certname ORDER BY started_at, transaction_hash), earlier AS (node ROWS UNBOUNDED PRECEDING)
+            certname, started_at, started_second, transaction_hash, catalog_source = 'cache' AND status != 'failed' AS green_on_cache,
+            has(fallbacks, 'cached_catalog') AS on_failure, catalog_source IN ('cache', 'none') AS had_none, started_at AS first_at,
+            if(catalog_source = 'server', toUnixTimestamp64Milli(started_at), 0) AS fresh_at, transaction_hash AS fresh_hash
+        FROM stored_runs FINAL
+        PREWHERE certname IN cached AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
+        WHERE catalog_source != 'local'
+        UNION ALL
+        SELECT
+            certname, max(started_at), max(started_second), 0, false, false, argMax(catalog_source IN ('cache', 'none'), started_at), min(started_at),
+            maxIf(toUnixTimestamp64Milli(started_at), catalog_source = 'server'), argMaxIf(transaction_hash, started_at, catalog_source = 'server')
+        FROM stored_runs FINAL
+        PREWHERE certname IN cached AND started_second < {since:DateTime('UTC')}
+        WHERE catalog_source != 'local'
+        GROUP BY certname
+    ),
+    judged AS
+    (
+        SELECT
+            *, fromUnixTimestamp64Milli(max(fresh_at) OVER node, 'UTC') AS last_fresh, argMax(fresh_hash, fresh_at) OVER node AS last_fresh_hash,
+            min(first_at) OVER node AS first_stored, lagInFrame(had_none) OVER node AS last_had_none
+        FROM history
+        WINDOW node AS (PARTITION BY certname ORDER BY started_at, transaction_hash ROWS UNBOUNDED PRECEDING)
     )
 SELECT
-    run_id, certname, started_at, if(last_fresh.2 = '', NULL, last_fresh.1) AS last_fresh_catalog_at, last_fresh.2 AS last_fresh_run_id
-FROM history
-WHERE started_second >= {since:DateTime('UTC')} AND catalog_source = 'cache' AND status != 'failed'
+    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    toString(certname) AS certname, started_at, nullIf(last_fresh, toDateTime64(0, 3, 'UTC')) AS last_fresh_catalog_at,
+    if(last_fresh_catalog_at IS NULL, '',
+        concat(formatDateTime(last_fresh, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(last_fresh_hash)), 8, '0'), '-', certname)) AS last_fresh_run_id
+FROM judged
+WHERE green_on_cache
   -- One miss is only a fallback, and a cached catalog that was asked for may be meant for a while.
-  AND (on_failure AND last_had_none OR greatest(last_fresh.1, first_stored) <= started_at - toIntervalHour(if(on_failure, 1, 24)));
+  AND (on_failure AND last_had_none OR greatest(last_fresh, first_stored) <= started_at - toIntervalHour(if(on_failure, 1, 24)));
 
 -- All that shows only beside other runs, each with its figures in words and the run
 -- that it was held against. Ingest keeps a copy of this in stored_findings.
@@ -285,7 +312,8 @@ SELECT 'stale_catalog', certname, run_id, started_at,
     [''], last_fresh_run_id, NULL
 FROM stale_catalog_runs(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
 UNION ALL
-SELECT 'plugin_churn', certname, run_id, started_at, if(within_run, 'within the run', 'across runs'), [''], earlier_run_id, churn_seconds
+SELECT 'plugin_churn', certname, run_id, started_at,
+    multiIf(NOT across_runs, 'within the run', within_run, 'within the run and across runs', 'across runs'), [''], earlier_run_id, churn_seconds
 FROM plugin_churn(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')})
 UNION ALL
 SELECT 'flapping', certname, run_id, started_at, arrayStringConcat(environments, ' → '),

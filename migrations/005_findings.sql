@@ -60,7 +60,7 @@ SELECT
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
     leftPad(lower(hex(problem)), 16, '0') AS problem_id,
     CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
-    puppet_version, compiler, code_commit, received_at, started_second, transaction_hash
+    puppet_version, compiler, code_commit, environment, ended_at, received_at, started_second, transaction_hash
 FROM stored_findings FINAL
 WHERE holds;
 
@@ -79,72 +79,59 @@ ARRAY JOIN `accepted.wording`, `accepted.reason`, `accepted.expires`;
 -- of now, whatever the range: a finding holds until two later fresh catalogs lack it.
 CREATE OR REPLACE VIEW node_problems AS
 WITH
-    started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AS in_range,
     seen AS
     (
         SELECT
-            certname, kind, problem_id, impact, any(p.cause) AS cause, any(p.message) AS message,
-            minIf(started_at, in_range) AS first_seen,
-            maxIf(started_at, in_range) AS last_seen,
-            groupUniqArrayIf(toUInt64(started_second) * 4294967296 + transaction_hash, in_range) AS run_keys,
-            argMaxIf(run_id, started_at, in_range) AS last_run_id,
-            argMaxIf(p.detail, started_at, in_range) AS detail,
-            sumIf(p.churn_seconds, in_range) AS churn_seconds,
-            argMaxIf([toString(puppet_version), toString(compiler), toString(code_commit)], started_at, in_range) AS setup,
+            toString(certname) AS certname, toString(kind) AS kind, problem, toString(impact) AS impact, false AS is_silence,
+            toString(any(f.cause)) AS cause, any(f.message) AS message,
+            minIf(started_at, in_range) AS first_seen, maxIf(started_at, in_range) AS last_seen,
+            arrayDistinct(groupArrayIf(toUInt64(started_second) * 4294967296 + transaction_hash, in_range)) AS run_keys,
+            argMaxIf(transaction_hash, started_at, in_range) AS last_hash, argMaxIf(f.detail, started_at, in_range) AS detail,
+            sumIf(seconds, in_range) AS churn_seconds,
+            toString(argMaxIf(f.puppet_version, started_at, in_range)) AS puppet_version,
+            toString(argMaxIf(f.compiler, started_at, in_range)) AS compiler, toString(argMaxIf(f.code_commit, started_at, in_range)) AS code_commit,
             -- A run from the future must not keep its finding active until then.
             max(if(started_second > received_at + 300, toDateTime64(received_at, 3, 'UTC'), started_at)) AS latest
-        FROM run_problems AS p
-        WHERE started_second >= {since:DateTime('UTC')}
-        GROUP BY certname, kind, problem_id, impact
-        HAVING notEmpty(run_keys)
-    ),
-    gathered AS
-    (
-        SELECT certname, groupArray(
-            (kind, problem_id, impact, cause, message, first_seen, last_seen, run_keys, last_run_id, detail, churn_seconds, setup, latest)) AS problems
-        FROM seen GROUP BY certname
+        FROM stored_findings AS f FINAL
+        WHERE holds AND started_second >= {since:DateTime('UTC')}
+        GROUP BY f.certname, f.kind, problem, f.impact
+        HAVING max(started_second < {until:DateTime('UTC')} AS in_range)
     ),
     -- Silence has no run to be stored with, so it is added here.
     with_silence AS
     (
         SELECT
-            certname, environment, labels, retired, cleared_before,
-            CAST(arrayJoin(if(ifNull(silent_since < {until:DateTime('UTC')}, false) AND now() >= {since:DateTime('UTC')},
-                arrayPushBack(problems, (
-                    'silent', leftPad(lower(hex(cityHash64('silent', agent_state))), 16, '0'), '', 'silent', agent_state,
-                    toDateTime64(assumeNotNull(silent_since), 3, 'UTC'), toDateTime64(least(now(), {until:DateTime('UTC')}), 3, 'UTC'), [], last_run_id,
-                    transform(agent_state, ['disabled', 'stuck', 'stopped', 'host_down'], [
-                        'the agent is disabled', 'a run holds the lock and does not end', 'the host is up, and its agent does not run',
-                        'its shipper is silent too: the host is down or cut off'], 'no shipper on the node can say why')
-                        || if(disabled_reason = '', '', ': ' || disabled_reason),
-                    NULL, [puppet_version, compiler, code_commit], now64(3, 'UTC') + INTERVAL 1 DAY)),
-                problems)),
-                'Tuple(kind String, problem_id String, impact String, cause String, message String,
-                       first_seen DateTime64(3, \'UTC\'), last_seen DateTime64(3, \'UTC\'), run_keys Array(UInt64),
-                       last_run_id String, detail String, churn_seconds Nullable(Float64), setup Array(String), latest DateTime64(3, \'UTC\'))') AS found
-        FROM nodes
-        LEFT JOIN gathered USING (certname)
+            n.certname AS certname, environment, labels, retired, churn_seconds, run_keys, impact, toBool(silence OR latest >= cleared_before) AS active,
+            if(silence, 'silent', s.kind) AS kind, if(silence, cityHash64('silent', agent_state), s.problem) AS problem,
+            if(silence, 'silent', s.cause) AS cause, if(silence, agent_state, s.message) AS message,
+            if(silence, toDateTime64(assumeNotNull(silent_since), 3, 'UTC'), s.first_seen) AS first_seen,
+            if(silence, toDateTime64(least(now(), {until:DateTime('UTC')}), 3, 'UTC'), s.last_seen) AS last_seen,
+            if(silence, n.last_run_id,
+                concat(formatDateTime(s.last_seen, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(last_hash)), 8, '0'), '-', n.certname)) AS last_run_id,
+            if(silence, silence_reason, s.detail) AS detail, if(silence, n.puppet_version, s.puppet_version) AS puppet_version,
+            if(silence, n.compiler, s.compiler) AS compiler, if(silence, n.code_commit, s.code_commit) AS code_commit
+        FROM (
+            SELECT *, arrayJoin(if(ifNull(silent_since < {until:DateTime('UTC')}, false) AND now() >= {since:DateTime('UTC')}, [false, true], [false])) AS silence
+            FROM nodes) AS n
+        LEFT JOIN seen AS s ON s.certname = n.certname AND s.is_silence = n.silence
+        WHERE silence OR s.kind != ''
     ),
     (SELECT arrayFilter(entry -> entry.3 > now(), argMax(arrayZip(`accepted.match`, `accepted.reason`, `accepted.expires`), written_at))
      FROM stored_policy) AS acceptances
 SELECT
-    found.kind AS kind, certname, found.problem_id AS problem_id, found.cause AS cause, found.message AS message, found.impact AS impact,
-    found.first_seen AS first_seen, found.last_seen AS last_seen, length(found.run_keys) AS runs,
-    found.last_run_id AS last_run_id, found.detail AS detail, found.churn_seconds AS churn_seconds,
-    toBool(found.latest >= cleared_before) AS active,
-    if(kind = 'error', '', arrayFirst(entry -> mapAll((name, pattern) -> mapUpdate(
-        mapApply((label, value) -> ('labels.' || label, value), labels),
-        map('certname', certname, 'environment', environment, 'kind', kind, 'cause', cause, 'impact', impact, 'message', message))[name]
-            ILIKE pattern, entry.1), acceptances).2) AS accepted_reason,
+    kind, certname, leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, impact, first_seen, last_seen, length(run_keys) AS runs,
+    last_run_id, detail, churn_seconds, active,
+    arrayFirst(entry -> kind != 'error' AND mapAll((name, pattern) -> multiIf(
+        name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
+        name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, entry.1), acceptances).2 AS accepted_reason,
     multiIf(NOT active, 'cleared', retired, 'retired', accepted_reason != '', 'accepted', 'active') AS state,
-    environment, labels, found.setup[1] AS puppet_version, found.setup[2] AS compiler, found.setup[3] AS code_commit,
-    found.run_keys AS run_keys
+    environment, labels, puppet_version, compiler, code_commit, run_keys
 FROM with_silence;
 
 CREATE OR REPLACE VIEW findings AS
 WITH ['active', 'accepted', 'retired', 'cleared'] AS states
 SELECT
-    kind, certname, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen, uniqExactArray(run_keys) AS runs,
+    kind, certname, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen, arrayUniq(groupArrayArray(run_keys)) AS runs,
     toBool(max(p.active)) AS active,
     states[min(indexOf(states, p.state))] AS state,
     if(state = 'accepted', maxIf(p.accepted_reason, p.active), '') AS accepted_reason,
@@ -162,23 +149,22 @@ WITH
         SELECT
             problem_id, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
             groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
-            uniqExactArray(run_keys) AS runs, sum(p.churn_seconds) AS churn_seconds,
+            arrayUniq(groupArrayArray(run_keys)) AS runs, sum(p.churn_seconds) AS churn_seconds,
             argMax(p.last_run_id, (p.last_seen, kind)) AS last_run_id,
             maxIf(p.accepted_reason, p.state = 'accepted') AS accepted_reason,
             if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf(states, p.state))) AS standing
         FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
         GROUP BY problem_id, certname
     ),
-    -- The first run of each hour in which a run had it. A pause of over a day ends a bout.
+    -- A pause of over a day ends a bout.
     ever AS
     (
         SELECT
-            problem_id, arraySort(groupArray(first_of_hour)) AS starts,
-            arrayLast((start, before) -> start > before + INTERVAL 25 HOUR, starts, arrayShiftRight(starts, 1)) AS bout_began
-        FROM (
-            SELECT problem_id, min(started_at) AS first_of_hour FROM run_problems
-            WHERE started_second < {until:DateTime('UTC')}
-            GROUP BY problem_id, toStartOfHour(started_second))
+            leftPad(lower(hex(sighting.problem)), 16, '0') AS problem_id, arraySort(groupArray((sighting.first, sighting.last))) AS days,
+            arrayLast((day, before) -> day.1 > before.2 + INTERVAL 1 DAY, days, arrayShiftRight(days, 1)).1 AS bout_began
+        FROM stored_problem_days FINAL
+        ARRAY JOIN sightings AS sighting
+        WHERE sighting.first < {until:DateTime('UTC')} AND day >= (SELECT toDate(min(started_second)) FROM stored_runs)
         GROUP BY problem_id
     )
 SELECT
@@ -186,7 +172,7 @@ SELECT
     arraySort(groupUniqArrayArray(n.kinds)) AS kinds,
     states[min(standing)] AS state,
     max(n.accepted_reason) AS accepted_reason,
-    if(empty(any(starts)), min(n.first_seen), any(starts[1])) AS first_seen, greatest(first_seen, any(bout_began)) AS began_at,
+    if(empty(any(days)), min(n.first_seen), least(min(n.first_seen), any(days[1].1))) AS first_seen, greatest(first_seen, any(bout_began)) AS began_at,
     max(n.last_seen) AS last_seen,
     count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
     argMax(n.last_run_id, (standing = 1, length(n.kinds), n.last_seen, certname)) AS example_run_id
@@ -195,16 +181,16 @@ LEFT JOIN ever USING (problem_id)
 GROUP BY problem_id;
 
 CREATE OR REPLACE VIEW node_health AS
+WITH (SELECT argMax(arrayFilter((match, expires) -> expires > now(), `accepted.match`, `accepted.expires`), written_at) FROM stored_policy) AS acceptances
 SELECT
     certname,
     multiIf(retired, 'retired', has(findings, 'silent'), 'silent', status = 'failed', 'failed', notEmpty(findings), 'degraded', 'ok') AS health,
-    findings, accepted, n.* EXCEPT (certname)
-FROM nodes AS n
-LEFT JOIN (
-    SELECT
-        certname,
-        arraySort(groupUniqArrayIf(kind, state = 'active')) AS findings,
-        arraySort(arrayExcept(groupUniqArrayIf(kind, state = 'accepted'), findings)) AS accepted
-    FROM node_problems(since = '1970-01-01 00:00:00', until = '2100-01-01 00:00:00')
-    WHERE kind != 'error'
-    GROUP BY certname) AS found USING (certname);
+    arraySort(arrayDistinct(arrayFilter((kind, fits) -> NOT fits AND NOT retired, active_findings.kind, is_accepted))) AS findings,
+    arraySort(arrayDistinct(arrayExcept(arrayFilter(kind -> NOT retired, active_findings.kind), findings))) AS accepted,
+    n.* EXCEPT (certname, is_accepted)
+FROM (
+    SELECT *, arrayMap(found -> arrayExists(match -> mapAll((name, pattern) -> multiIf(
+        name = 'certname', certname, name = 'environment', environment, name = 'kind', found.kind, name = 'cause', found.cause,
+        name = 'impact', found.impact, name = 'message', found.message, labels[substring(name, 8)]) ILIKE pattern, match), acceptances),
+        active_findings) AS is_accepted
+    FROM nodes) AS n;

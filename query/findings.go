@@ -61,6 +61,8 @@ type Problem struct {
 	ChurnSeconds   *float64  `json:"churn_seconds" ch:"churn_seconds"`
 	ExampleRunID   string    `json:"example_run_id" ch:"example_run_id"`
 	Cursor
+	// Tally is by state, whichever the filter asks for.
+	Tally
 }
 
 // ProblemFilter picks problems. Its zero value picks them all.
@@ -74,7 +76,6 @@ type ProblemFilter struct {
 
 func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("problem_id = %s", f.ID)
-	where.with("state = %s", f.State)
 	where.with("has(kinds, %s)", f.Kind)
 	if text := store.Quote(f.Search); f.Search != "" {
 		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + listLiteral(diagnose.CausesTitled(f.Search)) +
@@ -90,10 +91,12 @@ func Problems(r Range, filter ProblemFilter, page Page) Query[Problem] {
 	if filter.Past {
 		order = "toUInt8(harmless), 99999999 - nodes"
 	}
+	var inState conditions
+	inState.with("state = %s", filter.State)
 	return newQuery[Problem]("the problems",
-		"SELECT "+columnsOf[Problem]()+",",
+		"SELECT "+columnsOf[Problem]()+", "+tallyBy("state")+",",
 		"    concat("+order+") AS sort_key, problem_id AS sort_name",
-		"FROM problems("+r.arguments()+")", filter.conditions(r).where(), page.clauses(false))
+		"FROM problems("+r.arguments()+")", filter.conditions(r).where(), page.clauses(false, inState...))
 }
 
 // Count is how many there are of something.
@@ -102,9 +105,8 @@ type Count struct {
 	Count uint64 `ch:"count"`
 }
 
-// ProblemsByState counts the problems that fit the rest of the filter.
+// ProblemsByState is the [Tally] of a list without rows.
 func ProblemsByState(r Range, filter ProblemFilter) Query[Count] {
-	filter.State = ""
 	return newQuery[Count]("the number of problems",
 		"SELECT state AS name, count() AS count FROM problems("+r.arguments()+")", filter.conditions(r).where(), "GROUP BY state")
 }
@@ -152,7 +154,7 @@ LEFT JOIN (
     FROM (
         SELECT arrayJoin(traits) AS trait, count() AS fleet_nodes FROM nodes WHERE trait.1 != 'code_commit' GROUP BY trait
         UNION ALL -- Each deploy changes the fleet's commit, so that is counted over the range.
-        SELECT ('code_commit', toString(code_commit)), uniqExact(certname) FROM runs %s GROUP BY code_commit)) AS fleet USING (trait)
+        SELECT ('code_commit', toString(code_commit)), uniqExact(cityHash64(certname)) FROM stored_runs %s GROUP BY code_commit)) AS fleet USING (trait)
 WHERE value != '' AND nodes >= greatest(2, 0.8 * affected) AND fleet_share <= 0.75 * nodes / affected
 ORDER BY problem_id, fleet_nodes < nodes, fleet_share, field LIKE 'labels.os.release.%%', field
 LIMIT 4 BY problem_id`, r.arguments(), listLiteral(problemIDs), r.conditions().where()))

@@ -31,8 +31,8 @@ func extent(where string) Query[Extent] {
 // Unjudged counts the stored runs that arrived after any which the nodes view takes in.
 func Unjudged() Query[Count] {
 	return newQuery[Count]("the newest runs",
-		"SELECT '' AS name, count() AS count FROM runs",
-		"WHERE received_at > (SELECT max(last_received_at) FROM stored_nodes)")
+		"WITH assumeNotNull((SELECT max(last_received_at) FROM stored_nodes)) AS judged",
+		"SELECT '' AS name, count() AS count FROM stored_runs WHERE received_at > judged AND stored_at > judged - INTERVAL 1 HOUR")
 }
 
 // HealthGroup is the nodes of one health, or those of them that have one kind of finding.

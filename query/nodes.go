@@ -55,10 +55,13 @@ func KnownNodes(certnames []string) Query[Count] {
 		"SELECT arrayJoin([certname, "+hostName+"]) AS name, runs AS count FROM nodes WHERE name IN "+listLiteral(certnames))
 }
 
+// hasRuns is for a read of stored_nodes, which is far quicker to plan than one of the view.
+const hasRuns = "latest_second >= (SELECT min(started_second) FROM stored_runs)"
+
 // Environments counts the nodes in each environment, by its name.
 func Environments() Query[Count] {
 	return newQuery[Count]("the environments",
-		"SELECT environment AS name, count() AS count FROM nodes WHERE name != '' GROUP BY name ORDER BY count DESC, name LIMIT 200")
+		"SELECT environment AS name, count() AS count FROM stored_nodes FINAL WHERE name != '' AND "+hasRuns+" GROUP BY name ORDER BY count DESC, name LIMIT 200")
 }
 
 // Label is a label's name, and a pattern for its value.

@@ -39,16 +39,19 @@ type Page struct {
 }
 
 // clauses ends a statement that selects sort_key and sort_name. QUALIFY leaves the
-// earlier pages' rows to window functions, which can so count the whole list.
-func (p Page) clauses(descending bool) string {
-	beyond, direction, after := ">", "", ""
+// earlier pages' rows, and those that only keeps out, to window functions, which can so count the whole list.
+func (p Page) clauses(descending bool, only ...string) string {
+	beyond, direction, qualify := ">", "", ""
 	if descending {
 		beyond, direction = "<", " DESC"
 	}
 	if p.After != nil {
-		after = fmt.Sprintf("QUALIFY sort_key %s %s OR sort_key = %[2]s AND sort_name > %s", beyond, store.Quote(p.After.SortKey), store.Quote(p.After.Name))
+		only = append(only, fmt.Sprintf("(sort_key %s %s OR sort_key = %[2]s AND sort_name > %s)", beyond, store.Quote(p.After.SortKey), store.Quote(p.After.Name)))
 	}
-	return joinLines(after, "ORDER BY sort_key"+direction+", sort_name", limit(p.Limit))
+	if len(only) > 0 {
+		qualify = "QUALIFY " + strings.Join(only, " AND ")
+	}
+	return joinLines(qualify, "ORDER BY sort_key"+direction+", sort_name", limit(p.Limit))
 }
 
 func limit(rows int) string {
@@ -57,3 +60,13 @@ func limit(rows int) string {
 	}
 	return fmt.Sprint("LIMIT ", rows)
 }
+
+// Tally counts the rows of a whole list by one of their columns. Each row has it, which spares a second query.
+type Tally struct {
+	Counts map[string]uint64 `json:"-" ch:"tally"`
+}
+
+func tallyBy(column string) string { return "sumMap(map(" + column + ", toUInt64(1))) OVER () AS tally" }
+
+// Counted returns the tally.
+func (t Tally) Counted() map[string]uint64 { return t.Counts }

@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -69,6 +71,27 @@ func (r Range) conditions() (c conditions) {
 		c.add("started_second < " + timeLiteral(r.Until))
 	}
 	return c
+}
+
+const day = 24 * time.Hour
+
+// backwards cuts the range into ever longer stretches of whole days, newest first, for a read that
+// will likely end in the first. That one holds at least so much of the past.
+func (r Range) backwards(first time.Duration) iter.Seq[Range] {
+	return func(yield func(Range) bool) {
+		newest := slices.MinFunc([]time.Time{r.Until, time.Now()}, time.Time.Compare)
+		for _, back := range []time.Duration{first, 2 * day, 14 * day} {
+			cut := newest.Add(-back).Truncate(day)
+			if !cut.After(r.Since) {
+				break
+			}
+			if cut.Before(r.Until) && !yield(Range{cut, r.Until}) {
+				return
+			}
+			r.Until = cut
+		}
+		yield(r)
+	}
 }
 
 // columnsOf lists the columns of a row's own fields, not those of what it embeds.

@@ -39,18 +39,23 @@ type Recent struct {
 // RecentRuns takes the windows from the shortest to the longest.
 func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
 	r := Signal{Window: windows[len(windows)-1]}.span(Now(now))
-	sums := make([]string, len(windows))
-	for i, window := range windows {
-		sums[i] = fmt.Sprintf("round(sumIf(part.4, ended_at > %s), 3)", timeLiteral(now.Add(-window)))
+	amounts := func(format string) string {
+		terms := make([]string, len(windows))
+		for i, window := range windows {
+			terms[i] = fmt.Sprintf(format, "ended_at > "+timeLiteral(now.Add(-window)))
+		}
+		return "[" + strings.Join(terms, ", ") + "]"
 	}
 	return newQuery[Recent]("the recent runs",
-		"SELECT toString(environment) AS environment, part.1 AS measure, part.2 AS value, toBool(part.3) AS is_accepted, ["+strings.Join(sums, ", ")+"] AS amounts",
-		"FROM (",
-		"SELECT environment, ended_at, [('status', toString(status), 0, toFloat64(1))] AS parts FROM ("+endedRuns(r)+")",
+		"SELECT "+nodeEnvironment+", 'status' AS measure, toString(r.status) AS value, false AS is_accepted, sumForEach(counts) AS amounts",
+		"FROM (SELECT certname, environment, status, "+amounts("toFloat64(countIf(%s))")+" AS counts FROM runs WHERE "+endedIn(r)+" GROUP BY ALL) AS r",
+		"LEFT JOIN (SELECT certname, environment FROM stored_nodes FINAL) AS n USING (certname)",
+		"GROUP BY ALL",
 		"UNION ALL",
+		"SELECT toString(environment), part.1, part.2, toBool(part.3), "+amounts("round(sumIf(part.4, %s), 3)")+" FROM (",
 		// A run counts once by impact: under the worst of its fallbacks that are not accepted, if it has any.
 		"SELECT environment, ended_at, if(kind = 'plugin_churn', [('churn', '', min(accepted), sum(seconds))], arrayPushBack(",
-		"    groupArray(('fallback', fallback, accepted, 1)), ('impact', argMin(impact, (accepted, impact = 'none')), min(accepted), 1)))",
+		"    groupArray(('fallback', fallback, accepted, 1)), ('impact', argMin(impact, (accepted, impact = 'none')), min(accepted), 1))) AS parts",
 		"FROM ("+endedProblems(r, "fallback", "plugin_churn")+") GROUP BY environment, ended_at, kind, certname, started_second, transaction_hash",
 		") ARRAY JOIN parts AS part",
 		"GROUP BY ALL")

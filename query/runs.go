@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -32,8 +34,11 @@ func RunsByID(ids ...run.ID) Query[Run] {
 
 // LastGoodRun has the node's latest earlier run that applied a fresh catalog, did not
 // fail, and has no finding but a harmless fallback.
-func LastGoodRun(id run.ID) Query[Run] {
-	scope := conditions{"certname = " + store.Quote(id.Certname), "started_second < " + timeLiteral(id.Second)}
+func LastGoodRun(id run.ID) Query[Run] { return lastGoodRun(id.Certname, Range{Always.Since, id.Second}) }
+
+func lastGoodRun(certname string, r Range) Query[Run] {
+	scope := r.conditions()
+	scope.with("certname = %s", certname)
 	where := scope
 	where.add("catalog_source IN ('server', 'local')", "status IN ('changed', 'unchanged')", "NOT "+among("run_problems", scope, "impact != 'none'"))
 	return newQuery[Run]("the last good run", selectRuns, where.where(), "ORDER BY started_second DESC LIMIT 1")
@@ -45,11 +50,19 @@ type Neighbours struct {
 	Next     string `json:"next_run_id" ch:"next"`
 }
 
-func neighbours(id run.ID) Query[Neighbours] {
-	// One node's ids sort by time.
-	return newQuery[Neighbours]("the runs before and after", fmt.Sprintf(
-		"SELECT maxIf(run_id, run_id < %s) AS previous, minIf(run_id, run_id > %[1]s) AS next FROM runs WHERE certname = %s",
-		store.Quote(id.String()), store.Quote(id.Certname)))
+func readNeighbours(ctx context.Context, db clickhouse.Conn, id run.ID) (found Neighbours, err error) {
+	for _, r := range []Range{{id.Second.Add(-day), id.Second.Add(day)}, Always} {
+		where := r.conditions()
+		where.with("certname = %s", id.Certname)
+		// One node's ids sort by time.
+		found, err = newQuery[Neighbours]("the runs before and after", fmt.Sprintf(
+			"SELECT maxIf(run_id, run_id < %s) AS previous, minIf(run_id, run_id > %[1]s) AS next FROM stored_runs", store.Quote(id.String())),
+			where.where()).One(ctx, db)
+		if err != nil || found.Previous != "" && found.Next != "" {
+			break
+		}
+	}
+	return found, err
 }
 
 // LogLine is a row of the run_logs view.
@@ -103,7 +116,7 @@ type RunDetail struct {
 	Log    []LogLine
 	// Symptoms has one of each kind.
 	Symptoms []Symptom
-	// Flapping and Churn are empty unless the run did so, alone or with others.
+	// Flapping and Churn are empty unless it takes other runs to see them.
 	Flapping []Flapping
 	Churn    []Churn
 	// LastGood is nil if no earlier run was good.
@@ -123,16 +136,16 @@ func ReadRun(ctx context.Context, db clickhouse.Conn, id run.ID) (d RunDetail, e
 	}
 	reads, ctx := errgroup.WithContext(ctx)
 	for _, symptom := range d.Symptoms {
-		switch symptom.Kind {
-		case diagnose.KindFlapping:
+		switch {
+		case symptom.Kind == diagnose.KindFlapping && !slices.Contains(d.Findings, symptom.Kind):
 			reads.Go(func() (err error) { d.Flapping, err = verdict[Flapping]("flapping_runs", id).All(ctx, db); return err })
-		case diagnose.KindPluginChurn:
+		case symptom.Kind == diagnose.KindPluginChurn && strings.HasSuffix(symptom.Detail, "across runs"):
 			reads.Go(func() (err error) { d.Churn, err = verdict[Churn]("plugin_churn", id).All(ctx, db); return err })
 		}
 	}
 	reads.Go(func() (err error) { d.Events, err = Events(id).All(ctx, db); return err })
 	reads.Go(func() (err error) { d.Log, err = Log(id).All(ctx, db); return err })
-	reads.Go(func() (err error) { d.Neighbours, err = neighbours(id).One(ctx, db); return err })
+	reads.Go(func() (err error) { d.Neighbours, err = readNeighbours(ctx, db, id); return err })
 	reads.Go(func() (err error) { d.LastGood, d.LastGoodLog, err = readLastGood(ctx, db, id); return err })
 	err = reads.Wait()
 	return d, err
@@ -141,11 +154,21 @@ func ReadRun(ctx context.Context, db clickhouse.Conn, id run.ID) (d RunDetail, e
 // verdict has a run's row in a detection's view.
 func verdict[Row any](view string, id run.ID) Query[Row] {
 	second := Range{id.Second, id.Second.Add(time.Second)}
-	return newQuery[Row](view, "SELECT "+columnsOf[Row]()+" FROM "+view+"("+second.arguments()+") WHERE run_id = "+store.Quote(id.String()))
+	return newQuery[Row](view, "SELECT "+columnsOf[Row]()+" FROM "+view+"("+second.arguments()+") WHERE run_id = "+store.Quote(id.String()),
+		// The view would first look at the whole fleet, for the nodes that are worth reading.
+		"SETTINGS additional_table_filters = {'stored_runs': "+store.Quote("certname = "+store.Quote(id.Certname))+"}")
 }
 
 func readLastGood(ctx context.Context, db clickhouse.Conn, id run.ID) (*Run, []LogLine, error) {
-	good, err := LastGoodRun(id).One(ctx, db)
+	var (
+		good Run
+		err  error
+	)
+	for stretch := range (Range{Always.Since, id.Second}).backwards(day) {
+		if good, err = lastGoodRun(id.Certname, stretch).One(ctx, db); !errors.Is(err, ErrNotFound) {
+			break
+		}
+	}
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil, nil
 	} else if err != nil {

@@ -1,14 +1,9 @@
 package query
 
 import (
-	"context"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
-
-	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -79,7 +74,7 @@ func (f RunFilter) conditions() conditions {
 		where.add(among("run_events", scope, f.resourceMatches()))
 	}
 	if f.Text != "" {
-		where.add(among("run_logs", scope, f.lineMatches()))
+		where.add("log_text LIKE lowerUTF8(" + store.Quote("%"+likeLiteral.Replace(f.Text)+"%") + ")")
 	}
 	where.also(f.Also)
 	if f.Eventful {
@@ -88,105 +83,20 @@ func (f RunFilter) conditions() conditions {
 	return where
 }
 
+var likeLiteral = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
+
+// from names the table for a search of the logs, because their index is on a column that the view lacks.
+func (f RunFilter) from() string {
+	if f.Text != "" {
+		return "FROM stored_runs FINAL"
+	}
+	return "FROM runs"
+}
+
 func (f RunFilter) resourceMatches() string {
 	return "startsWith(type, 'resource_') AND positionCaseInsensitiveUTF8(subject, " + store.Quote(f.Resource) + ") > 0"
 }
 
 func (f RunFilter) lineMatches() string {
 	return fmt.Sprintf("(positionCaseInsensitiveUTF8(message, %s) > 0 OR positionCaseInsensitiveUTF8(source, %[1]s) > 0)", store.Quote(f.Text))
-}
-
-// ListedRun is a run as a list shows it.
-type ListedRun struct {
-	RunID              string    `json:"run_id" ch:"run_id"`
-	Certname           string    `json:"certname" ch:"certname"`
-	StartedAt          time.Time `json:"started_at" ch:"started_at"`
-	ReceivedAt         time.Time `json:"received_at" ch:"received_at"`
-	Status             string    `json:"status" ch:"status"`
-	Noop               *bool     `json:"noop" ch:"noop"`
-	Environment        string    `json:"environment" ch:"environment"`
-	SyncedEnvironments []string  `json:"synced_environments" ch:"synced_environments"`
-	CatalogSource      string    `json:"catalog_source" ch:"catalog_source"`
-	CodeCommit         string    `json:"code_commit" ch:"code_commit"`
-	Cause              string    `json:"cause" ch:"cause"`
-	DurationSeconds    *float64  `json:"duration_seconds" ch:"duration_seconds"`
-	ResourcesChanged   *uint32   `json:"resources_changed" ch:"resources_changed"`
-	ResourcesFailed    *uint32   `json:"resources_failed" ch:"resources_failed"`
-	// After [Annotate], these take in what shows only beside other runs.
-	Findings     []string `json:"findings" ch:"findings"`
-	ChurnSeconds *float64 `json:"churn_seconds" ch:"churn_seconds"`
-	// Match is the first log line or resource that the filter's text was found in.
-	Match string `json:"match" ch:"-"`
-}
-
-// Key is where the next page begins.
-func (r ListedRun) Key() string { return r.RunID }
-
-// Runs has the runs that come after one in the list, newest first. With no limit, it has them all.
-func Runs(filter RunFilter, after *run.ID, rows int) Query[ListedRun] {
-	if after != nil && after.Second.Before(filter.Until) {
-		filter.Until = after.Second.Add(time.Second) // Which spares reading the newer days.
-	}
-	where := filter.conditions()
-	if after != nil {
-		where.add(fmt.Sprintf("(toInt64(started_second), certname, transaction_hash) < (%d, %s, %d)",
-			after.Second.Unix(), store.Quote(after.Certname), after.Transaction))
-	}
-	return newQuery[ListedRun]("the runs",
-		"SELECT "+columnsOf[ListedRun](), "FROM runs", where.where(),
-		"ORDER BY started_second DESC, certname DESC, transaction_hash DESC", limit(rows))
-}
-
-// RunTotals counts runs and their nodes.
-type RunTotals struct {
-	Runs  uint64 `json:"runs" ch:"runs"`
-	Nodes uint64 `json:"nodes" ch:"nodes"`
-}
-
-// CountRuns counts all that [Runs] would list.
-func CountRuns(filter RunFilter) Query[RunTotals] {
-	return newQuery[RunTotals]("the number of runs", "SELECT count() AS runs, uniqExact(certname) AS nodes FROM runs", filter.conditions().where())
-}
-
-// Annotate completes a page of the runs that the filter picked.
-func Annotate(ctx context.Context, db clickhouse.Conn, filter RunFilter, runs []ListedRun) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	ids, byID := make([]run.ID, len(runs)), map[string]*ListedRun{}
-	for i := range runs {
-		id, err := run.ParseID(runs[i].RunID)
-		if err != nil {
-			return err
-		}
-		ids[i], byID[runs[i].RunID] = id, &runs[i]
-	}
-	found, err := newQuery[ListedRun]("the runs' findings",
-		"SELECT run_id, arraySort(groupUniqArray(kind)) AS findings, max(p.churn_seconds) AS churn_seconds FROM run_problems AS p",
-		"WHERE kind != 'error' AND "+isOneOf(ids...)+" GROUP BY run_id").All(ctx, db)
-	for _, row := range found {
-		listed := byID[row.RunID]
-		listed.Findings = row.Findings
-		if row.ChurnSeconds != nil {
-			listed.ChurnSeconds = row.ChurnSeconds
-		}
-	}
-	if err != nil || filter.Text == "" && filter.Resource == "" {
-		return err
-	}
-
-	first := "argMin(concat(subject, ': ', message), position) AS text FROM run_events WHERE " + filter.resourceMatches()
-	if filter.Text != "" {
-		first = "argMin(if(source = 'Puppet', message, concat(source, ': ', message)), line) AS text FROM run_logs WHERE " + filter.lineMatches()
-	}
-	matches, err := newQuery[match]("what matched", "SELECT run_id, "+first+" AND "+isOneOf(ids...)+" GROUP BY run_id").All(ctx, db)
-	for _, row := range matches {
-		byID[row.RunID].Match = row.Text
-	}
-	return err
-}
-
-type match struct {
-	RunID string `ch:"run_id"`
-	Text  string `ch:"text"`
 }

@@ -59,32 +59,36 @@ func (s Signal) windows(at Instants) string {
 	return at.between("ended_at", fmt.Sprintf("toInt64(ended_at) + %d", int64(s.Window.Seconds())))
 }
 
+func endedIn(r Range) string {
+	return "started_second >= " + timeLiteral(r.Since.Add(-longestRun)) + " AND ended_at >= " + timeLiteral(r.Since) + " AND ended_at < " + timeLiteral(r.Until)
+}
+
+// nodeEnvironment takes that of the run r for a node n that is not known yet.
+const nodeEnvironment = "if(n.environment = '', toString(r.environment), n.environment) AS environment"
+
 // endedRuns has the runs that ended in the range, each with what is known of its node.
 func endedRuns(r Range) string {
 	return joinLines(
 		"SELECT certname, started_second, transaction_hash, ended_at, r.status AS status, r.cause AS run_cause, cause_message,",
-		"    if(n.environment = '', r.environment, n.environment) AS environment, labels, usual_interval_seconds, short_lived, retired",
-		"FROM (SELECT * FROM runs WHERE started_second >= "+timeLiteral(r.Since.Add(-longestRun)),
-		"    AND ended_at >= "+timeLiteral(r.Since)+" AND ended_at < "+timeLiteral(r.Until)+") AS r",
+		"    "+nodeEnvironment+", labels, usual_interval_seconds, short_lived, retired",
+		"FROM (SELECT * FROM runs WHERE "+endedIn(r)+") AS r",
 		"LEFT JOIN nodes AS n USING (certname)")
 }
 
 // isAccepted is the test of the node_problems view, for a row with a finding and its node.
 // Asking that view instead takes up to four times as long.
-const isAccepted = `arrayExists(entry -> entry.2 > now() AND mapAll((name, pattern) -> mapUpdate(
-    mapApply((label, text) -> ('labels.' || label, text), labels),
-    map('certname', certname, 'environment', environment, 'kind', kind, 'cause', cause, 'impact', impact, 'message', message))[name]
-        ILIKE pattern, entry.1),
+const isAccepted = `arrayExists(entry -> entry.2 > now() AND mapAll((name, pattern) -> multiIf(
+    name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
+    name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, entry.1),
     (SELECT argMax(arrayZip("accepted.match", "accepted.expires"), written_at) FROM stored_policy))`
 
 // endedProblems has the findings of [endedRuns], of some kinds.
 func endedProblems(r Range, kinds ...string) string {
 	return joinLines(
-		"SELECT certname, started_second, transaction_hash, ended_at, environment, labels, kind,",
-		"    subject AS fallback, impact, cause, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
-		"FROM ("+endedRuns(r)+") AS r",
-		"JOIN (SELECT * FROM run_problems WHERE kind IN "+listLiteral(kinds),
-		"    AND started_second >= "+timeLiteral(r.Since.Add(-longestRun))+") AS p USING "+runKey)
+		"SELECT certname, started_second, transaction_hash, ended_at, "+nodeEnvironment+", labels, kind,",
+		"    subject AS fallback, impact, r.cause AS cause, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
+		"FROM (SELECT * FROM run_problems WHERE kind IN "+listLiteral(kinds)+" AND "+endedIn(r)+") AS r",
+		"LEFT JOIN (SELECT certname, environment, labels FROM stored_nodes FINAL) AS n USING (certname)")
 }
 
 // countedRuns has a row or more for each run that ended in the range and shows the subject.
@@ -99,8 +103,10 @@ func (s Signal) countedRuns(r Range) string {
 	}
 }
 
-var activeFindings = "SELECT certname, environment, labels, kind AS finding, impact, cause, " +
-	"if(kind = 'silent', detail, p.message) AS message, 0 AS seconds FROM node_problems(" + Always.arguments() + ") AS p WHERE state = 'active' AND kind != 'error'"
+var activeFindings = joinLines(
+	"SELECT certname, environment, labels, kind AS finding, impact, cause, if(kind = 'silent', silence_reason, f.message) AS message, 0 AS seconds FROM (",
+	"SELECT certname, environment, labels, silence_reason, found.kind AS kind, found.cause AS cause, found.impact AS impact, found.message AS message",
+	"FROM nodes ARRAY JOIN active_findings AS found WHERE NOT retired AND NOT "+isAccepted+") AS f")
 
 // Sighting is how much of its subject a signal sees in one group, at one instant.
 type Sighting struct {

@@ -29,25 +29,28 @@ type WindowNode struct {
 	ChurnSeconds *float64   `json:"churn_seconds" ch:"churn_seconds"`
 	Findings     []string   `json:"findings" ch:"findings"`
 	Cursor
+	// Tally is by outcome, whichever is listed.
+	Tally
 }
 
-func (w Window) from(outcome string) string {
+func (w Window) from() string {
 	where := w.nameConditions()
 	where.add(w.labelConditions()...)
 	where.with("environment = %s", w.Environment)
-	where.with("outcome = %s", outcome)
 	return joinLines("FROM change_window("+w.arguments()+", commit = "+store.Quote(w.Commit)+")", where.where())
 }
 
 // Nodes has the nodes with one outcome, or with any if that is empty, in the order of [WindowOutcomes].
 func (w Window) Nodes(outcome string, page Page) Query[WindowNode] {
+	var only conditions
+	only.with("outcome = %s", outcome)
 	return newQuery[WindowNode]("the change window",
-		"SELECT "+columnsOf[WindowNode]()+",",
+		"SELECT "+columnsOf[WindowNode]()+", "+tallyBy("outcome")+",",
 		"    toString(indexOf("+listLiteral(WindowOutcomes)+", outcome)) AS sort_key, certname AS sort_name",
-		w.from(outcome), page.clauses(false))
+		w.from(), page.clauses(false, only...))
 }
 
-// ByOutcome counts the nodes.
+// ByOutcome is the [Tally] of a list without rows.
 func (w Window) ByOutcome() Query[Count] {
-	return newQuery[Count]("the change window's totals", "SELECT outcome AS name, count() AS count", w.from(""), "GROUP BY outcome")
+	return newQuery[Count]("the change window's totals", "SELECT outcome AS name, count() AS count", w.from(), "GROUP BY outcome")
 }

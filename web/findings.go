@@ -60,19 +60,17 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 		filter.State = ""
 	}
 
-	var (
-		problems result[query.Problem]
-		states   result[query.Count]
-	)
+	var problems result[query.Problem]
 	r := s.reads(v)
 	load(r, &problems, query.Problems(p.Period.Covered(), filter, page))
-	load(r, &states, query.ProblemsByState(p.Period.Covered(), filter))
 	load(r, &p.Acceptances, query.Acceptances())
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
 	p.Next = cut(&problems, page.Limit)
-	p.States, p.Total = tally(query.States, states.Rows)
+	if p.States, p.Total, err = tallyOf(s, v, query.States, problems.Rows, query.ProblemsByState(p.Period.Covered(), filter)); err != nil {
+		return nil, err
+	}
 	p.Problems, err = s.describe(v, p.Period, problems, true)
 	return p, err
 }

@@ -72,3 +72,17 @@ func tally(names []string, counts []query.Count) (byName map[string]uint64, tota
 	}
 	return byName, total
 }
+
+// tallyOf is [tally] for a list whose rows have the counts. Only for one without rows does it ask.
+func tallyOf[Row interface{ Counted() map[string]uint64 }](s *site, v *visit, names []string, rows []Row, ask query.Query[query.Count]) (byName map[string]uint64, total uint64, err error) {
+	var counts []query.Count
+	if len(rows) == 0 {
+		counts, err = ask.All(v.Request().Context(), s.DB)
+	} else {
+		for name, count := range rows[0].Counted() {
+			counts = append(counts, query.Count{Of: name, Count: count})
+		}
+	}
+	byName, total = tally(names, counts)
+	return byName, total, err
+}

@@ -97,9 +97,7 @@ func explain(detail query.RunDetail) []explanation {
 		}
 	}
 	for _, flapping := range detail.Flapping {
-		if !slices.Contains(detail.Findings, diagnose.KindFlapping) {
-			all = append(all, diagnose.ExplainFlapping(summary, flapping.Environments, flapping.AcrossRuns))
-		}
+		all = append(all, diagnose.ExplainFlapping(summary, flapping.Environments, flapping.AcrossRuns))
 	}
 	symptoms := map[diagnose.Kind]query.Symptom{}
 	for _, symptom := range detail.Symptoms {

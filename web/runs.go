@@ -38,7 +38,7 @@ func (v *visit) runPaging() runPaging {
 func (l *runList) load(r reads, filter query.RunFilter, paging runPaging) {
 	l.Runs.SQL, l.OneNode = query.Runs(filter, nil, 0).SQL, filter.Certname != ""
 	r.Go(func() (err error) {
-		if l.Runs.Rows, err = query.Runs(filter, paging.after, paging.limit).All(r.ctx, r.db); err != nil {
+		if l.Runs.Rows, err = query.ReadRuns(r.ctx, r.db, filter, paging.after, paging.limit); err != nil {
 			return err
 		}
 		l.Next = cut(&l.Runs, paging.limit)
@@ -48,7 +48,8 @@ func (l *runList) load(r reads, filter query.RunFilter, paging runPaging) {
 
 type runsPage struct {
 	Period period          `json:"-"`
-	Totals query.RunTotals `json:"totals"`
+	// Totals is nil where there are too many logs to search them all.
+	Totals *query.RunTotals `json:"totals"`
 	runList
 
 	Environments result[query.Count] `json:"-"`
@@ -83,7 +84,7 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 	p.load(r, filter, paging)
 	loadEnvironments(r, v, &p.Environments)
 	r.Go(func() (err error) {
-		p.Totals, err = query.CountRuns(filter).One(r.ctx, r.db)
+		p.Totals, err = query.CountRuns(r.ctx, r.db, filter)
 		return err
 	})
 	return p, r.Wait()

@@ -75,10 +75,9 @@ func (s *site) window(v *visit) (*windowPage, error) {
 	v.params.Set("until", timeParam(w.Until))
 
 	p := &windowPage{Window: w.Range, Unknown: only(w.Names, func(name string) bool { return !strings.ContainsAny(name, "*?") })}
-	var outcomes, known result[query.Count]
+	var known result[query.Count]
 	r := s.reads(v)
 	load(r, &p.Nodes, w.Nodes(outcome, page))
-	load(r, &outcomes, w.ByOutcome())
 	loadEnvironments(r, v, &p.Environments)
 	if len(p.Unknown) > 0 {
 		load(r, &known, query.KnownNodes(p.Unknown))
@@ -87,8 +86,9 @@ func (s *site) window(v *visit) (*windowPage, error) {
 		return nil, err
 	}
 	p.Next = cut(&p.Nodes, page.Limit)
-	p.Outcomes, p.Total = tally(query.WindowOutcomes, outcomes.Rows)
 	runs, _ := tally(nil, known.Rows)
 	p.Unknown = slices.DeleteFunc(p.Unknown, func(name string) bool { return runs[name] > 0 })
-	return p, nil
+	var err error
+	p.Outcomes, p.Total, err = tallyOf(s, v, query.WindowOutcomes, p.Nodes.Rows, w.ByOutcome())
+	return p, err
 }

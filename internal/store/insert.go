@@ -31,12 +31,7 @@ func insertSettings() clickhouse.Settings {
 	}
 }
 
-// Inserting returns a context with the settings that every insert needs.
-func Inserting(ctx context.Context) context.Context {
-	return clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings()))
-}
-
-// InBackground is [Inserting] for a long statement that no page should have to wait for.
+// InBackground returns the context for a long INSERT … SELECT, which no page should have to wait for.
 func InBackground(ctx context.Context) context.Context {
 	settings := insertSettings()
 	settings["max_threads"] = max(1, runtime.GOMAXPROCS(0)/2)
@@ -49,7 +44,9 @@ func Insert[Row any](ctx context.Context, db clickhouse.Conn, table string, rows
 	if len(rows) == 0 {
 		return nil
 	}
-	batch, err := db.PrepareBatch(Inserting(ctx), insertInto+table)
+	settings := insertSettings()
+	settings["materialize_skip_indexes_on_insert"] = 0 // A new part is small, and is soon merged, which builds them.
+	batch, err := db.PrepareBatch(clickhouse.Context(ctx, clickhouse.WithSettings(settings)), insertInto+table)
 	if err != nil {
 		return fmt.Errorf("start an insert into %s: %w", table, err)
 	}

@@ -1,0 +1,145 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store"
+)
+
+// ListedRun is a run as a list shows it.
+type ListedRun struct {
+	RunID              string    `json:"run_id" ch:"run_id"`
+	Certname           string    `json:"certname" ch:"certname"`
+	StartedAt          time.Time `json:"started_at" ch:"started_at"`
+	ReceivedAt         time.Time `json:"received_at" ch:"received_at"`
+	Status             string    `json:"status" ch:"status"`
+	Noop               *bool     `json:"noop" ch:"noop"`
+	Environment        string    `json:"environment" ch:"environment"`
+	SyncedEnvironments []string  `json:"synced_environments" ch:"synced_environments"`
+	CatalogSource      string    `json:"catalog_source" ch:"catalog_source"`
+	CodeCommit         string    `json:"code_commit" ch:"code_commit"`
+	Cause              string    `json:"cause" ch:"cause"`
+	DurationSeconds    *float64  `json:"duration_seconds" ch:"duration_seconds"`
+	ResourcesChanged   *uint32   `json:"resources_changed" ch:"resources_changed"`
+	ResourcesFailed    *uint32   `json:"resources_failed" ch:"resources_failed"`
+	// After [Annotate], these take in what shows only beside other runs.
+	Findings     []string `json:"findings" ch:"findings"`
+	ChurnSeconds *float64 `json:"churn_seconds" ch:"churn_seconds"`
+	// Match is the first log line or resource that the filter's text was found in.
+	Match string `json:"match" ch:"-"`
+}
+
+// Key is where the next page begins.
+func (r ListedRun) Key() string { return r.RunID }
+
+// Runs has the runs that come after one in the list, newest first. With no limit, it has them all.
+func Runs(filter RunFilter, after *run.ID, rows int) Query[ListedRun] {
+	where := filter.conditions()
+	if after != nil {
+		where.add(fmt.Sprintf("(toInt64(started_second), certname, transaction_hash) < (%d, %s, %d)",
+			after.Second.Unix(), store.Quote(after.Certname), after.Transaction))
+	}
+	return newQuery[ListedRun]("the runs",
+		"SELECT "+columnsOf[ListedRun](), filter.from(), where.where(),
+		"ORDER BY started_second DESC, certname DESC, transaction_hash DESC", limit(rows))
+}
+
+// ReadRuns returns the rows of [Runs], and reads no further back than it must.
+func ReadRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter, after *run.ID, rows int) ([]ListedRun, error) {
+	if after != nil && after.Second.Before(filter.Until) {
+		filter.Until = after.Second.Add(time.Second)
+	}
+	first := time.Hour
+	if filter.Certname != "" {
+		first = 2 * day
+	}
+	runs := []ListedRun{}
+	for stretch := range filter.backwards(first) {
+		filter.Range = stretch
+		more, err := Runs(filter, after, rows-len(runs)).All(ctx, db)
+		if runs = append(runs, more...); err != nil || len(runs) == rows {
+			return runs, err
+		}
+	}
+	return runs, nil
+}
+
+// RunTotals counts runs and their nodes.
+type RunTotals struct {
+	Runs  uint64 `json:"runs" ch:"runs"`
+	Nodes uint64 `json:"nodes" ch:"nodes"`
+}
+
+const (
+	// maxLogsCounted is about what a core searches in a second.
+	maxLogsCounted = 1_000_000
+	tooManyRows    = 158
+)
+
+// CountRuns counts all that [Runs] would list. It returns nil for a search that would have to read too many logs.
+func CountRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter) (*RunTotals, error) {
+	where := filter.conditions()
+	count := newQuery[RunTotals]("the number of runs", "SELECT count() AS runs, uniqExact(cityHash64(certname)) AS nodes", filter.from(), where.where())
+	switch {
+	case len(where) == 0:
+		count.SQL = joinLines("WITH assumeNotNull((SELECT toDate(min(started_second)) FROM stored_runs)) AS first_day",
+			"SELECT sum(arraySum(mapValues(mapFilter((day, count) -> day >= first_day, runs_by_day)))) AS runs, count() AS nodes",
+			"FROM stored_nodes FINAL WHERE "+hasRuns)
+	case filter.Text != "":
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_rows_to_read": maxLogsCounted}))
+	}
+	totals, err := count.One(ctx, db)
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && refusal.Code == tooManyRows {
+		return nil, nil
+	}
+	return &totals, err
+}
+
+// Annotate completes a page of the runs that the filter picked.
+func Annotate(ctx context.Context, db clickhouse.Conn, filter RunFilter, runs []ListedRun) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	ids, byID := make([]run.ID, len(runs)), map[string]*ListedRun{}
+	for i := range runs {
+		id, err := run.ParseID(runs[i].RunID)
+		if err != nil {
+			return err
+		}
+		ids[i], byID[runs[i].RunID] = id, &runs[i]
+	}
+	found, err := newQuery[ListedRun]("the runs' findings",
+		"SELECT run_id, arraySort(groupUniqArray(kind)) AS findings, max(p.churn_seconds) AS churn_seconds FROM run_problems AS p",
+		"WHERE kind != 'error' AND "+isOneOf(ids...)+" GROUP BY run_id").All(ctx, db)
+	for _, row := range found {
+		listed := byID[row.RunID]
+		listed.Findings = row.Findings
+		if row.ChurnSeconds != nil {
+			listed.ChurnSeconds = row.ChurnSeconds
+		}
+	}
+	if err != nil || filter.Text == "" && filter.Resource == "" {
+		return err
+	}
+
+	first := "argMin(concat(subject, ': ', message), position) AS text FROM run_events WHERE " + filter.resourceMatches()
+	if filter.Text != "" {
+		first = "argMin(if(source = 'Puppet', message, concat(source, ': ', message)), line) AS text FROM run_logs WHERE " + filter.lineMatches()
+	}
+	matches, err := newQuery[match]("what matched", "SELECT run_id, "+first+" AND "+isOneOf(ids...)+" GROUP BY run_id").All(ctx, db)
+	for _, row := range matches {
+		byID[row.RunID].Match = row.Text
+	}
+	return err
+}
+
+type match struct {
+	RunID string `ch:"run_id"`
+	Text  string `ch:"text"`
+}
