@@ -29,12 +29,15 @@ const (
 	day = 24 * time.Hour
 	// reach is how far from its own start a run can change a finding.
 	reach       = 8 * day
-	daysAtOnce  = 14 * day
 	nodesAtOnce = 2000
 	slowPass    = 4 * time.Second
 )
 
-var endOfTime = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+var (
+	endOfTime = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+	// runsAtOnce is lowered by a test.
+	runsAtOnce uint64 = 5_000_000
+)
 
 func (j *Judge) compareAround(ctx context.Context, n news) error {
 	began := time.Now()
@@ -55,15 +58,12 @@ func (j *Judge) compareFrom(ctx context.Context, since time.Time) error {
 	began := time.Now()
 	defer j.nodes.note(news{began, began}) // Also if only some were written.
 	// The views look back from there in their turn, and a DateTime begins in 1970.
-	for since = time.Unix(max(since.Unix(), 2*int64(reach.Seconds())), 0); since.Before(endOfTime); {
-		var runs uint64
-		if err := j.db.QueryRow(ctx, "SELECT min(started_second), count() FROM stored_runs WHERE started_second >= "+timeLiteral(since)).Scan(&since, &runs); err != nil || runs == 0 {
-			return err
-		}
-		until := since.Truncate(day).Add(daysAtOnce)
-		if until.After(began) {
-			until = endOfTime
-		}
+	since = time.Unix(max(since.Unix(), 2*int64(reach.Seconds())), 0)
+	ends, err := j.stretchEnds(ctx, since)
+	if err != nil {
+		return err
+	}
+	for _, until := range ends {
 		values := strings.NewReplacer("SINCE", timeLiteral(since), "UNTIL", timeLiteral(until),
 			"BEYOND", timeLiteral(earlier(until.Add(reach), endOfTime)), "STORED", timeLiteral(began))
 		for _, statement := range []string{copiesSQL, findingsSQL, problemDaysSQL} {
@@ -74,6 +74,26 @@ func (j *Judge) compareFrom(ctx context.Context, since time.Time) error {
 		since = until
 	}
 	return nil
+}
+
+// stretchEnds cuts the time from since on into stretches of whole days.
+func (j *Judge) stretchEnds(ctx context.Context, since time.Time) (ends []time.Time, err error) {
+	var days []struct {
+		Day  time.Time `ch:"day"`
+		Runs uint64    `ch:"runs"`
+	}
+	err = j.db.Select(ctx, &days, `
+		SELECT toDateTime(date, 'UTC') AS day, runs FROM (
+			SELECT toDate(started_second) AS date, count() AS runs FROM stored_runs WHERE date >= ? GROUP BY date)
+		ORDER BY day`, since.UTC().Format(time.DateOnly))
+	var runs uint64
+	for _, next := range days {
+		if runs >= runsAtOnce {
+			ends, runs = append(ends, next.Day), 0
+		}
+		runs += next.Runs
+	}
+	return append(ends, endOfTime), err
 }
 
 type touchedNode struct {
@@ -91,7 +111,14 @@ func (j *Judge) sumUpNodes(ctx context.Context, n news) error {
 	if recent < 0 {
 		recent = len(touched)
 	}
-	for _, nodes := range slices.Concat(slices.Collect(slices.Chunk(touched[:recent], nodesAtOnce)), slices.Collect(slices.Chunk(touched[recent:], nodesAtOnce))) {
+	if err := j.sumUp(ctx, touched[:recent]); err != nil {
+		return err
+	}
+	return j.sumUp(ctx, touched[recent:])
+}
+
+func (j *Judge) sumUp(ctx context.Context, touched []touchedNode) error {
+	for nodes := range slices.Chunk(touched, nodesAtOnce) {
 		since, names := nodes[0].Since, make([]string, len(nodes))
 		for i, node := range nodes {
 			since, names[i] = earlier(since, node.Since), store.Quote(node.Certname)

@@ -82,7 +82,7 @@ WITH
     seen AS
     (
         SELECT
-            toString(certname) AS certname, toString(kind) AS kind, problem, toString(impact) AS impact, false AS is_silence,
+            toString(certname) AS certname, toString(kind) AS kind, problem, toString(impact) AS impact,
             toString(any(f.cause)) AS cause, any(f.message) AS message,
             minIf(started_at, in_range) AS first_seen, maxIf(started_at, in_range) AS last_seen,
             arrayDistinct(groupArrayIf(toUInt64(started_second) * 4294967296 + transaction_hash, in_range)) AS run_keys,
@@ -101,20 +101,18 @@ WITH
     with_silence AS
     (
         SELECT
-            n.certname AS certname, environment, labels, retired, churn_seconds, run_keys, impact, toBool(silence OR latest >= cleared_before) AS active,
-            if(silence, 'silent', s.kind) AS kind, if(silence, cityHash64('silent', agent_state), s.problem) AS problem,
-            if(silence, 'silent', s.cause) AS cause, if(silence, agent_state, s.message) AS message,
-            if(silence, toDateTime64(assumeNotNull(silent_since), 3, 'UTC'), s.first_seen) AS first_seen,
-            if(silence, toDateTime64(least(now(), {until:DateTime('UTC')}), 3, 'UTC'), s.last_seen) AS last_seen,
-            if(silence, n.last_run_id,
-                concat(formatDateTime(s.last_seen, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(last_hash)), 8, '0'), '-', n.certname)) AS last_run_id,
-            if(silence, silence_reason, s.detail) AS detail, if(silence, n.puppet_version, s.puppet_version) AS puppet_version,
-            if(silence, n.compiler, s.compiler) AS compiler, if(silence, n.code_commit, s.code_commit) AS code_commit
-        FROM (
-            SELECT *, arrayJoin(if(ifNull(silent_since < {until:DateTime('UTC')}, false) AND now() >= {since:DateTime('UTC')}, [false, true], [false])) AS silence
-            FROM nodes) AS n
-        LEFT JOIN seen AS s ON s.certname = n.certname AND s.is_silence = n.silence
-        WHERE silence OR s.kind != ''
+            kind, certname, problem, cause, message, impact, first_seen, last_seen, run_keys,
+            concat(formatDateTime(last_seen, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(last_hash)), 8, '0'), '-', certname) AS last_run_id,
+            detail, churn_seconds, puppet_version, compiler, code_commit, toBool(latest >= cleared_before) AS active, environment, labels, retired
+        FROM seen
+        JOIN (SELECT certname, environment, labels, retired, cleared_before FROM nodes) AS n USING (certname)
+        UNION ALL
+        SELECT
+            'silent', certname, cityHash64('silent', agent_state), 'silent', agent_state, '',
+            toDateTime64(assumeNotNull(silent_since), 3, 'UTC'), toDateTime64(least(now(), {until:DateTime('UTC')}), 3, 'UTC'), [], last_run_id,
+            silence_reason, NULL, puppet_version, compiler, code_commit, true, environment, labels, retired
+        FROM nodes
+        WHERE silent_since < {until:DateTime('UTC')} AND now() >= {since:DateTime('UTC')}
     ),
     (SELECT arrayFilter(entry -> entry.3 > now(), argMax(arrayZip(`accepted.match`, `accepted.reason`, `accepted.expires`), written_at))
      FROM stored_policy) AS acceptances
@@ -131,7 +129,7 @@ FROM with_silence;
 CREATE OR REPLACE VIEW findings AS
 WITH ['active', 'accepted', 'retired', 'cleared'] AS states
 SELECT
-    kind, certname, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen, arrayUniq(groupArrayArray(run_keys)) AS runs,
+    kind, certname, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen, toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs,
     toBool(max(p.active)) AS active,
     states[min(indexOf(states, p.state))] AS state,
     if(state = 'accepted', maxIf(p.accepted_reason, p.active), '') AS accepted_reason,
@@ -149,7 +147,7 @@ WITH
         SELECT
             problem_id, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
             groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
-            arrayUniq(groupArrayArray(run_keys)) AS runs, sum(p.churn_seconds) AS churn_seconds,
+            toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs, sum(p.churn_seconds) AS churn_seconds,
             argMax(p.last_run_id, (p.last_seen, kind)) AS last_run_id,
             maxIf(p.accepted_reason, p.state = 'accepted') AS accepted_reason,
             if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf(states, p.state))) AS standing

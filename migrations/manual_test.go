@@ -35,7 +35,7 @@ func TestTheManualDescribesEveryColumnOfEveryView(t *testing.T) {
 		}
 		actual := s.Rows(t, "DESCRIBE (SELECT * FROM "+call+")")
 		for i := range actual {
-			actual[i] = leftOut.ReplaceAllString(strings.TrimSpace(actual[i]), "$1")
+			actual[i] = leftOut.ReplaceAllString(strings.ReplaceAll(strings.Join(strings.Fields(actual[i]), " "), "( ", "("), "$1")
 		}
 		if diff := cmp.Diff(described, actual); diff != "" {
 			t.Errorf("%s (-manual +view):\n%s", view.Name, diff)

@@ -87,5 +87,19 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 		p.Totals, err = query.CountRuns(r.ctx, r.db, filter)
 		return err
 	})
-	return p, r.Wait()
+	if err := r.Wait(); err != nil {
+		return nil, err
+	}
+	if p.Totals == nil && paging.after == nil && p.Next == "" {
+		p.Totals = totalsOf(p.Runs.Rows)
+	}
+	return p, nil
+}
+
+func totalsOf(runs []query.ListedRun) *query.RunTotals {
+	nodes := map[string]bool{}
+	for _, listed := range runs {
+		nodes[listed.Certname] = true
+	}
+	return &query.RunTotals{Runs: uint64(len(runs)), Nodes: uint64(len(nodes))}
 }

@@ -35,6 +35,10 @@ func insertSettings() clickhouse.Settings {
 func InBackground(ctx context.Context) context.Context {
 	settings := insertSettings()
 	settings["max_threads"] = max(1, runtime.GOMAXPROCS(0)/2)
+	// It spills to disk early, and joins in the order written, with the smaller table in memory.
+	settings["max_bytes_before_external_sort"], settings["max_bytes_ratio_before_external_sort"] = 64<<20, 0
+	settings["max_bytes_before_external_group_by"] = 128 << 20
+	settings["query_plan_join_swap_table"], settings["query_plan_optimize_join_order_limit"] = 0, 0
 	settings["max_query_size"] = 4 << 20 // It may name thousands of nodes.
 	return clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 }
