@@ -52,7 +52,7 @@ func (r *runtrail) drain(ctx context.Context) error {
 }
 
 func (r *runtrail) waitForQueue(ctx context.Context) error {
-	return waitUntil(ctx, 100*time.Millisecond, func() (bool, error) {
+	return waitUntil(ctx, 250*time.Millisecond, func() (bool, error) {
 		page, err := getJSON[struct {
 			Queued int `json:"queued_messages"`
 		}](ctx, r.url+"/api/v1/delivery")

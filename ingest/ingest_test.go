@@ -115,16 +115,6 @@ func TestImportCountsAndRetention(t *testing.T) {
 	shorter.WaitFor(t, parts, "0 0 0")
 }
 
-func TestAStartJudgesWhatTheLastProcessLeft(t *testing.T) {
-	s := testenv.Start(t)
-	s.Publish(t, samples.Report(t, "changed.yaml"))
-	s.WaitFor(t, "SELECT count() FROM nodes", "1")
-	testenv.Exec(t, s.Config.ClickHouseURL, "TRUNCATE stored_nodes")
-
-	testenv.Start(t, func(c *server.Config) { c.ClickHouseURL, c.ClickHouseReaderURL = s.Config.ClickHouseURL, "" })
-	s.WaitFor(t, "SELECT count() FROM nodes", "1")
-}
-
 func TestAReportIsTakenInAnyFormat(t *testing.T) {
 	s := testenv.Start(t)
 	for _, name := range samples.Names(t, "dialects/*", "forms/upload.json", "reports/fact-removed.yaml") {

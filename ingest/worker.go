@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// fetchWait is how long a batch may fill. It also spaces the inserts, each of
-	// which costs ClickHouse a part.
+	// A batch fills until no message comes for fetchWait, and at most for fillTime.
+	// That spaces the inserts, each of which costs ClickHouse a part.
 	fetchWait = 250 * time.Millisecond
+	fillTime  = time.Second
 	// pullExpiry is how soon the worker finds that NATS has lost the consumer.
 	pullExpiry = 10 * time.Second
 	retryWait  = time.Second
@@ -68,8 +69,8 @@ func gather(ctx context.Context, incoming jetstream.MessagesContext, room int) (
 		return nil, err
 	}
 	messages := []jetstream.Msg{first}
-	for end := time.Now().Add(fetchWait); room > 0 && time.Now().Before(end); {
-		next, err := incoming.Next(jetstream.NextMaxWait(max(time.Until(end), time.Millisecond)))
+	for end := time.Now().Add(fillTime); room > 0 && time.Now().Before(end); {
+		next, err := incoming.Next(jetstream.NextMaxWait(max(min(time.Until(end), fetchWait), time.Millisecond)))
 		if errors.Is(err, nats.ErrTimeout) {
 			break
 		} else if err != nil {

@@ -73,12 +73,10 @@ func MatchLog(logs []run.Log, i int) Message {
 	return m
 }
 
-var notifySource = regexp.MustCompile(`(?s)/Notify\[.*\]/message$`)
-
 // confirmsNotify reports whether a line says that a notify resource has just
 // printed its text, which it does under Puppet's own name. A no-op prints none.
 func confirmsNotify(line run.Log) bool {
-	return notifySource.MatchString(line.Source) && !noopSuffix.MatchString(line.Message)
+	return strings.HasSuffix(line.Source, "]/message") && strings.Contains(line.Source, "/Notify[") && !noopSuffix.MatchString(line.Message)
 }
 
 // nodeNames are the phrases that name the node, in any message.

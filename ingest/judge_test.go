@@ -1,0 +1,104 @@
+package ingest_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+const (
+	day    = 24 * time.Hour
+	always = "(since = '2000-01-01 00:00:00', until = '2100-01-01 00:00:00')"
+)
+
+// rollUps read all that the judge keeps.
+var rollUps = []string{
+	`SELECT certname, environment, status, cause, code_commit, last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, runs,
+		failures_in_a_row, usual_interval_seconds, cleared_before, active_findings FROM nodes ORDER BY certname`,
+	"SELECT run_id, kind, subject, problem_id, detail, other_run_id FROM run_problems ORDER BY ALL",
+	"SELECT problem_id, first_seen, began_at, nodes, runs FROM problems" + always + " WHERE cause != 'silent' ORDER BY ALL",
+}
+
+// troubledWeeks has 20 days of four nodes. One is well, one has spells of trouble, and two are broken for the last days.
+func troubledWeeks(began time.Time) (runs []*run.Run) {
+	random := rand.New(rand.NewPCG(7, 7))
+	blue := fleetsim.NewEnvironment("blue", fleetsim.Module{Name: "nginx", Files: 3, Release: 1})
+	troubles := []func(*fleetsim.Conditions){
+		func(*fleetsim.Conditions) {},
+		func(c *fleetsim.Conditions) { c.Failures = []string{"Package[ntp]"} },
+		func(c *fleetsim.Conditions) { c.CatalogError = "Error 500 on SERVER: Syntax error" },
+		func(c *fleetsim.Conditions) { c.Assigned, c.NodeError = blue, "Error 403 on SERVER: Forbidden request" },
+		func(c *fleetsim.Conditions) { c.Changes = []string{"Exec[warm]"} },
+	}
+	for node, name := range []string{"well", "failing", "cached", "spells"} {
+		agent, trouble := fleetsim.NewAgent(name, "7.9.0"), 0
+		for hour := range 20 * 24 {
+			switch {
+			case name == "spells" && hour%12 == 0:
+				trouble = random.IntN(len(troubles))
+			case name != "spells" && hour == 12*24:
+				trouble = node
+			}
+			conditions := testenv.Healthy
+			troubles[trouble](&conditions)
+			runs = append(runs, agent.Run(began.Add(time.Duration(hour)*time.Hour), conditions))
+		}
+	}
+	return runs
+}
+
+func TestTheJudgeComesToTheSameByAnyDelivery(t *testing.T) {
+	began := time.Now().Add(-20*day - time.Hour)
+	runs := troubledWeeks(began)
+	atOnce := testenv.Start(t)
+	atOnce.Store(t, runs...)
+	want := make([][]string, len(rollUps))
+	for i, query := range rollUps {
+		want[i] = atOnce.Rows(t, query)
+	}
+	atOnce.Expect(t, "SELECT certname, runs, failures_in_a_row, findings FROM node_health WHERE certname != 'spells' ORDER BY certname",
+		`cached 480 0 ["fallback","stale_catalog"]`, "failing 480 192 []", "well 480 0 []")
+	atOnce.Stop()
+
+	ingest.JudgeInStretches(t, 1000)
+	s := testenv.Start(t)
+	between := func(first, last time.Duration) []*run.Run {
+		return slices.DeleteFunc(slices.Clone(runs), func(r *run.Run) bool {
+			return r.StartedAt.Before(began.Add(first)) || !r.StartedAt.Before(began.Add(last))
+		})
+	}
+	s.Store(t, between(2*day, 19*day)...)
+	s.Store(t, between(0, 2*day)...) // Late.
+	s.Publish(t, between(18*day, 19*day)...)
+	s.WaitUntilDrained(t)
+	// As on a server that has run for a while, the last runs find only themselves to be new.
+	for _, table := range []string{"stored_runs", "stored_findings"} {
+		testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE "+table+" UPDATE stored_at = stored_at - 3600 WHERE true SETTINGS mutations_sync = 1")
+	}
+	s.Store(t, between(19*day, 21*day)...)
+	for i, query := range rollUps {
+		s.Expect(t, query, want[i]...)
+	}
+	s.Expect(t, "SELECT certname, settled_before >= today() - 2 FROM stored_nodes FINAL WHERE certname IN ('well', 'failing') ORDER BY ALL", "failing 0", "well 1")
+}
+
+func TestAStartJudgesWhatTheLastProcessLeftAndNoMore(t *testing.T) {
+	s := testenv.Start(t)
+	s.Store(t, samples.Report(t, "changed.yaml"), samples.Report(t, "failed-resource.yaml"))
+	s.Stop()
+	for _, statement := range []string{
+		"TRUNCATE stored_nodes",
+		"ALTER TABLE stored_runs UPDATE stored_at = stored_at - 7200 WHERE status = 'changed' SETTINGS mutations_sync = 1",
+		"INSERT INTO stored_passes SELECT now() - 3600",
+	} {
+		testenv.Exec(t, s.Config.ClickHouseURL, statement)
+	}
+	s.Restart(t).WaitFor(t, "SELECT status FROM nodes", "failed")
+}
