@@ -39,7 +39,7 @@ func NewJudge(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
 	}
 	j.nodes = &chore{
 		what: "the nodes' state", work: j.sumUpNodes, wake: make(chan struct{}, 1), passing: new(sync.Mutex),
-		restRatio: 10, maxRest: time.Minute, credit: 10 * time.Second,
+		restRatio: 15, maxRest: time.Minute, credit: 15 * time.Second,
 	}
 	var (
 		left news

@@ -19,7 +19,7 @@ import (
 
 const (
 	// insertSize bounds the memory that an insert takes, counted in bytes of JSON.
-	insertSize    = 16 << 20
+	insertSize    = 8 << 20
 	insertTimeout = time.Minute
 	// lastInsertTimeout is how long a stopping worker waits for the insert in hand.
 	lastInsertTimeout = 5 * time.Second

@@ -87,6 +87,7 @@ func readKeys(decoder *jsontext.Decoder) (keys []string, err error) {
 	if decoder.PeekKind() != '{' {
 		return nil, decoder.SkipValue()
 	}
+	keys = make([]string, 0, 32)
 	for _, err = decoder.ReadToken(); err == nil; {
 		var key jsontext.Token
 		if key, err = decoder.ReadToken(); err != nil || key.Kind() == '}' {

@@ -133,6 +133,7 @@ func (h header) run(certname text, started timestamp, logs []logEntry) *run.Run 
 		Noop:                 h.Noop,
 		CachedCatalogStatus:  string(h.CachedCatalogStatus),
 	}
+	r.Logs = slices.Grow(r.Logs, len(logs))
 	for _, entry := range logs {
 		r.Logs = append(r.Logs, entry.log(r.Certname))
 	}

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 
 	"go.opentelemetry.io/otel/trace"
 )
@@ -64,16 +65,15 @@ func (p *Packer) Run(ctx context.Context) {
 	}
 }
 
-func (p *Packer) pack(next parcel) (message Batch, parcels []parcel) {
-	for {
-		message, parcels = append(message, next.batch...), append(parcels, next)
-		if len(message) >= PackSize {
-			return message, parcels
-		}
+func (p *Packer) pack(next parcel) (Batch, []parcel) {
+	parcels, batches := []parcel{next}, []Batch{next.batch}
+	for size := len(next.batch); size < PackSize; size += len(next.batch) {
 		select {
 		case next = <-p.waiting:
+			parcels, batches = append(parcels, next), append(batches, next.batch)
 		default:
-			return message, parcels
+			return slices.Concat(batches...), parcels
 		}
 	}
+	return slices.Concat(batches...), parcels
 }
