@@ -58,7 +58,9 @@ func measureReturn(ctx context.Context, s site, shippers int) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.stop()) }()
-	load, err := server.processes().measure(running, func() error { return server.waitForRuns(running, shippers) })
+	patient, giveUp := context.WithTimeoutCause(running, 5*time.Minute, errors.New("not all of the shippers get through"))
+	defer giveUp()
+	load, err := server.processes().measure(running, func() error { return server.waitForRuns(patient, shippers) })
 	if err == nil {
 		printRow(fmt.Sprintf("%d return at once, until all their runs are stored", shippers),
 			fmt.Sprintf("%s, and %s in the server", seconds(time.Since(began)), megabytes(load.peakMemory)))

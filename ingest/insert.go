@@ -54,13 +54,10 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 	}
 }
 
-// news leaves out the start of a run that is about to be removed, or a clock set to 1970 would have all of the history judged each time.
-func (i *insertion) news(retention *Retention) news {
+func (i *insertion) news() news {
 	n := news{storedSince: i.began, earliest: i.began}
 	for _, row := range i.runs {
-		if !retention.expired(row.StartedSecond) {
-			n = n.and(news{i.began, row.StartedSecond})
-		}
+		n.earliest = earlier(n.earliest, row.StartedSecond)
 	}
 	return n
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -11,7 +12,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// markInterval is how often the judge writes down how far it has got.
+// markInterval is how often the judge writes down how far it has got, and looks for what other processes have stored.
 const markInterval = time.Minute
 
 // Judge keeps what takes many runs to see in tables, because working it out takes
@@ -22,6 +23,7 @@ type Judge struct {
 	// latest is for a store on which a pass of findings takes long. It judges the new runs alone, between those passes.
 	findings, latest, nodes *chore
 	findingsAreSlow         atomic.Bool
+	lookedUntil             time.Time
 }
 
 // NewJudge returns a judge that works while [Judge.Run] does. It begins with what the
@@ -41,24 +43,34 @@ func NewJudge(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
 		what: "the nodes' state", work: j.sumUpNodes, wake: make(chan struct{}, 1), passing: new(sync.Mutex),
 		restRatio: 15, maxRest: time.Minute, credit: 15 * time.Second,
 	}
+	// A mark in the future was made by a wrong clock.
+	if err := db.QueryRow(ctx, "SELECT maxIf(judged_until, judged_until <= now()) FROM stored_passes FINAL").Scan(&j.lookedUntil); err != nil {
+		return nil, fmt.Errorf("read how far the runs are judged: %w", err)
+	}
+	return j, j.look(ctx)
+}
+
+// look notes all that has been stored since it last looked, by any process.
+func (j *Judge) look(ctx context.Context) error {
 	var (
-		left news
-		rows uint64
+		until = time.Now().Add(-insertTimeout) // An insert that is on its way cannot be seen yet.
+		found = news{storedSince: j.lookedUntil}
+		rows  uint64
 	)
-	err := db.QueryRow(ctx, `
-		WITH assumeNotNull((SELECT max(judged_until) FROM stored_passes)) AS mark
-		SELECT mark, min(started_second), count() FROM (
-			SELECT started_second FROM stored_runs WHERE stored_at >= mark
-			UNION ALL SELECT started_second FROM stored_findings WHERE stored_at >= mark AND NOT compared
-			UNION ALL SELECT now() FROM stored_findings WHERE stored_at >= mark
-			UNION ALL SELECT now() FROM stored_labels WHERE stored_at >= mark)`).Scan(&left.storedSince, &left.earliest, &rows)
+	err := j.db.QueryRow(ctx, "WITH stored_at >= "+timeLiteral(j.lookedUntil)+` AS is_new
+		SELECT min(start), count() FROM (
+			SELECT started_second AS start FROM stored_runs WHERE is_new
+			UNION ALL SELECT started_second FROM stored_findings WHERE is_new AND holds AND NOT compared
+			UNION ALL SELECT now() FROM stored_labels WHERE is_new)`).Scan(&found.earliest, &rows)
 	if err != nil {
-		return nil, fmt.Errorf("find the runs that are not judged yet: %w", err)
+		return fmt.Errorf("find the runs that are not judged yet: %w", err)
 	}
-	if rows > 0 {
-		j.note(left)
+	// What the findings' passes wrote is news for the nodes alone.
+	if j.nodes.note(found); rows > 0 {
+		j.note(found)
 	}
-	return j, nil
+	j.lookedUntil = until
+	return nil
 }
 
 // Run follows what the worker stores, until ctx ends.
@@ -74,9 +86,9 @@ func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
 }
 
 func (j *Judge) mark(ctx context.Context) error {
-	// An insert that is on its way has not been noted yet. Findings come first, as their pass makes news for the nodes.
-	until := j.nodes.doneUntil(j.findings.doneUntil(time.Now().Add(-insertTimeout)))
-	return j.exec(ctx, "INSERT INTO stored_passes SELECT "+timeLiteral(until))
+	// Findings come first, as their pass makes news for the nodes.
+	until := j.nodes.doneUntil(j.findings.doneUntil(j.lookedUntil))
+	return errors.Join(j.exec(ctx, "INSERT INTO stored_passes SELECT "+timeLiteral(until)), j.look(ctx))
 }
 
 // Failing reports whether a table is falling behind, because its last pass failed.

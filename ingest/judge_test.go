@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -101,4 +102,18 @@ func TestAStartJudgesWhatTheLastProcessLeftAndNoMore(t *testing.T) {
 		testenv.Exec(t, s.Config.ClickHouseURL, statement)
 	}
 	s.Restart(t).WaitFor(t, "SELECT status FROM nodes", "failed")
+}
+
+func TestTheRollUpsForgetWhatTheRetentionRemoves(t *testing.T) {
+	s := testenv.Start(t)
+	agent, failing := fleetsim.NewAgent("web01", "7.9.0"), testenv.Healthy
+	failing.Failures = []string{"Package[ntp]"}
+	kept := agent.Run(time.Now().Add(-day), failing)
+	s.Store(t, agent.Run(time.Now().Add(-9*day), failing), kept)
+	s.Config.Retention = 5 * day
+	s = s.Restart(t)
+	s.WaitFor(t, "SELECT count() FROM runs", "1")
+	s.Store(t, agent.Run(time.Now(), testenv.Healthy))
+	s.Expect(t, "SELECT runs, toUnixTimestamp(first_run_at) FROM nodes", fmt.Sprint("2 ", kept.StartedAt.Unix()))
+	s.Expect(t, "SELECT toUnixTimestamp(first_seen) FROM problems"+always, fmt.Sprint(kept.StartedAt.Unix()))
 }

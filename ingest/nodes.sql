@@ -4,7 +4,7 @@ INSERT INTO stored_nodes
 WITH
     300 AS tolerance,
     NAMES AS names,
-    assumeNotNull((SELECT toDate(min(started_second)) FROM stored_runs)) AS first_stored_day,
+    (SELECT groupArray(date) FROM (SELECT toDate(started_second) AS date FROM stored_runs GROUP BY date HAVING count() > 0)) AS stored_days,
     arrivals AS
     (
         SELECT
@@ -112,12 +112,14 @@ WITH
     ),
     before AS
     (
-        SELECT certname, first_run_at AS known_first, mapFilter((day, count) -> day >= first_stored_day AND day < toDate(SINCE), runs_by_day) AS earlier_counts
+        SELECT certname, first_run_at AS known_first, mapFilter((day, count) -> has(stored_days, day) AND day < toDate(SINCE), runs_by_day) AS earlier_counts
         FROM stored_nodes FINAL WHERE certname IN names
     )
 SELECT
     certname, now64(6), environment, status, cause, puppet_version, compiler, code_commit, last_run_id,
-    if(empty(earlier_counts), first_read_at, known_first), last_run_at, last_fresh_catalog_at, last_ended_at, last_received_at, latest_second,
+    -- Where the retention has taken the first run, the start of the next one's day stands in.
+    multiIf(empty(earlier_counts), first_read_at, has(stored_days, toDate(known_first)), known_first, toDateTime64(arrayMin(mapKeys(earlier_counts)), 3, 'UTC')),
+    last_run_at, last_fresh_catalog_at, last_ended_at, last_received_at, latest_second,
     arraySum(mapValues(runs_by_day)), masterless, failures_in_a_row, usual_interval_seconds, cleared_before, clock_skew_seconds, labels,
     arraySort(arrayMap(f -> (f.1, f.2, f.3, f.4), arrayFilter(f -> f.5 >= cleared_before, found))),
     settled_before, mapConcat(earlier_counts, CAST(read_counts AS Map(Date, UInt32))) AS runs_by_day

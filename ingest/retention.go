@@ -83,6 +83,9 @@ func (r *Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *
 	}
 	for _, day := range days {
 		log.Info("removing runs that are past --retention", "day", day.Day, "runs", day.Runs)
+		if err := db.Exec(ctx, "INSERT INTO stored_problem_days SELECT ?, now64(6), []", day.Day); err != nil {
+			return fmt.Errorf("forget the problems of %s: %w", day.Day, err)
+		}
 		for _, table := range []string{"stored_findings", "stored_runs"} {
 			if err := db.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ?", day.Day); err != nil {
 				return fmt.Errorf("drop %s: %w", day.Day, err)

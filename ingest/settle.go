@@ -193,7 +193,7 @@ func (w *Worker) store(running context.Context, load []delivery, rows *insertion
 	}
 	w.config.Counters.stored.Add(ctx, int64(len(rows.runs)))
 	if len(rows.runs)+len(rows.labels) > 0 {
-		w.config.Judge.note(rows.news(w.config.Retention))
+		w.config.Judge.note(rows.news())
 	}
 	return nil
 }

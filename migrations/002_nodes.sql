@@ -119,12 +119,12 @@ ENGINE = ReplacingMergeTree(summed_at)
 ORDER BY certname
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
 
--- The judge has seen all that was stored before the latest of these times.
+-- The judge has seen all that was stored before this time.
 CREATE TABLE IF NOT EXISTS stored_passes
 (
     judged_until DateTime('UTC')
 )
-ENGINE = ReplacingMergeTree(judged_until)
+ENGINE = ReplacingMergeTree
 ORDER BY tuple();
 
 -- Adds what changes with the time and the policy. docs/nodes.md gives the rules in words.

@@ -154,15 +154,15 @@ WITH
         FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
         GROUP BY problem_id, certname
     ),
-    -- A pause of over a day ends a bout.
+    -- A pause of over a day ends a bout. The extra hour is for a node that runs daily.
     ever AS
     (
         SELECT
             leftPad(lower(hex(sighting.problem)), 16, '0') AS problem_id, arraySort(groupArray((sighting.first, sighting.last))) AS days,
-            arrayLast((day, before) -> day.1 > before.2 + INTERVAL 1 DAY, days, arrayShiftRight(days, 1)).1 AS bout_began
+            arrayLast((day, before) -> day.1 > before.2 + INTERVAL 25 HOUR, days, arrayShiftRight(days, 1)).1 AS bout_began
         FROM stored_problem_days FINAL
         ARRAY JOIN sightings AS sighting
-        WHERE sighting.first < {until:DateTime('UTC')} AND day >= (SELECT toDate(min(started_second)) FROM stored_runs)
+        WHERE sighting.first < {until:DateTime('UTC')}
         GROUP BY problem_id
     )
 SELECT

@@ -32,7 +32,7 @@ func extent(where string) Query[Extent] {
 func Unjudged() Query[Count] {
 	return newQuery[Count]("the newest runs",
 		"WITH assumeNotNull((SELECT max(last_received_at) FROM stored_nodes)) AS judged",
-		"SELECT '' AS name, count() AS count FROM stored_runs WHERE received_at > judged AND stored_at > judged - INTERVAL 1 HOUR")
+		"SELECT '' AS name, count() AS count FROM stored_runs FINAL WHERE received_at > judged AND stored_at > judged - INTERVAL 1 HOUR")
 }
 
 // HealthGroup is the nodes of one health, or those of them that have one kind of finding.

@@ -88,8 +88,8 @@ func CountRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter) (*RunT
 	count := newQuery[RunTotals]("the number of runs", "SELECT count() AS runs, uniqExact(cityHash64(certname)) AS nodes", filter.from(), where.where())
 	switch {
 	case len(where) == 0:
-		count.SQL = joinLines("WITH assumeNotNull((SELECT toDate(min(started_second)) FROM stored_runs)) AS first_day",
-			"SELECT sum(arraySum(mapValues(mapFilter((day, count) -> day >= first_day, runs_by_day)))) AS runs, count() AS nodes",
+		count.SQL = joinLines("WITH (SELECT groupArray(date) FROM (SELECT toDate(started_second) AS date FROM stored_runs GROUP BY date HAVING count() > 0)) AS stored_days",
+			"SELECT sum(arraySum(mapValues(mapFilter((day, count) -> has(stored_days, day), runs_by_day)))) AS runs, count() AS nodes",
 			"FROM stored_nodes FINAL WHERE "+hasRuns)
 	case filter.Text != "":
 		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_rows_to_read": maxLogsCounted}))

@@ -56,7 +56,7 @@ func KnownNodes(certnames []string) Query[Count] {
 }
 
 // hasRuns is for a read of stored_nodes, which is far quicker to plan than one of the view.
-const hasRuns = "latest_second >= (SELECT min(started_second) FROM stored_runs)"
+const hasRuns = "latest_second >= (SELECT min(started_second) FROM stored_runs HAVING count() > 0)"
 
 // Environments counts the nodes in each environment, by its name.
 func Environments() Query[Count] {

@@ -148,6 +148,8 @@ func hintFor(err error) string {
 		return "that server has no TLS: give runtrail serve --ssldir, or begin --nats with nats://"
 	case strings.Contains(text, "failed to verify certificate"):
 		return "for a server with Puppet's certificates, begin --nats with tls://; for another, see --nats-ca"
+	case strings.Contains(text, "remote error: tls: internal error"):
+		return "the server is busy with other shippers that are connecting"
 	case strings.Contains(text, "remote error: tls"), strings.Contains(text, "closed by remote after TLS handshake"):
 		return "the server refuses this host's certificate, and its log says why"
 	}

@@ -1,6 +1,7 @@
 package natsd
 
 import (
+	"crypto"
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
@@ -43,9 +44,18 @@ func (g *Gate) guard(options *server.Options) {
 	g.senders, g.admitted = nil, map[uint64][]puppetssl.Serial{}
 	options.CustomClientAuthentication = g
 	options.TLSVerify, options.TLSTimeout, options.AuthTimeout = true, handshakeSeconds, 2*handshakeSeconds
+	handshakes := newTurns()
 	options.TLSConfig = &tls.Config{
-		ClientAuth:         tls.RequireAndVerifyClientCert,
-		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return g.identity.Current().ServerConfig(), nil },
+		ClientAuth: tls.RequireAndVerifyClientCert,
+		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+			if len(handshakes.waiting) == cap(handshakes.waiting) { // Before the key exchange, which costs something too.
+				return nil, errTooManyHandshakes
+			}
+			config := g.identity.Current().ServerConfig()
+			own := &config.Certificates[0]
+			own.PrivateKey = signerInTurn{own.PrivateKey.(crypto.Signer), handshakes}
+			return config, nil
+		},
 	}
 	options.MaxSubs = 100
 }
