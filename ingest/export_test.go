@@ -2,9 +2,9 @@ package ingest
 
 import "testing"
 
-// JudgeInStretches has the judge take so many runs at once, until the test ends.
-func JudgeInStretches(t *testing.T, runs uint64) {
-	before := runsAtOnce
-	t.Cleanup(func() { runsAtOnce = before })
-	runsAtOnce = runs
+// JudgeInSmallSteps has the judge treat a test's few runs, stored within a minute, as it does a large store's.
+func JudgeInSmallSteps(t *testing.T) {
+	runs, lag := runsAtOnce, noteLag
+	t.Cleanup(func() { runsAtOnce, noteLag = runs, lag })
+	runsAtOnce, noteLag = 1000, 0
 }

@@ -15,6 +15,9 @@ import (
 // markInterval is how often the judge writes down how far it has got, and looks for what other processes have stored.
 const markInterval = time.Minute
 
+// noteLag allows for a run that can be read a moment before it is noted. A test lowers it.
+var noteLag = 10 * time.Second
+
 // Judge keeps what takes many runs to see in tables, because working it out takes
 // far too long for a page. It works out anew, from the runs, all that new runs can
 // have changed, so repeats do no harm and any number of judges can share a store.
@@ -106,7 +109,7 @@ func (j *Judge) note(n news) {
 
 // settle returns once all that the runs from start on can change is stored.
 func (j *Judge) settle(ctx context.Context, start time.Time) error {
-	n := news{time.Now().Add(-insertTimeout), start} // A run can be read a moment before it is noted.
+	n := news{time.Now().Add(-noteLag), start}
 	j.findings.note(n)
 	j.nodes.note(n)
 	if _, err := j.findings.pass(ctx); err != nil {

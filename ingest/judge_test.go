@@ -52,6 +52,7 @@ func troubledWeeks(began time.Time) (runs []*run.Run) {
 			runs = append(runs, agent.Run(began.Add(time.Duration(hour)*time.Hour), conditions))
 		}
 	}
+	slices.SortStableFunc(runs, func(a, b *run.Run) int { return a.StartedAt.Compare(b.StartedAt) })
 	return runs
 }
 
@@ -68,7 +69,7 @@ func TestTheJudgeComesToTheSameByAnyDelivery(t *testing.T) {
 		`cached 480 0 ["fallback","stale_catalog"]`, "failing 480 192 []", "well 480 0 []")
 	atOnce.Stop()
 
-	ingest.JudgeInStretches(t, 1000)
+	ingest.JudgeInSmallSteps(t)
 	s := testenv.Start(t)
 	between := func(first, last time.Duration) []*run.Run {
 		return slices.DeleteFunc(slices.Clone(runs), func(r *run.Run) bool {
@@ -79,13 +80,9 @@ func TestTheJudgeComesToTheSameByAnyDelivery(t *testing.T) {
 	s.Store(t, between(0, 2*day)...) // Late.
 	s.Publish(t, between(18*day, 19*day)...)
 	s.WaitUntilDrained(t)
-	// As on a server that has run for a while, the last runs find only themselves to be new.
-	for _, table := range []string{"stored_runs", "stored_findings"} {
-		testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE "+table+" UPDATE stored_at = stored_at - 3600 WHERE true SETTINGS mutations_sync = 1")
-	}
 	s.Store(t, between(19*day, 21*day)...)
 	for i, query := range rollUps {
-		s.Expect(t, query, want[i]...)
+		s.WaitFor(t, query, want[i]...)
 	}
 	s.Expect(t, "SELECT certname, settled_before >= today() - 2 FROM stored_nodes FINAL WHERE certname IN ('well', 'failing') ORDER BY ALL", "failing 0", "well 1")
 }
