@@ -16,6 +16,9 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
+// settling is for the merges and the passes that the history has set off.
+const settling = 80 * time.Second
+
 type growthCommand struct {
 	Nodes int    `default:"10000" help:"Nodes, a multiple of 1,000 (${default})."`
 	Days  int    `default:"30" help:"Days of history (${default})."`
@@ -88,8 +91,8 @@ func (c *growthCommand) catchUp(ctx context.Context, server *runtrail) (*fleet, 
 // timeArrival posts a run, and waits until its node's page has it as the last.
 func timeArrival(ctx context.Context, server *runtrail, f *fleet) error {
 	var times []time.Duration
-	for range 5 {
-		if err := pause(ctx, 5*time.Second); err != nil {
+	for range 3 {
+		if err := pause(ctx, 10*time.Second); err != nil {
 			return err
 		}
 		began, one := time.Now(), f.due()[0]
@@ -122,6 +125,7 @@ func (c *growthCommand) timeWhileRunning(ctx context.Context, server *runtrail, 
 	group, running := errgroup.WithContext(running)
 	group.Go(func() error { return f.keepRunning(running, server) })
 
+	_ = pause(running, settling) // The next one fails too.
 	idle, err := server.processes().measure(running, func() error { return pause(running, time.Minute) })
 	if err == nil {
 		printRow("Ingest, the judge and the rules", fmt.Sprintf("%.2f cores, %s", idle.cpu.Seconds()/idle.time.Seconds(), megabytes(idle.peakMemory)))

@@ -41,7 +41,7 @@ ENGINE = ReplacingMergeTree(version)
 PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash, kind, subject)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
-    index_granularity = 2048, min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1;
+    index_granularity = 2048, min_age_to_force_merge_seconds = 60, min_age_to_force_merge_on_partition_only = 1;
 
 -- When each problem was first and last seen on a day. The judge writes a day's row again, whole.
 CREATE TABLE IF NOT EXISTS stored_problem_days
