@@ -162,11 +162,11 @@ func (s *shipper) follow(ctx context.Context) {
 	s.collect(ctx)
 
 	// A host that shuts down may never come back, and its last run is often what stopped it.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+	flushing, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 	defer cancel()
-	_ = s.collector.collectFrom(ctx, s.sources) // It has complained of anything that lasts.
+	_ = s.collector.collectFrom(flushing, s.sources) // It has complained of anything that lasts.
 	sending.Wait()
-	if err := errors.Join(s.sender.drain(ctx), s.troubles.tell(ctx)); err != nil {
+	if err := errors.Join(s.sender.drain(flushing), s.troubles.tell(flushing)); err != nil {
 		s.log.Warn("stopping; what is not sent waits in the spool", "problem", err)
 	}
 }
