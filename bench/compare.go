@@ -157,4 +157,3 @@ func timeQuestions(ctx context.Context, store contender, f *fleet, reports int, 
 	}
 	return nil
 }
-

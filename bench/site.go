@@ -68,4 +68,6 @@ func printedAddresses(output io.Reader) (nats, dashboard string) {
 	return nats, dashboard
 }
 
-func terminate(cmd *exec.Cmd) error { return errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()) }
+func terminate(cmd *exec.Cmd) error {
+	return errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())
+}

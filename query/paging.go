@@ -66,7 +66,9 @@ type Tally struct {
 	Counts map[string]uint64 `json:"-" ch:"tally"`
 }
 
-func tallyBy(column string) string { return "sumMap(map(" + column + ", toUInt64(1))) OVER () AS tally" }
+func tallyBy(column string) string {
+	return "sumMap(map(" + column + ", toUInt64(1))) OVER () AS tally"
+}
 
 // Counted returns the tally.
 func (t Tally) Counted() map[string]uint64 { return t.Counts }

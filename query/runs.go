@@ -34,7 +34,9 @@ func RunsByID(ids ...run.ID) Query[Run] {
 
 // LastGoodRun has the node's latest earlier run that applied a fresh catalog, did not
 // fail, and has no finding but a harmless fallback.
-func LastGoodRun(id run.ID) Query[Run] { return lastGoodRun(id.Certname, Range{Always.Since, id.Second}) }
+func LastGoodRun(id run.ID) Query[Run] {
+	return lastGoodRun(id.Certname, Range{Always.Since, id.Second})
+}
 
 func lastGoodRun(certname string, r Range) Query[Run] {
 	scope := r.conditions()

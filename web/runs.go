@@ -47,7 +47,7 @@ func (l *runList) load(r reads, filter query.RunFilter, paging runPaging) {
 }
 
 type runsPage struct {
-	Period period          `json:"-"`
+	Period period `json:"-"`
 	// Totals is nil where there are too many logs to search them all.
 	Totals *query.RunTotals `json:"totals"`
 	runList

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -93,15 +94,13 @@ func (c *serveCommand) config() server.Config {
 	}
 }
 
-// ballast is never touched, and so takes no memory. It spaces the collections of a heap that is small and turns over fast.
-var ballast []byte
-
 // startServer also turns on the process's traces. Stop ends both.
 func startServer(ctx context.Context, config server.Config) (s *server.Server, stop func(), err error) {
 	if config.Alerts.File+config.AcceptedFile+config.TLSCert != "" || config.Access.On() {
 		signal.Ignore(syscall.SIGHUP) // People send it to reload, which happens by itself.
 	}
-	ballast = make([]byte, 32<<20)
+	// It is never touched. It spaces the collections of a heap that is small and turns over fast.
+	ballast := make([]byte, 32<<20)
 	flush, err := telemetry.Start(ctx, "runtrail", config.Log)
 	if err != nil {
 		return nil, nil, err
@@ -110,6 +109,7 @@ func startServer(ctx context.Context, config server.Config) (s *server.Server, s
 	return s, func() {
 		s.Close()
 		flush()
+		runtime.KeepAlive(ballast)
 	}, err
 }
 
