@@ -58,7 +58,7 @@ func (c *growthCommand) Run(ctx context.Context, s site) (err error) {
 		return err
 	}
 	printHead(fmt.Sprintf("%d nodes, %d days", c.Nodes, c.Days), "")
-	printRow("Runs", fmt.Sprint(runs))
+	printRow("Stored runs", fmt.Sprint(runs))
 	printRow("Disk", megabytes(uint64(disk)))
 	printRow("Judging the history", seconds(judging.time)+", "+megabytes(judging.peakMemory))
 
