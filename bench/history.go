@@ -50,7 +50,7 @@ func (s site) makeHistory(ctx context.Context, data string, nodes, days int) err
 		return err
 	}
 	defer engine.Close()
-	db, err := store.Open(engine.WriterURL(store.DefaultDatabase) + "?read_timeout=2h") // Merging outlasts the default.
+	db, err := store.OpenPatient(engine.WriterURL(store.DefaultDatabase))
 	if err != nil {
 		return err
 	}

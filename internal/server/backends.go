@@ -75,9 +75,12 @@ func (s *Server) openStore(ctx context.Context) error {
 		return err
 	}
 	for name, pool := range map[string]*clickhouse.Conn{"ingest": &s.ingest.DB, "pages": &s.pagesDB, "watch": &s.watchDB} {
-		if *pool, err = s.openPool(name, writerURL); err != nil {
+		if *pool, err = s.openPool(name, writerURL, store.Open); err != nil {
 			return err
 		}
+	}
+	if s.judgeDB, err = s.openPool("judge", writerURL, store.OpenPatient); err != nil {
+		return err
 	}
 	if readerURL != "" {
 		if err := s.openReader(ctx, readerURL); err != nil {
@@ -91,7 +94,7 @@ func (s *Server) openStore(ctx context.Context) error {
 }
 
 func (s *Server) openReader(ctx context.Context, url string) error {
-	pool, err := s.openPool("sql", url)
+	pool, err := s.openPool("sql", url, store.Open)
 	if err != nil {
 		return err
 	}
@@ -108,8 +111,8 @@ func (s *Server) openReader(ctx context.Context, url string) error {
 	return nil
 }
 
-func (s *Server) openPool(name, url string) (clickhouse.Conn, error) {
-	pool, err := store.Open(url)
+func (s *Server) openPool(name, url string, open func(string) (clickhouse.Conn, error)) (clickhouse.Conn, error) {
+	pool, err := open(url)
 	if err != nil {
 		return nil, err
 	}

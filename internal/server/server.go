@@ -81,6 +81,8 @@ type Server struct {
 	embeddedClickHouse *chdb.Engine
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
 	pagesDB, watchDB clickhouse.Conn
+	// judgeDB is for the statements that can take long.
+	judgeDB clickhouse.Conn
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.
 	reader *query.Reader
 	sqlOff string

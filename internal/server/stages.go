@@ -33,7 +33,7 @@ func (s *Server) startIngest(ctx context.Context) error {
 		return err
 	}
 	err := s.patiently(ctx, func() (err error) {
-		s.ingest.Judge, err = ingest.NewJudge(ctx, db)
+		s.ingest.Judge, err = ingest.NewJudge(ctx, s.judgeDB)
 		return err
 	})
 	if err != nil {

@@ -57,6 +57,16 @@ func Open(address string) (clickhouse.Conn, error) {
 	return clickhouse.Open(options)
 }
 
+// OpenPatient is [Open] for statements that may take far longer than the driver's five minutes.
+func OpenPatient(address string) (clickhouse.Conn, error) {
+	options, err := ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	options.ReadTimeout = max(options.ReadTimeout, time.Hour)
+	return clickhouse.Open(options)
+}
+
 // IsUnreachable reports whether an error is the connection's, and not an answer.
 func IsUnreachable(err error) bool {
 	_, fromNetwork := errors.AsType[net.Error](err)
