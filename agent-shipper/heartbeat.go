@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
@@ -72,7 +73,7 @@ func (h *heart) follow(ctx context.Context) {
 				last = now
 			}
 		}
-		if !sleep(ctx, min(watchInterval, h.every)) {
+		if !pace.Sleep(ctx, min(watchInterval, h.every)) {
 			return
 		}
 	}

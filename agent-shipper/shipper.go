@@ -15,7 +15,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
@@ -45,6 +47,8 @@ type Config struct {
 	Report     string
 	ReportsDir string
 	FactsDir   string
+	// DeleteSent deletes the reports in ReportsDir once the queue has them.
+	DeleteSent bool
 	// Labels are the facts to send beside those of the operating system.
 	Labels []string
 	// Heartbeat is how often a shipper on a node says that the host is up. Zero is never.
@@ -54,6 +58,9 @@ type Config struct {
 	Log  *slog.Logger
 }
 
+// relays reports whether it sends other nodes' records.
+func (c Config) relays() bool { return c.ReportsDir != "" || c.FactsDir != "" }
+
 // source is where reports or facts appear.
 type source interface {
 	// poll hands whatever is new to the collector. An error means that the source
@@ -61,15 +68,17 @@ type source interface {
 	poll(ctx context.Context, c *collector) error
 	// miss stands in for poll while the spool takes nothing, and counts what is lost by that.
 	miss(c *collector)
+	checkStep(redact.Rules) checkup.Step
 }
 
-// shipper is the parts of one that is running. Its heart may be nil.
+// shipper is the parts of one that is running. Its heart and its sweeper may be nil.
 type shipper struct {
 	sources   []source
 	collector *collector
 	sender    *sender
 	troubles  *troubles
 	heart     *heart
+	sweeper   *sweeper
 	log       *slog.Logger
 }
 
@@ -92,7 +101,7 @@ func Run(ctx context.Context, config Config) error {
 	troubles := newTroubles(spool, link, config.Redaction)
 	s := &shipper{
 		sources: sources, collector: newCollector(config, spool, troubles), sender: &sender{spool, link, config.Log},
-		troubles: troubles, heart: newHeart(config, sources, link), log: config.Log,
+		troubles: troubles, heart: newHeart(config, sources, link), sweeper: newSweeper(config, sources, spool), log: config.Log,
 	}
 	if config.Once {
 		return s.once(ctx)
@@ -113,6 +122,8 @@ func newSources(config Config) (sources []source, err error) {
 		sources = append(sources, &folder{path: config.FactsDir, format: factsFormat(config.Labels)})
 	}
 	switch {
+	case config.DeleteSent && config.ReportsDir == "":
+		return nil, errors.New("--delete-sent goes with --reports-dir")
 	case config.ReportsDir != "":
 		sources = append(sources, &folder{path: config.ReportsDir, format: reportFormat})
 	case config.Report != "":
@@ -131,6 +142,7 @@ func (s *shipper) once(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(problem, fmt.Errorf("%w; any runs stay in the spool for the next attempt", err))
 	}
+	problem = errors.Join(problem, s.sweeper.sweep(ctx))
 	if problem == nil && len(s.collector.problems) > 0 {
 		problem = fmt.Errorf("%s could not be read", human.Count(len(s.collector.problems), "path"))
 	}
@@ -172,8 +184,9 @@ func (s *shipper) follow(ctx context.Context) {
 }
 
 func (s *shipper) collect(ctx context.Context) {
-	complaints := complainer{log: s.log}
+	complaints, sweeping := complainer{log: s.log}, complainer{log: s.log}
 	for {
+		sweeping.about("the reports that are sent stay where they are", s.sweeper.sweep(ctx)) // After the rest, in which the spool has emptied.
 		began, readBefore := time.Now(), s.collector.filesRead
 		err := s.collector.collectFrom(ctx, s.sources)
 		if ctx.Err() != nil {
@@ -185,19 +198,9 @@ func (s *shipper) collect(ctx context.Context) {
 		if s.collector.filesRead > readBefore {
 			debug.FreeOSMemory() // An idle process would keep a large report's memory for minutes.
 		}
-		if !sleep(ctx, rest) {
+		if !pace.Sleep(ctx, rest) {
 			return
 		}
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
@@ -58,7 +59,7 @@ func openSpool(config Config) (*spool, error) {
 		return nil, fmt.Errorf("open the spool: %w; choose a folder that this user can write with --spool", err)
 	}
 	s := &spool{Closer: lock, dir: dir, limit: config.SpoolLimit, suffix: batchSuffix, added: make(chan struct{}, 1)}
-	if config.ReportsDir != "" || config.FactsDir != "" {
+	if config.relays() {
 		s.suffix = relaySuffix
 	}
 	s.tidy()
@@ -102,10 +103,7 @@ func (s *spool) add(batch queue.Batch) error {
 	if err := durable.Write(s.outbox(fmt.Sprintf("%020d%s", s.lastName, s.suffix)), bytes.NewReader(batch)); err != nil {
 		return err
 	}
-	select {
-	case s.added <- struct{}{}:
-	default:
-	}
+	pace.Wake(s.added)
 	return nil
 }
 
@@ -116,6 +114,12 @@ func (s *spool) size() (size int64) {
 		}
 	}
 	return size
+}
+
+// hasSentAll looks in the order in which a batch moves, so that it misses none.
+func (s *spool) hasSentAll() bool {
+	waiting, err := s.waiting()
+	return err == nil && len(waiting) == 0 && len(s.setAsideReasons()) == 0
 }
 
 func isRelayed(name string) bool { return strings.HasSuffix(name, relaySuffix) }

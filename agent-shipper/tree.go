@@ -30,6 +30,8 @@ type folder struct {
 	modified time.Time
 	// revisitAt, unless zero, is when to list it again even if it looks the same.
 	revisitAt time.Time
+	// sweepAt, unless zero, is when it may have a report to delete.
+	sweepAt time.Time
 }
 
 func (f *folder) poll(ctx context.Context, c *collector) error {
@@ -100,7 +102,9 @@ func (f *folder) list(ctx context.Context, c *collector, modified time.Time) err
 	if err != nil {
 		return err
 	}
-	f.modified, f.revisitAt = modified, time.Time{}
+	if f.modified, f.revisitAt = modified, (time.Time{}); len(files) > 0 {
+		f.sweepAt = listedAt
+	}
 	if listedAt.Sub(modified).Abs() < settleTime {
 		f.revisitAt = listedAt
 	} else if !complete {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
@@ -75,7 +76,7 @@ func (t *troubles) forget(path string) {
 }
 
 func (t *troubles) follow(ctx context.Context) {
-	for sleep(ctx, watchInterval) {
+	for pace.Sleep(ctx, watchInterval) {
 		_ = t.tell(ctx) // The sender complains of whatever can go wrong here.
 	}
 }

@@ -50,7 +50,7 @@ func (s site) makeHistory(ctx context.Context, data string, nodes, days int) err
 		return err
 	}
 	defer engine.Close()
-	db, err := store.OpenPatient(engine.WriterURL(store.DefaultDatabase))
+	db, err := store.Open(engine.WriterURL(store.DefaultDatabase), store.Patient)
 	if err != nil {
 		return err
 	}

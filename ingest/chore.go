@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/pace"
 )
 
 // news is what no pass has seen yet.
@@ -49,13 +51,13 @@ type chore struct {
 }
 
 func (c *chore) follow(ctx context.Context, log *slog.Logger) {
-	for rested := time.Now().Add(-c.credit); sleep(ctx, time.Until(rested)); {
+	for rested := time.Now().Add(-c.credit); pace.Sleep(ctx, time.Until(rested)); {
 		select {
 		case <-ctx.Done():
 			return
 		case <-c.wake:
 		}
-		if !sleep(ctx, c.gatherWait) {
+		if !pace.Sleep(ctx, c.gatherWait) {
 			return
 		}
 		took, err := c.pass(ctx)
@@ -77,10 +79,7 @@ func (c *chore) note(n news) {
 		n = n.and(*c.waiting)
 	}
 	c.waiting = &n
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	pace.Wake(c.wake)
 }
 
 // take puts down what was in hand, and picks up what waits if it is asked to.

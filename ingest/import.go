@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
@@ -153,10 +154,20 @@ func (r *Receiver) finishImport(c echo.Context) error {
 	if err := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, 1<<10)).Decode(&finish); err != nil {
 		return unreadable(err)
 	}
-	if err := r.config.Judge.settle(c.Request().Context(), finish.Since); err != nil {
+	if err := r.judge(c.Request().Context(), finish.Since); err != nil {
 		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the runs are stored, but their findings are not complete yet: %v", err))
 	}
 	return c.JSON(http.StatusOK, finish)
+}
+
+func (r *Receiver) judge(ctx context.Context, since time.Time) (err error) {
+	judge := r.config.Judge
+	if r.config.OthersIngest { // A new one begins with all that no other has seen to.
+		if judge, err = NewJudge(ctx, judge.db); err != nil {
+			return err
+		}
+	}
+	return judge.settle(ctx, since)
 }
 
 func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) error {
@@ -173,7 +184,7 @@ func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) 
 	}
 	// The waits grow, so that many imports' looking does not slow the inserts that they wait for.
 	for wait := fetchWait / 2; len(runs)+len(labels) > 0; wait = min(wait*3/2, retryWait) {
-		if !sleep(ctx, wait) {
+		if !pace.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
 		stored, err := r.storedFullness(ctx, idsOf(runs))

@@ -14,12 +14,14 @@ import (
 
 // Config is what the worker and the receiver work with.
 type Config struct {
-	Queue     *queue.Queue
-	DB        clickhouse.Conn
-	Judge     *Judge
-	Retention *Retention
-	Redaction redact.Rules
-	Counters  Counters
+	Queue *queue.Queue
+	DB    clickhouse.Conn
+	Judge *Judge
+	// OthersIngest means that the judge does not hear of every insert as it is made.
+	OthersIngest bool
+	Retention    *Retention
+	Redaction    redact.Rules
+	Counters     Counters
 	// RunTraces, unless nil, gets each run that is stored.
 	RunTraces *runtrace.Exporter
 	Log       *slog.Logger

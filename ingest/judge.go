@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/pace"
 )
 
 // markInterval is how often the judge writes down how far it has got, and looks for what other processes have stored.
@@ -82,7 +84,7 @@ func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
 	for _, c := range []*chore{j.findings, j.latest, j.nodes} {
 		running.Go(func() { c.follow(ctx, log) })
 	}
-	for sleep(ctx, markInterval) {
+	for pace.Sleep(ctx, markInterval) {
 		_ = j.mark(ctx) // Without it the next start only does more.
 	}
 	running.Wait()
@@ -94,8 +96,8 @@ func (j *Judge) mark(ctx context.Context) error {
 	return errors.Join(j.exec(ctx, "INSERT INTO stored_passes SELECT "+timeLiteral(until)), j.look(ctx))
 }
 
-// Failing reports whether a table is falling behind, because its last pass failed.
-func (j *Judge) Failing() bool {
+// failing reports whether a table is falling behind, because its last pass failed.
+func (j *Judge) failing() bool {
 	return j.findings.failing.Load() || j.latest.failing.Load() || j.nodes.failing.Load()
 }
 

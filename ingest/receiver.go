@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 )
@@ -89,7 +90,7 @@ func (r *Receiver) send(ctx context.Context, batch queue.Batch) *echo.HTTPError 
 	ctx, cancel := context.WithTimeoutCause(ctx, queueTimeout, queue.ErrNoAnswer)
 	defer cancel()
 	err := r.packer.Send(ctx, batch)
-	for began := time.Now(); errors.Is(err, queue.ErrDisconnected) && time.Since(began) < reconnectWait && sleep(ctx, reconnectWait/20); {
+	for began := time.Now(); errors.Is(err, queue.ErrDisconnected) && time.Since(began) < reconnectWait && pace.Sleep(ctx, reconnectWait/20); {
 		err = r.packer.Send(ctx, batch)
 	}
 	switch {

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 const retentionInterval = time.Hour
@@ -19,6 +22,9 @@ type Retention struct {
 	Keep time.Duration
 	// Notice is how long it waits between announcing an unusual deletion and making it.
 	Notice time.Duration
+	// Servers has a pool for each, since a day is dropped on one at a time.
+	Servers []clickhouse.Conn
+	Sharded bool
 
 	announced atomic.Pointer[Deletion]
 }
@@ -31,9 +37,6 @@ type Deletion struct {
 	At       time.Time `json:"at"`
 }
 
-// Announced returns the deletion that is to come, or nil.
-func (r *Retention) Announced() *Deletion { return r.announced.Load() }
-
 func (r *Retention) expired(started time.Time) bool {
 	return r.Keep > 0 && time.Since(started) > r.Keep
 }
@@ -45,7 +48,7 @@ func (r *Retention) Enforce(ctx context.Context, db clickhouse.Conn, log *slog.L
 		if err := r.removeExpired(ctx, db, log); err != nil && ctx.Err() == nil {
 			log.Error("cannot remove expired runs", "error", err)
 		}
-		if !sleep(ctx, retentionInterval) {
+		if !pace.Sleep(ctx, retentionInterval) {
 			return
 		}
 	}
@@ -77,7 +80,7 @@ func (r *Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *
 		r.announced.Store(&deletion)
 		log.Warn("runs that are past --retention will be deleted for good; to keep them, restart with a longer one; to be rid of them now, with --retention-notice 0",
 			"runs", deletion.Runs, "first_day", deletion.FirstDay, "last_day", deletion.LastDay, "at", deletion.At)
-		if !sleep(ctx, r.Notice) {
+		if !pace.Sleep(ctx, r.Notice) {
 			return nil
 		}
 	}
@@ -86,9 +89,21 @@ func (r *Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *
 		if err := db.Exec(ctx, "INSERT INTO stored_problem_days SELECT ?, now64(6), []", day.Day); err != nil {
 			return fmt.Errorf("forget the problems of %s: %w", day.Day, err)
 		}
-		for _, table := range []string{"stored_findings", "stored_runs"} {
-			if err := db.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ?", day.Day); err != nil {
-				return fmt.Errorf("drop %s: %w", day.Day, err)
+		if err := r.drop(ctx, day.Day); err != nil {
+			return fmt.Errorf("drop %s: %w", day.Day, err)
+		}
+	}
+	return nil
+}
+
+func (r *Retention) drop(ctx context.Context, day string) error {
+	for _, table := range []string{"stored_findings", "stored_runs"} {
+		if r.Sharded {
+			table += store.ShardSuffix
+		}
+		for _, server := range r.Servers {
+			if err := server.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ?", day); err != nil {
+				return err
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store"
 )
@@ -77,7 +78,7 @@ func (w *Worker) settle(ctx context.Context, messages []jetstream.Msg) {
 func keepInHand(messages []jetstream.Msg) (release func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for sleep(ctx, ackWait/3) {
+		for pace.Sleep(ctx, ackWait/3) {
 			for _, message := range messages {
 				_ = message.InProgress()
 			}
@@ -164,7 +165,7 @@ func (w *Worker) storeOrWait(ctx context.Context, load []delivery) error {
 		if failures%60 == 0 {
 			w.config.Log.ErrorContext(rows.spans.inFirst(ctx), "cannot store runs; they wait in the queue", "error", err)
 		}
-		if !sleep(ctx, retryWait) {
+		if !pace.Sleep(ctx, retryWait) {
 			return ctx.Err()
 		}
 	}

@@ -1,13 +1,16 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
@@ -74,15 +77,43 @@ func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
 	return backlog, nil
 }
 
-// CreateStreams leaves one that exists as it is, so that an operator can resize or replicate it.
+// CreateStreams leaves one that exists as it is, so that an operator can resize it, but for the queue's replicas.
 func CreateStreams(ctx context.Context, q *queue.Queue) error {
 	for _, config := range streams {
-		_, err := q.CreateStream(ctx, config)
-		if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
-			return fmt.Errorf("create the stream %s: %w; NATS must have JetStream on, with 1.2 GiB of file storage to spare", config.Name, err)
+		config.Replicas = q.Replicas
+		_, err := q.Stream(ctx, config.Name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			_, err = q.CreateStream(ctx, config)
+		} else if err == nil {
+			err = q.Replicate(ctx, config.Name)
+		}
+		if err != nil {
+			return fmt.Errorf("set up the stream %s: %w; NATS must have JetStream on, with 1.2 GiB of file storage to spare on a server for each of --nats-replicas",
+				config.Name, err)
 		}
 	}
 	return nil
+}
+
+// DescribeStreams says how they are kept, or what is wrong with one.
+func DescribeStreams(ctx context.Context, q *queue.Queue) (string, error) {
+	var found []string
+	for _, config := range streams {
+		stream, err := q.Stream(ctx, config.Name)
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return "", fmt.Errorf("there is no stream %s: start the server, or give runtrail migrate this --nats", config.Name)
+		} else if err != nil {
+			return "", fmt.Errorf("ask for the stream %s: %w; JetStream must be on, and most of its servers up", config.Name, err)
+		}
+		info := stream.CachedInfo()
+		found = append(found, fmt.Sprintf("%s has %s and %s", config.Name, human.Count(info.State.Msgs, "message"), human.Count(info.Config.Replicas, "replica")))
+		for _, peer := range cmp.Or(info.Cluster, &jetstream.ClusterInfo{}).Replicas {
+			if peer.Offline {
+				found = append(found, "the one on "+peer.Name+" is offline")
+			}
+		}
+	}
+	return strings.Join(found, "; "), nil
 }
 
 func openConsumer(ctx context.Context, q *queue.Queue) (jetstream.Consumer, error) {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/runtrail/runtrail/internal/pace"
 )
 
 const (
@@ -34,7 +36,7 @@ func (w *Worker) Run(ctx context.Context) {
 			complaint = err.Error()
 			w.config.Log.Warn("cannot fetch from the queue; trying again", "error", err)
 		}
-		if !sleep(ctx, retryWait) {
+		if !pace.Sleep(ctx, retryWait) {
 			return
 		}
 	}
@@ -91,15 +93,5 @@ func giveBack(incoming jetstream.MessagesContext) {
 			return
 		}
 		_ = message.Nak() // If that is lost, it only comes back later.
-	}
-}
-
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
 	}
 }

@@ -5,7 +5,7 @@
 
 -- One row holds a run with its log and events, so a run is stored whole or not at
 -- all. Copies of a run share the sorting key, and the fullest replaces the rest.
-CREATE TABLE IF NOT EXISTS stored_runs
+CREATE TABLE IF NOT EXISTS {{rows "stored_runs"}}
 (
     certname              LowCardinality(String),
     started_second        DateTime('UTC') CODEC(Delta, ZSTD),
@@ -90,7 +90,7 @@ CREATE TABLE IF NOT EXISTS stored_runs
     INDEX by_log_text log_text TYPE ngrambf_v1(5, 16384, 2, 0) GRANULARITY 1,
     INDEX by_stored_at stored_at TYPE minmax GRANULARITY 1
 )
-ENGINE = ReplacingMergeTree(fullness)
+ENGINE = {{replacing "fullness"}}
 PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
@@ -100,6 +100,7 @@ SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_aft
     min_bytes_for_wide_part = 67108864,
     -- A day that is one part has no copies to look for.
     min_age_to_force_merge_seconds = 3600, min_age_to_force_merge_on_partition_only = 1;
+{{byNode "stored_runs"}}
 
 CREATE OR REPLACE VIEW runs AS
 SELECT

@@ -5,7 +5,7 @@
 
 -- A row for each label, so that senders with different lists add to one another.
 -- An empty value says that the node no longer has the fact.
-CREATE TABLE IF NOT EXISTS stored_labels
+CREATE TABLE IF NOT EXISTS {{rows "stored_labels"}}
 (
     certname     String,
     name         LowCardinality(String),
@@ -13,9 +13,10 @@ CREATE TABLE IF NOT EXISTS stored_labels
     collected_at DateTime64(3, 'UTC'),
     stored_at    DateTime('UTC')
 )
-ENGINE = ReplacingMergeTree(collected_at)
+ENGINE = {{replacing "collected_at"}}
 ORDER BY (certname, name)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+{{byNode "stored_labels"}}
 
 CREATE OR REPLACE VIEW node_labels AS
 SELECT certname, mapSort(mapFromArrays(groupArray(toString(name)), groupArray(value))) AS labels, max(collected_at) AS facts_collected_at
@@ -24,7 +25,7 @@ WHERE value != ''
 GROUP BY certname;
 
 -- sent_at is by the node's clock, and received_at by the queue's.
-CREATE TABLE IF NOT EXISTS stored_heartbeats
+CREATE TABLE IF NOT EXISTS {{rows "stored_heartbeats"}}
 (
     certname        String,
     received_at     DateTime('UTC'),
@@ -34,11 +35,12 @@ CREATE TABLE IF NOT EXISTS stored_heartbeats
     disabled_reason String,
     running_seconds UInt32
 )
-ENGINE = ReplacingMergeTree(received_at)
+ENGINE = {{replacing "received_at"}}
 ORDER BY certname;
+{{byNode "stored_heartbeats"}}
 
 -- What each shipper last said that it could not deliver. One in trouble says so again every hour.
-CREATE TABLE IF NOT EXISTS stored_shippers
+CREATE TABLE IF NOT EXISTS {{rows "stored_shippers"}}
 (
     certname        String,
     spool           String,
@@ -49,9 +51,10 @@ CREATE TABLE IF NOT EXISTS stored_shippers
     `unsent.path`   Array(String),
     `unsent.reason` Array(String)
 )
-ENGINE = ReplacingMergeTree(received_at)
+ENGINE = {{replacing "received_at"}}
 ORDER BY (certname, spool)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+{{byNode "stored_shippers"}}
 
 CREATE OR REPLACE VIEW shipper_troubles AS
 SELECT
@@ -60,19 +63,20 @@ SELECT
 FROM stored_shippers FINAL
 WHERE received_at > now() - INTERVAL 7 DAY AND (unsent_files > 0 OR last_dropped_at > now() - INTERVAL 7 DAY);
 
-CREATE TABLE IF NOT EXISTS stored_retirements
+CREATE TABLE IF NOT EXISTS {{rows "stored_retirements"}}
 (
     certname   String,
     retired    Bool,
     decided_at DateTime64(3, 'UTC')
 )
-ENGINE = ReplacingMergeTree(decided_at)
+ENGINE = {{replacing "decided_at"}}
 ORDER BY certname
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+{{byNode "stored_retirements"}}
 
 -- The one row of settings that the views go by, which the server writes when it starts.
 -- A match has an ILIKE pattern for each field that it names, and all of them must fit.
-CREATE TABLE IF NOT EXISTS stored_policy
+CREATE TABLE IF NOT EXISTS {{rows "stored_policy"}}
 (
     written_at         DateTime64(6, 'UTC'),
     node_ttl_seconds   UInt64,
@@ -82,11 +86,12 @@ CREATE TABLE IF NOT EXISTS stored_policy
     `accepted.reason`  Array(String),
     `accepted.expires` Array(DateTime('UTC'))
 )
-ENGINE = ReplacingMergeTree(written_at)
+ENGINE = {{replacing "written_at"}}
 ORDER BY tuple();
+{{onFirstShard "stored_policy"}}
 
 -- What a node's runs, findings and labels add up to, which ingest's judge writes again when they change.
-CREATE TABLE IF NOT EXISTS stored_nodes
+CREATE TABLE IF NOT EXISTS {{rows "stored_nodes"}}
 (
     certname               String,
     summed_at              DateTime64(6, 'UTC'),
@@ -115,17 +120,19 @@ CREATE TABLE IF NOT EXISTS stored_nodes
     settled_before         Date,
     runs_by_day            Map(Date, UInt32)
 )
-ENGINE = ReplacingMergeTree(summed_at)
+ENGINE = {{replacing "summed_at"}}
 ORDER BY certname
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+{{byNode "stored_nodes"}}
 
 -- The judge has seen all that was stored before this time.
-CREATE TABLE IF NOT EXISTS stored_passes
+CREATE TABLE IF NOT EXISTS {{rows "stored_passes"}}
 (
     judged_until DateTime('UTC')
 )
-ENGINE = ReplacingMergeTree
+ENGINE = {{replacing ""}}
 ORDER BY tuple();
+{{onFirstShard "stored_passes"}}
 
 -- Adds what changes with the time and the policy. docs/nodes.md gives the rules in words.
 CREATE OR REPLACE VIEW nodes AS

@@ -6,7 +6,7 @@
 -- Ingest adds a run's own findings and errors with the run. Its judge adds those of
 -- compared_findings, under a later version, and takes one back with holds = false.
 -- Nothing is summed, so a repeated or late run leaves no wrong figure behind.
-CREATE TABLE IF NOT EXISTS stored_findings
+CREATE TABLE IF NOT EXISTS {{rows "stored_findings"}}
 (
     certname         LowCardinality(String),
     started_second   DateTime('UTC') CODEC(Delta, ZSTD),
@@ -37,22 +37,24 @@ CREATE TABLE IF NOT EXISTS stored_findings
     problem          UInt64 MATERIALIZED cityHash64(cause, message, impact = 'none') CODEC(ZSTD),
     INDEX by_stored_at stored_at TYPE minmax GRANULARITY 1
 )
-ENGINE = ReplacingMergeTree(version)
+ENGINE = {{replacing "version"}}
 PARTITION BY toDate(started_second)
 ORDER BY (certname, started_second, transaction_hash, kind, subject)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1,
     index_granularity = 2048, min_age_to_force_merge_seconds = 60, min_age_to_force_merge_on_partition_only = 1;
+{{byNode "stored_findings"}}
 
 -- When each problem was first and last seen on a day. The judge writes a day's row again, whole.
-CREATE TABLE IF NOT EXISTS stored_problem_days
+CREATE TABLE IF NOT EXISTS {{rows "stored_problem_days"}}
 (
     day       Date,
     summed_at DateTime64(6, 'UTC'),
     sightings Array(Tuple(problem UInt64, first DateTime64(3, 'UTC'), last DateTime64(3, 'UTC')))
 )
-ENGINE = ReplacingMergeTree(summed_at)
+ENGINE = {{replacing "summed_at"}}
 ORDER BY day
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1;
+{{onFirstShard "stored_problem_days"}}
 
 CREATE OR REPLACE VIEW run_problems AS
 SELECT

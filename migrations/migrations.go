@@ -1,4 +1,5 @@
-// Package migrations holds Runtrail's ClickHouse schema as numbered SQL files.
+// Package migrations holds Runtrail's ClickHouse schema as numbered SQL files, which
+// are templates of the [Layout].
 //
 // A released file is never edited. Every statement must be safe to repeat,
 // because a file that was interrupted is run again from its top.
@@ -9,6 +10,7 @@ import (
 	"database/sql"
 	"embed"
 	"fmt"
+	"io/fs"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -21,36 +23,121 @@ import (
 //go:embed *.sql
 var files embed.FS
 
-// Apply creates the database that the ClickHouse URL names, if need be, and
-// brings it up to date. It refuses one that a newer Runtrail has migrated.
-func Apply(ctx context.Context, url string) error {
+// Latest is the version of the schema that this release uses.
+func Latest() int64 {
+	names, _ := fs.Glob(files, "*.sql") // The pattern is sound.
+	return int64(len(names))
+}
+
+// Apply brings the database up to date on each server that the ClickHouse URL lists, and creates
+// it if need be. It refuses one that a newer Runtrail has migrated. The zero layout stands for the
+// one that the database has.
+func Apply(ctx context.Context, url string, layout Layout) (Layout, error) {
+	return ApplyUpTo(ctx, url, layout, Latest())
+}
+
+// ApplyUpTo is [Apply] for an earlier version, such as that of a backup.
+func ApplyUpTo(ctx context.Context, url string, layout Layout, version int64) (Layout, error) {
 	options, err := store.ParseURL(url)
 	if err != nil {
+		return layout, err
+	}
+	for _, host := range options.Addr {
+		server := *options
+		store.Only(host)(&server)
+		if err := createDatabase(ctx, server); err != nil {
+			return layout, fmt.Errorf("prepare database %s in ClickHouse at %s: %w", server.Auth.Database, host, err)
+		}
+		db := clickhouse.OpenDB(&server)
+		err := migrate(ctx, db, &layout, len(options.Addr), version)
+		if _ = db.Close(); err != nil {
+			return layout, fmt.Errorf("ClickHouse at %s: %w", host, err)
+		}
+	}
+	return layout, nil
+}
+
+func migrate(ctx context.Context, db *sql.DB, layout *Layout, servers int, version int64) error {
+	if _, err := currentVersion(ctx, db); err != nil {
 		return err
 	}
-	if err := createDatabase(ctx, *options); err != nil {
-		return fmt.Errorf("prepare database %s in ClickHouse at %s: %w", options.Auth.Database, options.Addr[0], err)
+	switch made, found, err := readLayout(ctx, db); {
+	case err != nil:
+		return err
+	case found && *layout != Layout{} && *layout != made:
+		return fmt.Errorf("its tables were made for %s: to change that, restore a backup into a new database", made)
+	case found:
+		*layout = made
 	}
-	db := clickhouse.OpenDB(options)
-	defer db.Close()
+	if err := layout.checkServers(ctx, db, servers); err != nil {
+		return err
+	}
 	if err := createVersionTable(ctx, db); err != nil {
 		return fmt.Errorf("create the table of the schema's versions: %w", err)
 	}
-	provider, err := goose.NewProvider(goose.DialectClickHouse, db, files, goose.WithTableName("schema_versions"))
+	rendered, err := layout.render()
 	if err != nil {
 		return err
 	}
-	current, latest, err := provider.GetVersions(ctx)
+	provider, err := goose.NewProvider(goose.DialectClickHouse, db, rendered, goose.WithTableName("schema_versions"))
 	if err != nil {
-		return fmt.Errorf("read the schema's version: %w", err)
+		return err
 	}
-	if current > latest {
-		return fmt.Errorf("the data has schema version %d and this Runtrail knows only %d: run the newer Runtrail that wrote it", current, latest)
-	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, version); err != nil {
 		return fmt.Errorf("migrate the schema: %w", err)
 	}
+	if version < Latest() {
+		return nil
+	}
 	return commentColumns(ctx, db)
+}
+
+// Schema is what a database has. Its version is 0 if there is nothing yet.
+type Schema struct {
+	Version int64
+	Layout
+}
+
+// Read changes nothing. It refuses a schema that is newer than this release.
+func Read(ctx context.Context, url string) (s Schema, err error) {
+	options, err := store.ParseURL(url)
+	if err != nil {
+		return s, err
+	}
+	db := clickhouse.OpenDB(options)
+	defer db.Close()
+	s.Version, err = currentVersion(ctx, db)
+	if store.HasCode(err, store.UnknownDatabase) {
+		return s, nil
+	} else if err != nil {
+		return s, err
+	}
+	if s.Layout, _, err = readLayout(ctx, db); err != nil {
+		return s, err
+	}
+	return s, s.checkServers(ctx, db, len(options.Addr))
+}
+
+// Check returns the layout of a database that is up to date, and refuses any other.
+func Check(ctx context.Context, url string) (Layout, error) {
+	s, err := Read(ctx, url)
+	if err == nil && s.Version < Latest() {
+		err = fmt.Errorf("the database has schema version %d, and this Runtrail needs %d: run runtrail migrate", s.Version, Latest())
+	}
+	return s.Layout, err
+}
+
+func currentVersion(ctx context.Context, db *sql.DB) (version int64, err error) {
+	err = db.QueryRowContext(ctx, "SELECT max(version_id) FROM schema_versions").Scan(&version)
+	switch {
+	case store.HasCode(err, store.UnknownTable):
+		return 0, nil
+	case err != nil:
+		return 0, fmt.Errorf("read the schema's version: %w", err)
+	case version > Latest():
+		return 0, fmt.Errorf("the data has schema version %d and this Runtrail knows only %d: run the newer Runtrail that wrote it", version, Latest())
+	}
+	return version, nil
 }
 
 // createVersionTable does what goose would, but can be repeated: goose never mends a table that a crash left without its first row.

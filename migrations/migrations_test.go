@@ -17,7 +17,7 @@ func TestEveryMigrationCanBeRepeated(t *testing.T) {
 	s.Store(t, samples.Report(t, "churn.yaml.gz"))
 	testenv.Exec(t, s.Config.ClickHouseURL, "TRUNCATE schema_versions")
 
-	if err := migrations.Apply(t.Context(), s.Config.ClickHouseURL); err != nil {
+	if _, err := migrations.Apply(t.Context(), s.Config.ClickHouseURL, migrations.Layout{}); err != nil {
 		t.Fatal(err)
 	}
 	s.Expect(t, "SELECT certname, runs FROM nodes", "app02.example.test 1")
@@ -25,12 +25,12 @@ func TestEveryMigrationCanBeRepeated(t *testing.T) {
 
 func TestANewerSchemaIsRefused(t *testing.T) {
 	url, _ := testenv.Database(t)
-	if err := migrations.Apply(t.Context(), url); err != nil {
+	if _, err := migrations.Apply(t.Context(), url, migrations.Layout{}); err != nil {
 		t.Fatal(err)
 	}
 	testenv.Exec(t, url, "INSERT INTO schema_versions (version_id, is_applied) SELECT 999, 1")
 
-	if err := migrations.Apply(t.Context(), url); err == nil || !strings.Contains(err.Error(), "newer Runtrail") {
+	if _, err := migrations.Apply(t.Context(), url, migrations.Layout{}); err == nil || !strings.Contains(err.Error(), "newer Runtrail") {
 		t.Errorf("got %v", err)
 	}
 }

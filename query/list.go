@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -76,11 +75,8 @@ type RunTotals struct {
 	Nodes uint64 `json:"nodes" ch:"nodes"`
 }
 
-const (
-	// maxLogsCounted is about what a core searches in a second.
-	maxLogsCounted = 1_000_000
-	tooManyRows    = 158
-)
+// maxLogsCounted is about what a core searches in a second.
+const maxLogsCounted = 1_000_000
 
 // CountRuns counts all that [Runs] would list. It returns nil for a search that would have to read too many logs.
 func CountRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter) (*RunTotals, error) {
@@ -95,7 +91,7 @@ func CountRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter) (*RunT
 		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_rows_to_read": maxLogsCounted}))
 	}
 	totals, err := count.One(ctx, db)
-	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && refusal.Code == tooManyRows {
+	if store.HasCode(err, store.TooManyRows) {
 		return nil, nil
 	}
 	return &totals, err

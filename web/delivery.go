@@ -41,7 +41,7 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 	if err := v.check(); err != nil {
 		return nil, err
 	}
-	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: s.Retention.Announced()}
+	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: s.Notices().Deletion}
 	ctx, cancel := context.WithTimeout(v.Request().Context(), partTimeout)
 	defer cancel()
 	r := s.readsWithin(ctx)

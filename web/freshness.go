@@ -44,7 +44,7 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 	case backlog.Stuck():
 		f.State, f.Message = "backlog", fmt.Sprintf("Runs arrive, but are not stored yet: %s in the queue, the oldest for %s. The server's log says if something is wrong.",
 			human.Count(f.Queued, "message"), human.Seconds(backlog.Age.Seconds()))
-	case s.JudgeFailing():
+	case s.Notices().JudgeFailing:
 		f.State, f.Message = "catching_up", "Runs are stored, but working out the nodes' health and findings from them fails. The server's log says why."
 	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < shortGap:
 		f.State, f.Message = "live", "Runs are arriving."

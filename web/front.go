@@ -44,21 +44,27 @@ func (f Front) routes() *echo.Echo {
 	e := echo.New()
 	d := &doorman{f, http.NewCrossOriginProtection(), rate.NewLimiter(rate.Every(time.Second), 20)}
 	e.Use(nameRoute, middleware.Recover(), keepPace, d.admit)
-	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET(api.HealthPath, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	return e
 }
 
 // Starting returns the routes of a server whose store is not ready, and why says what it waits for.
 func (f Front) Starting(why func() string) *echo.Echo {
+	e := f.plainRoutes(http.StatusServiceUnavailable, why)
+	e.GET(api.ReadyPath, func(c echo.Context) error { return c.String(http.StatusServiceUnavailable, "starting\n") })
+	return e
+}
+
+// plainRoutes refuses without a page, and has that answer for a route that it lacks.
+func (f Front) plainRoutes(status int, message func() string) *echo.Echo {
 	e := f.routes()
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
 		if refusal, ok := errors.AsType[*echo.HTTPError](err); ok && refusal.Code != http.StatusNotFound {
 			_ = refuse(c, refusal.Code, fmt.Sprint(refusal.Message))
 		} else {
-			_ = refuse(c, http.StatusServiceUnavailable, why())
+			_ = refuse(c, status, message())
 		}
 	}
-	e.GET("/readyz", func(c echo.Context) error { return c.String(http.StatusServiceUnavailable, "starting\n") })
 	return e
 }
 
@@ -73,7 +79,7 @@ func nameRoute(next echo.HandlerFunc) echo.HandlerFunc {
 // rightsFor returns those of which a route takes one. A new route is shut to all but readers or, if it writes, administrators.
 func rightsFor(method, route string) []access.Right {
 	switch route {
-	case "/healthz", "/readyz":
+	case api.HealthPath, api.ReadyPath:
 		return nil
 	case api.ReportsPath, api.UploadPath:
 		return []access.Right{access.Send}
@@ -81,7 +87,7 @@ func rightsFor(method, route string) []access.Right {
 		return []access.Right{access.Send, access.Admin}
 	case api.SQLPath, api.ReplayPath:
 		return []access.Right{access.Read}
-	case setAsideRoute: // What could not be read has not been redacted.
+	case setAsideRoute, api.BackupPath: // What could not be read has not been redacted, and a backup has no cap.
 		return []access.Right{access.Admin}
 	}
 	if method == http.MethodGet || method == http.MethodHead {

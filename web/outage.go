@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/runtrail/runtrail/internal/api"
 )
 
 // suspicion is how long a request may wait before ClickHouse is asked whether it is there.
@@ -52,10 +54,10 @@ func (s *site) ready(c echo.Context) error {
 	soon, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	if _, err := s.Backlog(soon); err != nil {
-		return c.String(http.StatusServiceUnavailable, "NATS does not answer, or cannot write\n")
+		return c.String(http.StatusServiceUnavailable, api.QueueDown)
 	}
 	if s.StoreDown(ctx) != nil {
-		return c.String(http.StatusServiceUnavailable, "ClickHouse does not answer\n")
+		return c.String(http.StatusServiceUnavailable, api.StoreDown)
 	}
 	return c.String(http.StatusOK, "ok\n")
 }

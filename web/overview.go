@@ -91,7 +91,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 		return nil, err
 	}
 	p.Freshness = s.freshness(v.Request().Context(), health.Rows)
-	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Retention.Announced()
+	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
 	p.addHealth(health)
 	p.addTotals(problems.Rows)
 	p.Charts = p.charts(v)

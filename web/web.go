@@ -38,9 +38,7 @@ type Config struct {
 	StoreDown func(context.Context) error
 	Backlog   func(context.Context) (ingest.Backlog, error)
 	SetAside  ingest.SetAside
-	Retention *ingest.Retention
-	// JudgeFailing reports whether health and findings have stopped following the runs.
-	JudgeFailing func() bool
+	Notices   func() ingest.Notices
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
 }
@@ -79,9 +77,21 @@ func New(config Config) *echo.Echo {
 	e.POST(setAsideRoute, s.settleSetAside)
 	e.DELETE(setAsideRoute, s.settleSetAside)
 	e.GET(apiPrefix+"/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", docs.OpenAPI) })
-	e.GET("/metrics", echo.WrapHandler(config.Metrics))
-	e.GET("/readyz", s.ready)
+	e.GET(api.BackupPath, s.backup)
+	s.addProbes()
 	return e
+}
+
+// WithoutPages returns the routes of a process that only ingests, to which a caller may add others.
+func WithoutPages(config Config) *echo.Echo {
+	s := &site{config, config.plainRoutes(http.StatusNotFound, func() string { return "This is runtrail ingest. The dashboard is at runtrail web." })}
+	s.addProbes()
+	return s.routes
+}
+
+func (s *site) addProbes() {
+	s.routes.GET("/metrics", echo.WrapHandler(s.Metrics))
+	s.routes.GET(api.ReadyPath, s.ready)
 }
 
 // page is what one address shows.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/policy"
+	"github.com/runtrail/runtrail/internal/service"
 )
 
 type demoCommand struct {
@@ -31,7 +32,7 @@ func (c *demoCommand) Validate() error {
 }
 
 func (c *demoCommand) Run() (err error) {
-	ctx := untilSignal()
+	ctx := service.UntilSignal()
 	config := c.config()
 	config.Simulated = true
 	config.Policy.Accepted = []policy.Acceptance{{

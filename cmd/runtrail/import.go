@@ -13,6 +13,7 @@ import (
 	"github.com/runtrail/runtrail/internal/importer"
 	"github.com/runtrail/runtrail/internal/inputs"
 	"github.com/runtrail/runtrail/internal/puppetdb"
+	"github.com/runtrail/runtrail/internal/service"
 )
 
 type importCommand struct {
@@ -54,7 +55,7 @@ func (c *importCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	ctx, bar := untilSignal(), &progress{}
+	ctx, bar := service.UntilSignal(), &progress{}
 	imports := importer.New(client, func(origin string, reason error) { bar.say("%s: %v", origin, reason) })
 
 	var copier *puppetdb.Copier

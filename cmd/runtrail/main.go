@@ -2,12 +2,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	_ "time/tzdata" // A viewer's zone must load on a host that has no zone files.
 
 	"github.com/alecthomas/kong"
@@ -18,15 +15,30 @@ import (
 )
 
 type commands struct {
-	config.Flag
-	Demo   demoCommand   `cmd:"" set:"nats_listen=127.0.0.1:0" help:"Show the dashboard with a simulated fleet."`
-	Serve  serveCommand  `cmd:"" set:"nats_listen=127.0.0.1:4222" help:"Receive, store and show runs, all in one process."`
-	Import importCommand `cmd:"" help:"Store reports, logs and facts, or PuppetDB's history, in a running server."`
-	Check  checkCommand  `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
-	SQL    sqlCommand    `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
-	Rules  rulesCommand  `cmd:"" help:"Check alert rules, or try them on stored runs."`
-	Retire retireCommand `cmd:"" help:"Tell a running server that nodes are gone for good."`
-	Token  tokenCommand  `cmd:"" help:"Make a token for a script."`
+	config.Flags
+	Demo    demoCommand    `cmd:"" set:"nats_listen=127.0.0.1:0" help:"Show the dashboard with a simulated fleet."`
+	Serve   serveCommand   `cmd:"" help:"Receive, store and show runs, all in one process."`
+	Doctor  doctorCommand  `cmd:"" packaged:"" help:"Walk the way of a run through a server, and name the first broken step with its fix."`
+	Check   checkCommand   `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
+	Import  importCommand  `cmd:"" help:"Store reports, logs and facts, or PuppetDB's history, in a running server."`
+	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
+	Rules   rulesCommand   `cmd:"" help:"Check alert rules, or try them on stored runs."`
+	Retire  retireCommand  `cmd:"" help:"Tell a running server that nodes are gone for good."`
+	Token   tokenCommand   `cmd:"" help:"Make a token for a script."`
+	Backup  backupCommand  `cmd:"" help:"Copy all that a running server has stored into a file."`
+	Restore restoreCommand `cmd:"" help:"Fill a new store, embedded or external, from a backup."`
+
+	Migrate migrateCommand `cmd:"" group:"With your own NATS and ClickHouse" help:"Create the tables and streams, or bring them up to date."`
+	Ingest  ingestCommand  `cmd:"" group:"With your own NATS and ClickHouse" set:"listen=" set:"listen_help=Address of /metrics, /readyz and POST /reports. By default there is none." help:"Move runs from the queue to the store. Run any number."`
+	Web     webCommand     `cmd:"" group:"With your own NATS and ClickHouse" help:"Show the dashboard and send the alerts. Run any number."`
+}
+
+var program = config.Program{
+	Name: "runtrail", Description: "Shows the Puppet and OpenVox runs that look fine and are not.", PackagedFile: "/etc/runtrail/runtrail.yaml",
+	Vars: kong.Vars{
+		"nats_listen": "127.0.0.1:4222",
+		"listen":      "127.0.0.1:8470", "listen_help": "Address of the dashboard, the API and POST /reports (127.0.0.1:8470).",
+	},
 }
 
 // exitCode ends the program quietly, from a command that has said all there is to say.
@@ -47,20 +59,10 @@ func (f serverFlags) client() (*api.Client, error) {
 
 func main() {
 	chdb.MainIfChild()
-	cli := config.Parse(&commands{}, "runtrail", "Shows the Puppet and OpenVox runs that look fine and are not.",
-		kong.Vars{"data": config.StateDir("runtrail")})
-
+	cli := program.Parse(&commands{})
 	err := cli.Run()
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	}
 	cli.FatalIfErrorf(err)
-}
-
-// untilSignal returns a context that ends at the first SIGINT or SIGTERM. A
-// second signal ends the process at once.
-func untilSignal() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/config"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/service"
 )
 
 type rulesCommand struct {
@@ -54,7 +55,7 @@ func (c *rulesTestCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	replay, err := client.Replay(untilSignal(), file.Content, time.Time(c.Since), time.Time(c.Until))
+	replay, err := client.Replay(service.UntilSignal(), file.Content, time.Time(c.Since), time.Time(c.Until))
 	if err != nil {
 		return err
 	}

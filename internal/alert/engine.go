@@ -3,6 +3,7 @@ package alert
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
@@ -21,23 +23,29 @@ type Config struct {
 	Settings
 	Sources
 	// Queue keeps the state, which so outlives a restart and an outage of ClickHouse.
-	Queue        *queue.Queue
-	Backlog      func(context.Context) (ingest.Backlog, error)
-	JudgeFailing func() bool
+	Queue   *queue.Queue
+	Backlog func(context.Context) (ingest.Backlog, error)
+	Notices func() ingest.Notices
+	// Alone means that no other copy can share the queue.
+	Alone bool
 	// Simulated marks every notification as being about made-up runs.
 	Simulated bool
 	Meter     metric.Meter
 	Log       *slog.Logger
 }
 
-// Engine evaluates the rules, and tells the receivers what comes of it.
+// Engine evaluates the rules, and tells the receivers what comes of it. Of several on
+// one queue, that with the lease does so, and the others show its state.
 type Engine struct {
 	config    Config
+	lease     *lease
 	receivers []*receiver
 	sent      metric.Int64Counter
 	// saving keeps an earlier state from being written after a later one.
 	saving     sync.Mutex
 	saveFailed bool
+	// restored is when NATS stored the state that was last taken up.
+	restored time.Time
 
 	mu   sync.Mutex
 	file File
@@ -48,11 +56,15 @@ type Engine struct {
 
 // NewEngine takes up the state that the last process left.
 func NewEngine(ctx context.Context, config Config, file File) (*Engine, error) {
-	e := &Engine{config: config, file: file}
+	e := &Engine{config: config, file: file, states: map[string]*ruleState{}}
+	e.lease = newLease(e.openBucket, config.Alone)
 	for _, address := range config.Alertmanagers {
 		e.addReceiver(alertmanager{}, address)
 	}
 	e.addReceiver(webhook{}, config.Webhook)
+	if err := e.prepareBucket(ctx); err != nil {
+		return nil, fmt.Errorf("open the bucket %s in NATS: %w", bucket, err)
+	}
 	if err := e.restore(ctx); err != nil {
 		return nil, err
 	}
@@ -67,6 +79,40 @@ func (e *Engine) Run(ctx context.Context) {
 		}
 		return
 	}
+	defer e.lease.release(ctx)
+	for e.follow(ctx) {
+		leading, stop := context.WithCancel(ctx)
+		var keeping sync.WaitGroup
+		keeping.Go(func() {
+			e.lease.keep(leading)
+			stop()
+		})
+		e.lead(leading)
+		keeping.Wait()
+	}
+}
+
+// follow shows the state that another copy keeps, and reports whether the lease came before ctx ended.
+func (e *Engine) follow(ctx context.Context) bool {
+	for waited := false; ctx.Err() == nil; pace.Sleep(ctx, renewInterval) {
+		holds, unknown := e.lease.claim(ctx)
+		// After the claim, so that it has all that the last holder has told.
+		if unknown == nil && e.restore(ctx) == nil && holds {
+			if waited {
+				e.config.Log.Info("this copy now evaluates the rules and sends the alerts")
+			}
+			return true
+		}
+		if unknown == nil && !holds && !waited {
+			waited = true
+			e.config.Log.Info("another copy evaluates the rules and sends the alerts; this one takes over if that stops")
+		}
+		e.reload()
+	}
+	return false
+}
+
+func (e *Engine) lead(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for _, r := range e.receivers {
@@ -80,7 +126,7 @@ func (e *Engine) Run(ctx context.Context) {
 		case <-evaluations:
 			e.evaluate(ctx)
 		case <-reloads:
-			if e.config.File != "" && e.reload() {
+			if e.reload() {
 				e.evaluate(ctx)
 			}
 		}
@@ -89,6 +135,9 @@ func (e *Engine) Run(ctx context.Context) {
 
 // reload reports whether the rules have changed. A file with a mistake changes nothing.
 func (e *Engine) reload() bool {
+	if e.config.File == "" {
+		return false
+	}
 	file, err := ReadFile(e.config.File)
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -41,7 +42,7 @@ func (e *Engine) evaluate(ctx context.Context) {
 	e.apply(read)
 	e.save(ctx)
 	for _, r := range e.receivers {
-		r.wake()
+		pace.Wake(r.changes)
 	}
 }
 
@@ -91,11 +92,11 @@ func (e *Engine) apply(read round) {
 		}
 		state := e.stateOf(r)
 		if !errors.Is(err, errStoreDown) { // That is one alert, not one for each rule.
-			if failing = append(failing, failureOf(r, err)); state.outcome.Error == "" {
+			if failing = append(failing, failureOf(r, err)); state.Last.Error == "" {
 				e.config.Log.Error("cannot evaluate a rule", "rule", r.Name, "error", err)
 			}
 		}
-		state.outcome = Outcome{EvaluatedAt: &read.now, Error: err.Error(), succeededAt: state.outcome.succeededAt}
+		state.Last = Outcome{EvaluatedAt: &read.now, Error: err.Error()}
 	}
 	e.advance(e.ownRule(ingestStalled), survey{at: read.now, readings: read.stall, zero: true}, "")
 	if !slices.Contains(read.failures, errStoreDown) {

@@ -55,9 +55,14 @@ type receiver struct {
 	id      string
 	changes chan struct{}
 
-	// The engine's lock guards these.
-	toldAt    *time.Time
-	lastError string
+	// The engine's lock guards it.
+	delivery
+}
+
+// delivery is how a receiver's notifications fare.
+type delivery struct {
+	ToldAt    *time.Time `json:"told_at"`
+	LastError string     `json:"last_error"`
 }
 
 // addReceiver passes over an empty address. [Settings.Read] has refused any other that is not a URL.
@@ -65,13 +70,6 @@ func (e *Engine) addReceiver(p protocol, address string) {
 	if parsed, ok := api.ParseURL(address); ok {
 		id := digest(p.name() + parsed.Host + parsed.Path)
 		e.receivers = append(e.receivers, &receiver{protocol: p, address: parsed, id: id, changes: make(chan struct{}, 1)})
-	}
-}
-
-func (r *receiver) wake() {
-	select {
-	case r.changes <- struct{}{}:
-	default:
 	}
 }
 
@@ -153,7 +151,7 @@ func (e *Engine) noteTold(r *receiver, n news) {
 	defer e.mu.Unlock()
 	if state := e.states[n.rule]; state != nil {
 		if state.Told[r.id] = n.revision; n.changed {
-			r.toldAt = new(time.Now().UTC().Truncate(time.Second))
+			r.ToldAt = new(time.Now().UTC().Truncate(time.Second))
 		}
 	}
 }
@@ -162,13 +160,13 @@ func (e *Engine) noteResult(r *receiver, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err == nil {
-		r.lastError = ""
+		r.LastError = ""
 		return
 	}
-	if r.lastError == "" {
+	if r.LastError == "" {
 		e.config.Log.Error("cannot send alerts; trying again", r.name(), r.address.Host, "error", err)
 	}
-	r.lastError = err.Error()
+	r.LastError = err.Error()
 }
 
 // client follows no redirect, which would turn the POST into a GET that seems to succeed.

@@ -72,7 +72,7 @@ func (e *Engine) checkPipeline(ctx context.Context) []reading {
 	case backlog.Stuck():
 		return stalled("backlog", fmt.Sprintf("Runs arrive, but are not stored: %s in the queue, the oldest for %s.",
 			human.Count(backlog.Messages, "message"), human.Seconds(backlog.Age.Seconds())), nil)
-	case e.config.JudgeFailing():
+	case e.config.Notices().JudgeFailing:
 		return stalled("findings_behind", "Runs are stored, but working out their findings fails. The server's log says why.", nil)
 	case err == nil && quiet > max(shortestLull, 2*time.Duration(lull.UsualSeconds)*time.Second):
 		return stalled("no_runs", fmt.Sprintf("No run has arrived for %s, far longer than this fleet is ever quiet. Check the shippers, the report processor or the import.",

@@ -61,7 +61,9 @@ type ruleState struct {
 	// Told has, by receiver, the last revision that reached it.
 	Told map[string]uint64 `json:"told"`
 
-	outcome Outcome
+	Last Outcome `json:"last"`
+	// SucceededAt is when it was last evaluated without an error, in Unix seconds.
+	SucceededAt int64 `json:"succeeded_at"`
 }
 
 // Outcome is that of a rule's last evaluation.
@@ -77,8 +79,6 @@ type Outcome struct {
 	TooFewRuns bool `json:"too_few_runs"`
 	// LeftOut counts the groups that have no alert because the rule has too many.
 	LeftOut int `json:"left_out"`
-
-	succeededAt int64
 }
 
 func digest(text string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(text))) }
@@ -102,7 +102,7 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 	}
 
 	before := s.Active
-	s.Active, s.outcome = nil, r.outcomeOf(found)
+	s.Active, s.Last, s.SucceededAt = nil, r.outcomeOf(found), found.at.Unix()
 	for _, a := range before {
 		id := fingerprint(a.Labels)
 		of, stillCrossed := crossed[id]
@@ -128,7 +128,7 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 		if _, isNew := crossed[fingerprint(of.labels)]; !isNew || !r.hasEnough(of) {
 			continue
 		} else if len(s.Active) >= maxAlerts {
-			s.outcome.LeftOut++
+			s.Last.LeftOut++
 			continue
 		}
 		id := digest(fingerprint(of.labels) + found.at.UTC().String())
@@ -137,7 +137,7 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 }
 
 func (r *Rule) outcomeOf(found survey) Outcome {
-	outcome := Outcome{EvaluatedAt: &found.at, Seconds: found.took.Seconds(), succeededAt: found.at.Unix()}
+	outcome := Outcome{EvaluatedAt: &found.at, Seconds: found.took.Seconds()}
 	if len(found.readings) > 0 {
 		worst := found.readings[0]
 		outcome.Value, outcome.Summary = &worst.value, r.summarize(worst)

@@ -62,8 +62,8 @@ func TestARuleWithTooManyAlertsKeepsTheWorst(t *testing.T) {
 	}
 	var state ruleState
 	state.advance(r, found, "")
-	if last := state.Active[len(state.Active)-1]; len(state.Active) != maxAlerts || state.outcome.LeftOut != 7 || last.Labels["certname"] != "node7" {
-		t.Errorf("%d alerts, the last of %v, and %d left out", len(state.Active), last.Labels, state.outcome.LeftOut)
+	if last := state.Active[len(state.Active)-1]; len(state.Active) != maxAlerts || state.Last.LeftOut != 7 || last.Labels["certname"] != "node7" {
+		t.Errorf("%d alerts, the last of %v, and %d left out", len(state.Active), last.Labels, state.Last.LeftOut)
 	}
 }
 

@@ -36,7 +36,8 @@ type RuleStatus struct {
 	// History has the resolved alerts, newest first.
 	History []Alert `json:"history"`
 
-	rule *Rule
+	rule        *Rule
+	succeededAt int64
 }
 
 // Format words a value of the rule.
@@ -54,7 +55,7 @@ func (s RuleStatus) Held() string {
 type ReceiverStatus struct {
 	Kind string `json:"kind"`
 	Host string `json:"host"`
-	// NotifiedAt is when it last took a change, since the server started.
+	// NotifiedAt is when it last took a change.
 	NotifiedAt *time.Time `json:"notified_at"`
 	Error      string     `json:"error"`
 }
@@ -70,11 +71,11 @@ func (e *Engine) Status() Status {
 		slices.Reverse(history)
 		status.Rules = append(status.Rules, RuleStatus{
 			Name: r.Name, Signal: r.signal.name, Condition: r.Condition(), Labels: r.labelsFor(nil), State: state.state(),
-			Outcome: state.outcome, Alerts: alertsOf(state.Active), History: history, rule: r,
+			Outcome: state.Last, Alerts: alertsOf(state.Active), History: history, rule: r, succeededAt: state.SucceededAt,
 		})
 	}
 	for _, r := range e.receivers {
-		status.Receivers = append(status.Receivers, ReceiverStatus{r.name(), r.address.Host, r.toldAt, r.lastError})
+		status.Receivers = append(status.Receivers, ReceiverStatus{r.name(), r.address.Host, r.ToldAt, r.LastError})
 	}
 	return status
 }
@@ -131,7 +132,7 @@ func (e *Engine) observe() error {
 	alerts, err2 := meter.Int64ObservableGauge("runtrail.alerts", metric.WithUnit("{alert}"),
 		metric.WithDescription("Alerts that are pending or firing."))
 	evaluated, err3 := meter.Int64ObservableGauge("runtrail.rule.last_success.timestamp", metric.WithUnit("s"),
-		metric.WithDescription("When the rule was last evaluated without an error, or 0 if not since the start."))
+		metric.WithDescription("When the rule was last evaluated without an error, or 0 if never."))
 	valid, err4 := meter.Int64ObservableGauge("runtrail.rules.file.valid",
 		metric.WithDescription("1 if the rules in force are those in the file, and 0 if it has a mistake."))
 	if err := errors.Join(err1, err2, err3, err4); err != nil {

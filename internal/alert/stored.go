@@ -17,6 +17,7 @@ import (
 const (
 	bucket       = "RUNTRAIL_ALERTS"
 	stateKey     = "state"
+	leaseKey     = "lease"
 	stateVersion = 1
 )
 
@@ -27,6 +28,8 @@ type storedState struct {
 	Version int                   `json:"version"`
 	SavedAt time.Time             `json:"saved_at"`
 	Rules   map[string]*ruleState `json:"rules"`
+	// Deliveries is by the receiver's id.
+	Deliveries map[string]delivery `json:"deliveries"`
 }
 
 // openBucket creates it if need be, since NATS can come back from a restart without it.
@@ -36,20 +39,30 @@ func (e *Engine) openBucket(ctx context.Context) (jetstream.KeyValue, error) {
 		return found, err
 	}
 	return e.config.Queue.CreateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: bucket, Description: "The state and history of Runtrail's alerts", MaxBytes: 32 << 20,
+		Bucket: bucket, Description: "The state and history of Runtrail's alerts", MaxBytes: 32 << 20, Replicas: e.config.Queue.Replicas,
 	})
 }
 
-func (e *Engine) restore(ctx context.Context) error {
-	e.states = map[string]*ruleState{}
-	values, err := e.openBucket(ctx)
-	if err != nil {
-		return fmt.Errorf("open the bucket %s in NATS: %w", bucket, err)
+func (e *Engine) prepareBucket(ctx context.Context) error {
+	if _, err := e.openBucket(ctx); err != nil {
+		return err
 	}
-	entry, err := values.Get(ctx, stateKey)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
+	return e.config.Queue.Replicate(ctx, "KV_"+bucket)
+}
+
+// restore takes up the stored state, if that has changed since it last did.
+func (e *Engine) restore(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
+	defer cancel()
+	var entry jetstream.KeyValueEntry
+	values, err := e.openBucket(ctx)
+	if err == nil {
+		entry, err = values.Get(ctx, stateKey)
+	}
+	switch {
+	case errors.Is(err, jetstream.ErrKeyNotFound), err == nil && entry.Created().Equal(e.restored):
 		return nil
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("read the alerts' state from NATS: %w", err)
 	}
 	var stored storedState
@@ -57,26 +70,39 @@ func (e *Engine) restore(ctx context.Context) error {
 	if err == nil {
 		err = json.NewDecoder(unzipped).Decode(&stored)
 	}
-	switch {
-	case stored.Version > stateVersion:
+	if stored.Version > stateVersion {
 		return fmt.Errorf("the alerts' state has version %d and this Runtrail knows only %d: run the newer Runtrail that wrote it", stored.Version, stateVersion)
-	case err != nil:
-		e.config.Log.Error("the alerts' state is damaged; starting without it", "bucket", bucket, "error", err)
-		return nil
 	}
+	if e.restored = entry.Created(); err != nil {
+		e.config.Log.Error("the alerts' state is damaged; going on without it", "bucket", bucket, "error", err)
+	} else {
+		e.takeUp(stored)
+	}
+	return nil
+}
+
+func (e *Engine) takeUp(stored storedState) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	clear(e.states)
 	for name, state := range stored.Rules {
 		if time.Since(stored.SavedAt) > longestBreak {
 			state.Active = slices.DeleteFunc(state.Active, func(a tracked) bool { return a.State == Pending })
 		}
 		e.states[name] = state
 	}
-	return nil
+	for _, r := range e.receivers {
+		r.delivery = stored.Deliveries[r.id]
+	}
 }
 
 // save goes on when it fails: alerts are needed most while NATS is down.
 func (e *Engine) save(ctx context.Context) {
 	e.saving.Lock()
 	defer e.saving.Unlock()
+	if e.lease.lost.Load() { // The new holder's state is the one that counts.
+		return
+	}
 	// What a receiver has just been told must be noted, even if the server is stopping.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
 	defer cancel()
@@ -91,7 +117,11 @@ func (e *Engine) write(ctx context.Context) error {
 	var value bytes.Buffer
 	zipped := gzip.NewWriter(&value)
 	e.mu.Lock()
-	err := json.NewEncoder(zipped).Encode(storedState{stateVersion, time.Now().UTC(), e.states})
+	stored := storedState{stateVersion, time.Now().UTC(), e.states, map[string]delivery{}}
+	for _, r := range e.receivers {
+		stored.Deliveries[r.id] = r.delivery
+	}
+	err := json.NewEncoder(zipped).Encode(stored)
 	e.mu.Unlock()
 	if err := errors.Join(err, zipped.Close()); err != nil {
 		return err

@@ -16,6 +16,15 @@ const (
 	SQLPath     = "/api/v1/sql"
 	RetiredPath = "/api/v1/retired/"
 	ReplayPath  = "/api/v1/rules/test"
+	BackupPath  = "/api/v1/backup"
+	HealthPath  = "/healthz"
+	ReadyPath   = "/readyz"
+)
+
+// What [ReadyPath] says of a part that is down.
+const (
+	QueueDown = "NATS does not answer, or cannot write\n"
+	StoreDown = "ClickHouse does not answer\n"
 )
 
 // MaxImportRecords keeps the query that looks for known runs within ClickHouse's max_query_size.

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -23,7 +24,11 @@ type Client struct {
 }
 
 // Login is described by the flags of the commands that are clients.
-type Login struct{ Server, Token, CAFile string }
+type Login struct {
+	Server, Token, CAFile string
+	// TLS is for a client that has no CAFile, and knows the server's certificate.
+	TLS *tls.Config
+}
 
 // NewClient does not connect yet.
 func NewClient(login Login) (*Client, error) {
@@ -32,6 +37,7 @@ func NewClient(login Login) (*Client, error) {
 		return nil, errors.New("--server must be a URL such as http://127.0.0.1:8470")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = login.TLS
 	if login.CAFile != "" {
 		roots, err := ReadCA(login.CAFile)
 		if err != nil {
@@ -127,13 +133,60 @@ func (c *Client) post(ctx context.Context, path, contentType string, body []byte
 	return c.send(ctx, http.MethodPost, path, contentType, body, answer)
 }
 
+// Get decodes the JSON at a path.
+func (c *Client) Get(ctx context.Context, path string, answer any) error {
+	return c.send(ctx, http.MethodGet, path, "", nil, answer)
+}
+
+// Backup returns the content of a new one, which the caller must check: the server can fail halfway.
+func (c *Client) Backup(ctx context.Context) (io.ReadCloser, error) {
+	response, err := c.do(ctx, http.MethodGet, BackupPath, "", nil)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		defer response.Body.Close()
+		return nil, c.refusal(response)
+	}
+	return response.Body, nil
+}
+
+// NotReady returns why the server is not, or nothing if it is.
+func (c *Client) NotReady(ctx context.Context) (string, error) {
+	response, err := c.do(ctx, http.MethodGet, ReadyPath, "", nil)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+		return "", nil
+	case http.StatusServiceUnavailable:
+		why, err := io.ReadAll(io.LimitReader(response.Body, 200))
+		return string(why), err
+	}
+	return "", c.refusal(response)
+}
+
 func (c *Client) send(ctx context.Context, method, path, contentType string, body []byte, answer any) error {
+	response, err := c.do(ctx, method, path, contentType, body)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode < http.StatusMultipleChoices && json.NewDecoder(response.Body).Decode(answer) == nil {
+		return nil
+	}
+	return c.refusal(response)
+}
+
+func (c *Client) do(ctx context.Context, method, path, contentType string, body []byte) (*http.Response, error) {
 	path, parameters, _ := strings.Cut(path, "?")
 	address := c.server.JoinPath(path)
 	address.RawQuery = parameters
 	request, err := http.NewRequestWithContext(ctx, method, address.String(), bytes.NewReader(body))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	request.Header.Set("Content-Type", contentType)
 	if c.token != "" {
@@ -141,18 +194,15 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	}
 	response, err := c.http.Do(request)
 	if _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); distrusted {
-		return fmt.Errorf("%w; use a name that the certificate has, and give its CA with --server-ca", err)
+		return nil, fmt.Errorf("%w; use a name that the certificate has, and give its CA with --server-ca", err)
 	} else if err != nil {
-		return fmt.Errorf("%w; check that runtrail serve is running there, or set --server", err)
+		return nil, fmt.Errorf("%w; check that runtrail serve is running there, or set --server", err)
 	}
-	defer response.Body.Close()
+	return response, nil
+}
 
-	decoder := json.NewDecoder(response.Body)
-	if response.StatusCode < http.StatusMultipleChoices {
-		if decoder.Decode(answer) == nil {
-			return nil
-		}
-	} else if refusal := (&Error{Status: response.StatusCode}); decoder.Decode(refusal) == nil && refusal.Message != "" {
+func (c *Client) refusal(response *http.Response) error {
+	if refusal := (&Error{Status: response.StatusCode}); json.NewDecoder(response.Body).Decode(refusal) == nil && refusal.Message != "" {
 		return refusal
 	}
 	return fmt.Errorf("%s answered %s, and not as Runtrail does: check --server", c.server.Redacted(), response.Status)

@@ -33,7 +33,7 @@ func Write(path string, content io.Reader) error {
 
 // CheckRoom says so if the disk cannot take size more bytes in dir. It tries, which also meets a quota.
 func CheckRoom(dir string, size int) error {
-	path := filepath.Join(dir, "room")
+	path := filepath.Join(dir, ".runtrail-room")
 	defer os.RemoveAll(path)
 	return os.WriteFile(path, make([]byte, size), 0o600)
 }
@@ -48,21 +48,16 @@ var (
 // Own creates a folder of that version if need be, with private subfolders, and holds it
 // until the result is closed or the process ends. It does not touch one of another version.
 func Own(dir, version string, subfolders ...string) (io.Closer, error) {
-	versionFile := filepath.Join(dir, "version")
-	content, err := os.ReadFile(versionFile)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !isNew {
+	isNew, err := checkVersion(dir, version)
+	if err != nil {
 		return nil, err
-	}
-	if found := strings.TrimSpace(string(content)); !isNew && found != version {
-		return nil, fmt.Errorf("%s has version %.20q, and this release knows only %s: %w", dir, found, version, ErrOtherVersion)
 	}
 	lock, err := lockFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	if isNew {
-		err = Write(versionFile, strings.NewReader(version+"\n"))
+		err = Write(filepath.Join(dir, versionFile), strings.NewReader(version+"\n"))
 	}
 	for _, name := range subfolders { // The folder itself may be shared, or a mount point.
 		path := filepath.Join(dir, name)
@@ -72,6 +67,34 @@ func Own(dir, version string, subfolders ...string) (io.Closer, error) {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
+}
+
+// Examine says why [Own] would fail, short of the folder's being in use, or why size bytes would not fit there. It creates no folder.
+func Examine(dir, version string, size int) error {
+	if _, err := checkVersion(dir, version); err != nil {
+		return err
+	}
+	for _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	err := CheckRoom(dir, size)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("write %d MiB in %s: %w", size>>20, dir, failure.Err)
+	}
+	return err
+}
+
+const versionFile = "version"
+
+func checkVersion(dir, version string) (isNew bool, err error) {
+	content, err := os.ReadFile(filepath.Join(dir, versionFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	if found := strings.TrimSpace(string(content)); err == nil && found != version {
+		err = fmt.Errorf("%s has version %.20q, and this release knows only %s: %w", dir, found, version, ErrOtherVersion)
+	}
+	return false, err
 }
 
 func lockFolder(dir string) (io.Closer, error) {

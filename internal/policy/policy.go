@@ -14,6 +14,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -97,12 +98,7 @@ func (p Policy) Store(ctx context.Context, db clickhouse.Conn) error {
 // Follow stores the policy again whenever the file of accepted findings changes,
 // until ctx ends. A file with a mistake changes nothing.
 func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, acceptedFile string, log *slog.Logger) {
-	for complaint := ""; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pollInterval):
-		}
+	for complaint := ""; pace.Sleep(ctx, pollInterval); {
 		next := p
 		var err error
 		if next.Accepted, err = ReadAccepted(acceptedFile); err == nil && !reflect.DeepEqual(next.Accepted, p.Accepted) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/importer"
+	"github.com/runtrail/runtrail/internal/pace"
 )
 
 // overlap is how far a pass reaches back into the last one's time. PuppetDB stores
@@ -40,12 +41,7 @@ func (c *Copier) Copy(ctx context.Context) error {
 
 // Follow makes a pass at every interval until ctx ends, and waits out failures on either side.
 func (c *Copier) Follow(ctx context.Context, interval time.Duration, log *slog.Logger) {
-	for failing := false; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
+	for failing := false; pace.Sleep(ctx, interval); {
 		before := c.To.Counts().Stored
 		err := c.Copy(ctx)
 		switch stored := c.To.Counts().Stored - before; {

@@ -29,6 +29,15 @@ func (id *Identity) Certname() string { return id.certificate.Leaf.Subject.Commo
 // Expires is when the certificate does.
 func (id *Identity) Expires() time.Time { return id.certificate.Leaf.NotAfter }
 
+// Describe names the certificate, or says why no peer would take it.
+func (id *Identity) Describe() (string, error) {
+	until := id.Expires().Format(time.DateOnly)
+	if time.Now().After(id.Expires()) {
+		return "", fmt.Errorf("%s expired on %s: have the CA issue a new one", id.path, until)
+	}
+	return fmt.Sprintf("%s until %s, by %s", id.Certname(), until, id.path), nil
+}
+
 // Replaced reports whether the certificate's file has changed or gone since it was read.
 func (id *Identity) Replaced() bool {
 	now, err := os.Stat(id.path)

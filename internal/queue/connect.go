@@ -72,6 +72,8 @@ func (a Address) options() (options []nats.Option, err error) {
 // Queue is a connection to JetStream.
 type Queue struct {
 	jetstream.JetStream
+	// Replicas is how many servers keep each stream. With 0, one that exists stays as it is.
+	Replicas int
 	// lastFailure is why the last attempt to connect failed.
 	lastFailure atomic.Pointer[error]
 	refusal     atomic.Pointer[error]

@@ -70,6 +70,22 @@ func SubjectNode(subject string) (certname string, err error) {
 	return string(name), nil
 }
 
+// Replicate gives a stream the queue's number of replicas, if it has one.
+func (q *Queue) Replicate(ctx context.Context, name string) error {
+	if q.Replicas == 0 {
+		return nil
+	}
+	stream, err := q.Stream(ctx, name)
+	if err != nil {
+		return err
+	}
+	if config := stream.CachedInfo().Config; config.Replicas != q.Replicas {
+		config.Replicas = q.Replicas
+		_, err = q.UpdateStream(ctx, config)
+	}
+	return err
+}
+
 // Send returns once JetStream has the batch on disk. Origins are those of its records.
 func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins ...trace.SpanContext) error {
 	name, attributes := Operation("send", subject)

@@ -25,16 +25,15 @@ func isExposed(address string) bool {
 	return err == nil && !resolved.IP.IsLoopback()
 }
 
-// openFront returns the settings of HTTPS, or nil for plain HTTP.
-func (s *Server) openFront() (secure *tls.Config, err error) {
+func (s *Server) openFront() error {
 	config, log := s.config, s.config.Log
 	guard, err := access.NewGuard(config.Access, log)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	switch exposed := isExposed(config.Listen); {
 	case exposed && guard == nil && !config.AllowUnauthenticatedHTTP:
-		return nil, fmt.Errorf("--listen %s would let anyone who can reach it read and send runs: set up --htpasswd, --reports-htpasswd, --tokens "+
+		return fmt.Errorf("--listen %s would let anyone who can reach it read and send runs: set up --htpasswd, --reports-htpasswd, --tokens "+
 			"or --proxy-header, or say that this is wanted with --allow-unauthenticated-http", config.Listen)
 	case exposed && guard == nil:
 		log.Warn("there is no authentication: anyone who can reach this address can read and send runs", "--listen", config.Listen)
@@ -53,7 +52,7 @@ func (s *Server) openFront() (secure *tls.Config, err error) {
 		}
 	}
 	if config.TLSCert == "" {
-		return nil, nil
+		return nil
 	}
 	certificate, err := reload.Open(log, func() (*tls.Certificate, error) {
 		pair, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
@@ -63,17 +62,18 @@ func (s *Server) openFront() (secure *tls.Config, err error) {
 		return &pair, nil
 	}, config.TLSCert, config.TLSKey)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	leaf := certificate.Current().Leaf
 	s.front.Hosts = slices.Concat(s.front.Hosts, leaf.DNSNames, []string{leaf.Subject.CommonName})
 	if i := slices.IndexFunc(leaf.DNSNames, func(name string) bool { return strings.Contains(name, ".") && name[0] != '*' }); i >= 0 {
 		s.secureName = leaf.DNSNames[i]
 	}
-	return &tls.Config{
+	s.secure = &tls.Config{
 		MinVersion:     tls.VersionTLS12,
 		GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return certificate.Current(), nil },
-	}, nil
+	}
+	return nil
 }
 
 // openGate returns nil where the embedded NATS is open to all who can reach it.

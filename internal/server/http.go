@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,21 +22,23 @@ const (
 	startWait = 30 * time.Second
 )
 
-// listen does not take connections yet.
-func (s *Server) listen() (net.Listener, *tls.Config, error) {
-	secure, err := s.openFront()
-	if err != nil {
-		return nil, nil, err
+// listen does not take connections yet. Ingest need not listen at all, and then has no listener.
+func (s *Server) listen() (net.Listener, error) {
+	if s.config.Role == Ingest && s.config.Listen == "" {
+		return nil, nil
+	}
+	if err := s.openFront(); err != nil {
+		return nil, err
 	}
 	listener, err := net.Listen("tcp", s.config.Listen)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; stop what is using that address, or choose another with --listen", err)
+		return nil, fmt.Errorf("%w; stop what is using that address, or choose another with --listen", err)
 	}
 	s.onClose(func() { _ = listener.Close() })
-	if s.URL = "http://" + reachable(listener.Addr(), ""); secure != nil {
+	if s.URL = "http://" + reachable(listener.Addr(), ""); s.secure != nil {
 		s.URL = "https://" + reachable(listener.Addr(), s.secureName)
 	}
-	return listener, secure, nil
+	return listener, nil
 }
 
 // reachable returns an address to print: by the name in a certificate, if there is one.
@@ -52,14 +53,14 @@ func reachable(address net.Addr, name string) string {
 }
 
 // serveHTTP begins before the store is there, because Puppet Server does not send a report again.
-func (s *Server) serveHTTP(listener net.Listener, secure *tls.Config, starting http.Handler) (drain func()) {
+func (s *Server) serveHTTP(listener net.Listener, starting http.Handler) (drain func()) {
 	httpServer := &http.Server{
-		Handler: s.metrics.ObserveHTTP(s.switchOver(starting)), TLSConfig: secure,
+		Handler: s.metrics.ObserveHTTP(s.switchOver(starting)), TLSConfig: s.secure,
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
 	go func() {
-		if secure != nil {
+		if s.secure != nil {
 			s.failed <- httpServer.ServeTLS(listener, "", "")
 		} else {
 			s.failed <- httpServer.Serve(listener)
@@ -76,7 +77,7 @@ func (s *Server) serveHTTP(listener net.Listener, secure *tls.Config, starting h
 
 func (s *Server) switchOver(starting http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.storeAwaited.Load() == nil && !slices.Contains([]string{api.ReportsPath, api.UploadPath, "/healthz", "/readyz"}, r.URL.Path) {
+		if s.storeAwaited.Load() == nil && !slices.Contains([]string{api.ReportsPath, api.UploadPath, api.HealthPath, api.ReadyPath}, r.URL.Path) {
 			select {
 			case <-s.startEnded:
 			case <-r.Context().Done():

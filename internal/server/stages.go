@@ -3,14 +3,12 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/web"
 )
 
@@ -27,11 +25,8 @@ func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
 	})
 }
 
+// startIngest gives every role a judge, since an import waits for one.
 func (s *Server) startIngest(ctx context.Context) error {
-	log, db := s.config.Log, s.ingest.DB
-	if err := s.patiently(ctx, func() error { return s.config.Policy.Store(ctx, db) }); err != nil {
-		return err
-	}
 	err := s.patiently(ctx, func() (err error) {
 		s.ingest.Judge, err = ingest.NewJudge(ctx, s.judgeDB)
 		return err
@@ -39,13 +34,45 @@ func (s *Server) startIngest(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.run(ctx, ingest.NewWorker(s.ingest).Run,
-		func(ctx context.Context) { s.ingest.Judge.Run(ctx, log) },
-		func(ctx context.Context) { s.ingest.Retention.Enforce(ctx, db, log) })
-	if s.config.AcceptedFile != "" {
-		s.run(ctx, func(ctx context.Context) { s.config.Policy.Follow(ctx, db, s.config.AcceptedFile, log) })
+	log := s.config.Log
+	switch s.notices = s.ingest.Notices; {
+	case s.config.Role == Web:
+		s.notices, err = ingest.HearNotices(s.ingest.Queue)
+	case s.config.NoIngest:
+		log.Warn("new runs wait in the queue, because of --no-ingest")
+	default:
+		s.run(ctx, ingest.NewWorker(s.ingest).Run, s.ingest.RepeatNotices,
+			func(ctx context.Context) { s.ingest.Judge.Run(ctx, log) },
+			func(ctx context.Context) { s.ingest.Retention.Enforce(ctx, s.ingest.DB, log) })
 	}
-	return nil
+	return err
+}
+
+func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, error) {
+	config := web.Config{
+		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Metrics: s.metrics.Page, StoreDown: s.storeDown,
+		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.ingest.Queue}, Notices: s.notices, Simulated: s.config.Simulated,
+	}
+	err := s.metrics.ObserveQueue(s.backlog)
+	if s.config.Role == Ingest || err != nil {
+		return web.WithoutPages(config), err
+	}
+	if err := s.startPolicy(ctx); err != nil {
+		return nil, err
+	}
+	if config.Alerts, err = s.startAlerts(ctx, rules); err != nil {
+		return nil, err
+	}
+	return web.New(config), s.metrics.ObserveFleet(s.watchDB)
+}
+
+func (s *Server) startPolicy(ctx context.Context) error {
+	policy, db := s.config.Policy, s.ingest.DB
+	err := s.patiently(ctx, func() error { return policy.Store(ctx, db) })
+	if err == nil && s.config.AcceptedFile != "" {
+		s.run(ctx, func(ctx context.Context) { policy.Follow(ctx, db, s.config.AcceptedFile, s.config.Log) })
+	}
+	return err
 }
 
 func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engine, error) {
@@ -53,23 +80,13 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 	settings.ExternalURL = cmp.Or(settings.ExternalURL, s.URL)
 	engine, err := alert.NewEngine(ctx, alert.Config{
 		Settings: settings, Sources: alert.Sources{DB: s.watchDB, SQLReader: s.reader.Apart(), SQLOff: s.sqlOff},
-		Queue: s.ingest.Queue, Backlog: s.backlog, JudgeFailing: s.ingest.Judge.Failing, Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
+		Queue: s.ingest.Queue, Alone: s.config.NATS.URL == "", Backlog: s.backlog, Notices: s.notices,
+		Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
 	}, rules)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s.run(ctx, engine.Run)
 	}
-	s.run(ctx, engine.Run)
-	return engine, errors.Join(s.metrics.ObserveQueue(s.backlog), s.metrics.ObserveFleet(s.watchDB))
-}
-
-func (s *Server) allRoutes(alerts *alert.Engine, packer *queue.Packer) *echo.Echo {
-	routes := web.New(web.Config{
-		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Alerts: alerts, Metrics: s.metrics.Page,
-		StoreDown: s.storeDown, Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.ingest.Queue}, Retention: s.ingest.Retention,
-		JudgeFailing: s.ingest.Judge.Failing, Simulated: s.config.Simulated,
-	})
-	ingest.NewReceiver(s.ingest, packer).Register(routes)
-	return routes
+	return engine, err
 }
 
 func (s *Server) backlog(ctx context.Context) (ingest.Backlog, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
 
@@ -27,7 +28,8 @@ var contentErrors = []int32{
 func insertSettings() clickhouse.Settings {
 	return clickhouse.Settings{
 		"max_partitions_per_insert_block": 0, // A backlog can span any number of days.
-		"async_insert":                    0, // The acknowledgement must follow the write.
+		"async_insert":                    0, // The acknowledgement must follow the write,
+		"distributed_foreground_insert":   1, // also on another shard.
 	}
 }
 
@@ -41,6 +43,11 @@ func InBackground(ctx context.Context) context.Context {
 	settings["query_plan_join_swap_table"], settings["query_plan_optimize_join_order_limit"] = 0, 0
 	settings["max_query_size"] = 4 << 20 // It may name thousands of nodes.
 	return clickhouse.Context(ctx, clickhouse.WithSettings(settings))
+}
+
+// InsertNative writes rows in ClickHouse's Native format, over HTTP.
+func InsertNative(ctx context.Context, db clickhouse.Conn, table string, rows io.Reader) error {
+	return db.InsertFormat(clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings())), "Native", insertInto+table, rows)
 }
 
 // Insert writes rows that have a field for each of the table's columns.

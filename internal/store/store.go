@@ -9,19 +9,27 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// DefaultDatabase is used where the URL names none.
-const DefaultDatabase = "runtrail"
+const (
+	// DefaultDatabase is used where the URL names none.
+	DefaultDatabase = "runtrail"
+	// ShardSuffix ends the name of the table that has a server's part of a sharded one.
+	ShardSuffix = "_shard"
+)
 
-// ParseURL reads an http, https or clickhouse (native protocol) URL.
+var furtherHosts = regexp.MustCompile(`^([^/]*//(?:[^/]*@)?[^/,]*),[^/?]*`)
+
+// ParseURL reads an http, https or clickhouse (native protocol) URL. Of several hosts, the first that answers is used.
 func ParseURL(address string) (*clickhouse.Options, error) {
 	// Checked first, because the driver's error would repeat the password.
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || strings.Contains(parsed.Path+parsed.Fragment, "@") {
+	if parsed, err := url.Parse(furtherHosts.ReplaceAllString(address, "$1")); err != nil || parsed.Host == "" || strings.Contains(parsed.Path+parsed.Fragment, "@") {
 		return nil, errors.New("the ClickHouse URL must look like http://USER:PASSWORD@HOST:8123/DATABASE or clickhouse://USER:PASSWORD@HOST:9000/DATABASE, with punctuation in the password percent-encoded")
 	}
 	options, err := clickhouse.ParseDSN(address)
@@ -49,22 +57,39 @@ type hiddenDeadline struct{ context.Context }
 func (hiddenDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 // Open returns a pool, which connects when it is used.
-func Open(address string) (clickhouse.Conn, error) {
+func Open(address string, adjust ...func(*clickhouse.Options)) (clickhouse.Conn, error) {
 	options, err := ParseURL(address)
 	if err != nil {
 		return nil, err
+	}
+	for _, change := range adjust {
+		change(options)
 	}
 	return clickhouse.Open(options)
 }
 
-// OpenPatient is [Open] for statements that may take far longer than the driver's five minutes.
-func OpenPatient(address string) (clickhouse.Conn, error) {
-	options, err := ParseURL(address)
-	if err != nil {
-		return nil, err
-	}
-	options.ReadTimeout = max(options.ReadTimeout, time.Hour)
-	return clickhouse.Open(options)
+// Patient is for a pool whose statements may take far longer than the driver's five minutes.
+func Patient(options *clickhouse.Options) { options.ReadTimeout = max(options.ReadTimeout, time.Hour) }
+
+// AnyDatabase is for a pool that must work before Runtrail's database exists.
+func AnyDatabase(options *clickhouse.Options) { options.Auth.Database = "" }
+
+// Only is for a pool of one of the hosts that the URL lists.
+func Only(host string) func(*clickhouse.Options) {
+	return func(options *clickhouse.Options) { options.Addr = []string{host} }
+}
+
+// Some of ClickHouse's error codes.
+const (
+	UnknownTable    = 60
+	UnknownDatabase = 81
+	TooManyRows     = 158
+)
+
+// HasCode reports whether ClickHouse refused with one of the codes.
+func HasCode(err error, codes ...int32) bool {
+	refusal, ok := errors.AsType[*clickhouse.Exception](err)
+	return ok && slices.Contains(codes, refusal.Code)
 }
 
 // IsUnreachable reports whether an error is the connection's, and not an answer.

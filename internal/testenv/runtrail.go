@@ -33,7 +33,11 @@ type Runtrail struct {
 func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
 	t.Helper()
 	config := server.Config{Listen: "127.0.0.1:0", Log: Log(t)}
-	config.ClickHouseURL, config.ClickHouseReaderURL = Database(t)
+	if allSharded {
+		OnShards(t)(&config)
+	} else {
+		config.ClickHouseURL, config.ClickHouseReaderURL = Database(t)
+	}
 	for _, change := range adjust {
 		change(&config)
 	}
@@ -48,6 +52,14 @@ func Start(t testing.TB, adjust ...func(*server.Config)) *Runtrail {
 	started := Connect(t, s.URL)
 	started.NATSURL, started.Config, started.Stop = cmp.Or(s.NATSURL, config.NATS.URL), config, s.Close
 	return started
+}
+
+// OnShards has [Start] shard its tables over two servers.
+func OnShards(t testing.TB) func(*server.Config) {
+	return func(c *server.Config) {
+		c.ClickHouseURL, c.ClickHouseReaderURL = Shards(t)
+		c.Layout.Cluster = ClusterName
+	}
 }
 
 // Restart stops the server, and starts another on its NATS and ClickHouse.

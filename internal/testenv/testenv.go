@@ -3,19 +3,12 @@
 package testenv
 
 import (
-	"context"
-	"crypto/rand"
-	"log/slog"
 	"net"
 	"os"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/embedded/natsd"
-	"github.com/runtrail/runtrail/internal/store"
 )
 
 // patience is only there to end a test that hangs, so it is far more than any needs.
@@ -23,50 +16,6 @@ const patience = 2 * time.Minute
 
 // maxPause keeps a long wait from taking the processor from what it waits for.
 const maxPause = 400 * time.Millisecond
-
-var (
-	engineDir   string
-	engine      *chdb.Engine
-	startEngine = sync.OnceValue(func() (err error) {
-		if engineDir, err = os.MkdirTemp("", "runtrail-test-"); err == nil {
-			engine, err = chdb.Start(context.Background(), chdb.Options{Dir: engineDir, Log: slog.Default()})
-		}
-		return err
-	})
-)
-
-// Main is the TestMain of a package whose tests use ClickHouse.
-func Main(m *testing.M) {
-	chdb.MainIfChild()
-	m.Run()
-	if engine != nil {
-		engine.Close()
-	}
-	_ = os.RemoveAll(engineDir)
-}
-
-// Database returns the URLs of a database that does not exist yet.
-func Database(t testing.TB) (writer, reader string) {
-	t.Helper()
-	if err := startEngine(); err != nil {
-		t.Fatal(err)
-	}
-	name := "runtrail_" + strings.ToLower(rand.Text())
-	return engine.WriterURL(name), engine.ReaderURL(name)
-}
-
-// Exec runs a statement in the ClickHouse at url.
-func Exec(t testing.TB, url, statement string) {
-	t.Helper()
-	db, err := store.Open(url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	if err := db.Exec(t.Context(), statement); err != nil {
-		t.Fatal(err)
-	}
-}
 
 // NATS starts a server with JetStream at address, until the test ends.
 func NATS(t testing.TB, address string) (url string) {

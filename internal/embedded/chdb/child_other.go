@@ -1,4 +1,4 @@
-//go:build !linux && !darwin
+//go:build (!linux && !darwin) || noembed
 
 package chdb
 
@@ -10,5 +10,5 @@ import (
 func ownProcessGroup() *syscall.SysProcAttr { return nil }
 
 func runEngine(_, _, _, _ string) error {
-	return errors.New("the embedded ClickHouse runs only on Linux and macOS: use a server with --clickhouse")
+	return errors.New("the embedded ClickHouse is not part of this build: use a server with --clickhouse")
 }

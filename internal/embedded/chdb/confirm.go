@@ -80,6 +80,11 @@ func (c confirmedConn) Exec(ctx context.Context, statement string, args ...any) 
 	return c.engine.confirm(ctx, writer, c.Conn.Exec(ctx, statement, args...))
 }
 
+func (c confirmedConn) InsertFormat(ctx context.Context, format, statement string, rows io.Reader) error {
+	writer := c.engine.current.Load()
+	return c.engine.confirm(ctx, writer, c.Conn.InsertFormat(ctx, format, statement, rows))
+}
+
 func (c confirmedConn) PrepareBatch(ctx context.Context, statement string, options ...driver.PrepareBatchOption) (driver.Batch, error) {
 	writer := c.engine.current.Load()
 	batch, err := c.Conn.PrepareBatch(ctx, statement, options...)

@@ -21,6 +21,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/pace"
 )
 
 var (
@@ -34,11 +36,13 @@ var (
 type Options struct {
 	// Dir holds the data, and is the only place where the engine may write.
 	Dir string
-	// Library is the path of libchdb.so. If empty, a cached copy is used, or fetched.
+	// Library is the path of libchdb.so. If empty, [Library] finds one.
 	Library string
 	// NativePort opens the native protocol too, for tests: a failed login there aborts the engine.
 	NativePort string
-	Log        *slog.Logger
+	// Env is the engine's environment, for tests that add to its configuration. SQL can read it.
+	Env []string
+	Log *slog.Logger
 }
 
 // Engine is a running ClickHouse. It is restarted if it dies, until it is closed.
@@ -71,15 +75,7 @@ func Start(ctx context.Context, options Options) (*Engine, error) {
 }
 
 func (e *Engine) prepare(ctx context.Context) (err error) {
-	if e.Library == "" {
-		e.Library, err = cachedLibrary(ctx, e.Log)
-	} else if _, err = os.Stat(e.Library); err != nil {
-		err = fmt.Errorf("--clickhouse-library: %w", err)
-	}
-	if err != nil {
-		return err
-	}
-	if e.Library, err = filepath.Abs(e.Library); err != nil {
+	if e.Library, err = Library(ctx, e.Library, e.Log); err != nil {
 		return err
 	}
 	if e.Dir, err = filepath.Abs(e.Dir); err != nil {
@@ -112,10 +108,8 @@ func (e *Engine) supervise(ctx context.Context, child *child) {
 			if ctx.Err() == nil {
 				e.Log.Error("the embedded ClickHouse ended; starting it again", "error", err)
 			}
-			select {
-			case <-ctx.Done():
+			if !pace.Sleep(ctx, time.Second) {
 				return
-			case <-time.After(time.Second):
 			}
 		}
 	}

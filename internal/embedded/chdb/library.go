@@ -44,6 +44,27 @@ var npmPackages = map[string]npmPackage{
 
 const withoutFetching = "name a copy of " + libraryFile + " with --clickhouse-library, or use a server with --clickhouse"
 
+// Library returns the absolute path of the copy that is named, else of one that a package
+// has installed with this program, else of that in the user's cache.
+func Library(ctx context.Context, named string, log *slog.Logger) (string, error) {
+	if named != "" {
+		if _, err := os.Stat(named); err != nil {
+			return "", fmt.Errorf("--clickhouse-library: %w", err)
+		}
+		return filepath.Abs(named)
+	}
+	self, _ := os.Executable()
+	if self, err := filepath.EvalSymlinks(self); err == nil {
+		for _, place := range []string{".", "../lib/runtrail"} {
+			library := filepath.Join(filepath.Dir(self), place, libraryFile)
+			if _, err := os.Stat(library); err == nil {
+				return library, nil
+			}
+		}
+	}
+	return cachedLibrary(ctx, log)
+}
+
 // cachedLibrary returns the library's path in the user's cache, fetching it on first use.
 func cachedLibrary(ctx context.Context, log *slog.Logger) (string, error) {
 	platform := runtime.GOOS + "/" + runtime.GOARCH

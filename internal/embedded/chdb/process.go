@@ -55,7 +55,7 @@ func (e *Engine) spawn(ctx context.Context) (*child, error) {
 	_, port, _ := net.SplitHostPort(e.address)
 	c := &child{cmd: exec.Command(self, childCommand, e.Library, e.Dir, port, e.NativePort), exited: make(chan struct{})}
 	c.cmd.Dir = e.Dir
-	c.cmd.Env = []string{} // SQL can read the engine's environment.
+	c.cmd.Env = append([]string{}, e.Env...) // Nil would hand it this process's.
 	c.cmd.Stderr = &c.output
 	c.cmd.SysProcAttr = ownProcessGroup()
 	if c.lifeline, err = c.cmd.StdinPipe(); err != nil {

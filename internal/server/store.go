@@ -5,81 +5,39 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
-	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/migrations"
 	"github.com/runtrail/runtrail/query"
 )
 
-const (
-	natsFolder       = "nats"
-	clickHouseFolder = "clickhouse"
-	pingTimeout      = 8 * time.Second
-)
-
-func (s *Server) openQueue(ctx context.Context) error {
-	gate, certname, err := s.openGate()
-	if err != nil {
-		return err
-	}
-	if s.config.NATS.URL == "" {
-		s.ingest.Queue, err = s.startNATS(ctx, gate, certname)
-	} else {
-		s.ingest.Queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log)
-	}
-	if err != nil {
-		return err
-	}
-	s.onClose(s.ingest.Queue.Close)
-	return ingest.CreateStreams(ctx, s.ingest.Queue)
-}
-
-func (s *Server) startNATS(ctx context.Context, gate *natsd.Gate, certname string) (*queue.Queue, error) {
-	if s.config.NATS.HasCredentials() {
-		return nil, errors.New("--nats-creds, --nats-nkey, --nats-cert and --nats-ca go with --nats; for the embedded NATS, see --ssldir")
-	}
-	embedded, err := natsd.Start(ctx, natsd.Options{
-		Dir: filepath.Join(s.config.DataDir, natsFolder), Address: s.config.NATSListen, Gate: gate, Log: s.config.Log,
-	})
-	if errors.Is(err, syscall.ENOSPC) {
-		return nil, fmt.Errorf("start the embedded NATS: %w", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
-	}
-	s.onClose(embedded.Close)
-	if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
-		s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
-	}
-	q, err := queue.Connect(queue.Address{}, "runtrail", s.config.Log, embedded.OwnClient()...)
-	if err == nil {
-		embedded.OnFailure(q.Refuse)
-	}
-	return q, err
-}
+const pingTimeout = 8 * time.Second
 
 func (s *Server) openStore(ctx context.Context) error {
 	writerURL, readerURL, err := s.clickHouseURLs(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.patiently(ctx, func() error { return migrations.Apply(ctx, writerURL) }); err != nil {
+	var layout migrations.Layout
+	err = s.patiently(ctx, func() (err error) {
+		if s.config.Role == Everything {
+			layout, err = migrations.Apply(ctx, writerURL, s.config.Layout)
+		} else {
+			layout, err = migrations.Check(ctx, writerURL)
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
-	for name, pool := range map[string]*clickhouse.Conn{"ingest": &s.ingest.DB, "pages": &s.pagesDB, "watch": &s.watchDB} {
-		if *pool, err = s.openPool(name, writerURL, store.Open); err != nil {
-			return err
-		}
-	}
-	if s.judgeDB, err = s.openPool("judge", writerURL, store.OpenPatient); err != nil {
+	s.ingest.Retention.Sharded = layout.Cluster != ""
+	if err := s.openPools(writerURL); err != nil {
 		return err
 	}
 	if readerURL != "" {
@@ -87,14 +45,31 @@ func (s *Server) openStore(ctx context.Context) error {
 			return fmt.Errorf("--clickhouse-reader: %w", err)
 		}
 	}
-	if s.reader == nil {
+	if s.reader == nil && s.config.Role != Ingest {
 		s.config.Log.Warn(s.sqlOff)
 	}
 	return nil
 }
 
+func (s *Server) openPools(url string) error {
+	options, err := store.ParseURL(url)
+	open := func(name string, adjust ...func(*clickhouse.Options)) (pool clickhouse.Conn) {
+		if err == nil {
+			pool, err = s.openPool(name, url, adjust...)
+		}
+		return pool
+	}
+	if s.ingest.DB, s.judgeDB, s.pagesDB, s.watchDB = open("ingest"), open("judge", store.Patient), open("pages"), open("watch"); err != nil {
+		return err
+	}
+	for _, host := range options.Addr {
+		s.ingest.Retention.Servers = append(s.ingest.Retention.Servers, open("ingest", store.Only(host)))
+	}
+	return err
+}
+
 func (s *Server) openReader(ctx context.Context, url string) error {
-	pool, err := s.openPool("sql", url, store.Open)
+	pool, err := s.openPool("sql", url)
 	if err != nil {
 		return err
 	}
@@ -111,8 +86,8 @@ func (s *Server) openReader(ctx context.Context, url string) error {
 	return nil
 }
 
-func (s *Server) openPool(name, url string, open func(string) (clickhouse.Conn, error)) (clickhouse.Conn, error) {
-	pool, err := open(url)
+func (s *Server) openPool(name, url string, adjust ...func(*clickhouse.Options)) (clickhouse.Conn, error) {
+	pool, err := store.Open(url, adjust...)
 	if err != nil {
 		return nil, err
 	}
@@ -134,10 +109,7 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 		if cause := api.WithoutURL(err); s.storeAwaited.Swap(&cause) == nil {
 			s.config.Log.Error("waiting for ClickHouse; runs are taken meanwhile, and wait in the queue", "error", cause)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		pace.Sleep(ctx, time.Second)
 	}
 }
 
@@ -151,11 +123,14 @@ func (s *Server) storeDown(ctx context.Context) error {
 // reader's URL is empty where ad-hoc SQL would not be safe.
 func (s *Server) clickHouseURLs(ctx context.Context) (writer, reader string, err error) {
 	if s.config.ClickHouseURL != "" {
-		s.sqlOff = "ad-hoc SQL is off: give runtrail serve a read-only ClickHouse user with --clickhouse-reader"
+		s.sqlOff = "ad-hoc SQL is off: give the server a read-only ClickHouse user with --clickhouse-reader"
 		return s.config.ClickHouseURL, s.config.ClickHouseReaderURL, nil
 	}
 	if s.config.ClickHouseReaderURL != "" {
 		return "", "", errors.New("--clickhouse-reader goes with --clickhouse: the embedded ClickHouse has a reader of its own")
+	}
+	if s.config.Layout != (migrations.Layout{}) {
+		return "", "", errors.New("--clickhouse-cluster and --clickhouse-replicated go with --clickhouse: the embedded ClickHouse is one server")
 	}
 	engine, err := chdb.Start(ctx, chdb.Options{
 		Dir: filepath.Join(s.config.DataDir, clickHouseFolder), Library: s.config.ClickHouseLibrary, Log: s.config.Log,

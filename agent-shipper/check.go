@@ -1,0 +1,139 @@
+package shipper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/checkup"
+	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// neededRoom is the largest message.
+const neededRoom = 8 << 20
+
+// Check prints a line for each step from the report to the queue, and reports whether none is broken.
+// It sends no run, and can work beside a running shipper.
+func Check(ctx context.Context, config Config, out io.Writer) (bool, error) {
+	config.Log = slog.New(slog.DiscardHandler)
+	link, err := newLink(config)
+	if err != nil {
+		return false, err
+	}
+	defer link.close()
+	sources, err := newSources(config)
+	if err != nil {
+		return false, err
+	}
+	var steps []checkup.Step
+	for _, source := range sources {
+		steps = append(steps, source.checkStep(config.Redaction))
+	}
+	return checkup.Walk(ctx, out, append(steps,
+		checkup.Step{Name: "spool", Check: func(context.Context) (string, error) { return checkSpool(config.SpoolDir) }},
+		checkup.Step{Name: "certificate", Check: link.checkCertificate},
+		checkup.Step{Name: "NATS", Check: link.checkConnection},
+		checkup.Step{Name: "stream", Check: func(ctx context.Context) (string, error) { return link.checkStream(ctx, config.relays()) }},
+	)), nil
+}
+
+func (l *lastReport) checkStep(redaction redact.Rules) checkup.Step {
+	return checkup.Step{Name: "report", Check: func(ctx context.Context) (string, error) {
+		report, err := l.find()
+		if err != nil {
+			return "", err
+		}
+		return checkFile(ctx, report.path, reportFormat, redaction)
+	}}
+}
+
+func (f *folder) checkStep(redaction redact.Rules) checkup.Step {
+	name := strings.TrimSuffix(strings.TrimPrefix(f.format.flag, "--"), "-dir")
+	return checkup.Step{Name: name, Check: func(ctx context.Context) (string, error) {
+		var first string
+		err := filepath.WalkDir(f.path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() && f.format.takes(entry.Name()) {
+				first = path
+				return fs.SkipAll
+			}
+			return err
+		})
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return "", fmt.Errorf("there is no folder %s: give %s the one that Puppet Server writes to", f.path, f.format.flag)
+		case err != nil:
+			return "", withPermissionHint(err)
+		case first == "" && f.format == reportFormat:
+			return "", checkup.Note(f.path + " has none: if that lasts, see that Puppet Server's reports setting includes store")
+		case first == "":
+			return "", checkup.Note(f.path + " has none yet")
+		}
+		return checkFile(ctx, first, f.format, redaction)
+	}}
+}
+
+func checkFile(ctx context.Context, path string, format *format, redaction redact.Rules) (string, error) {
+	_, err := format.encode(ctx, path, redaction)
+	if _, fromSystem := errors.AsType[*fs.PathError](err); fromSystem {
+		return "", withPermissionHint(err)
+	} else if err != nil {
+		return "", fmt.Errorf("%s: %s; name the files that Puppet writes", path, redaction.Text(err.Error()))
+	}
+	return path + " can be read", nil
+}
+
+func checkSpool(dir string) (string, error) {
+	if err := durable.Examine(dir, spoolVersion, neededRoom); errors.Is(err, durable.ErrOtherVersion) {
+		return "", err
+	} else if err != nil {
+		return "", fmt.Errorf("%w; free some space, or choose a folder that this user can write with --spool", err)
+	}
+	s := &spool{dir: dir}
+	for path, reason := range s.setAsideReasons() {
+		return "", checkup.Note(fmt.Sprintf("%s is set aside: %s", path, reason))
+	}
+	waiting, _ := s.waiting() // It may not exist yet.
+	return fmt.Sprintf("%s has room, and %s to send", dir, human.Count(len(waiting), "file")), nil
+}
+
+func (l *link) checkCertificate(context.Context) (string, error) {
+	if l.ssl == nil {
+		return "Puppet's is not in use", nil
+	}
+	identity, err := l.ssl.Read()
+	if err != nil {
+		return "", err
+	}
+	return identity.Describe()
+}
+
+func (l *link) checkConnection(ctx context.Context) (string, error) {
+	q, _, err := l.connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "connected to " + q.Conn().ConnectedAddr(), nil
+}
+
+// checkStream sends the word of a shipper with no spool and no trouble, which shows nowhere.
+func (l *link) checkStream(ctx context.Context, relays bool) (string, error) {
+	node, whose := hostName(), "this node's"
+	probe, err := queue.Encode(queue.Record{Shipper: &run.Shipper{Certname: node, SentAt: time.Now()}})
+	if err != nil {
+		return "", err
+	}
+	if relays {
+		node, whose = "", "any node's"
+	}
+	return fmt.Sprintf("it takes %s runs from here; runtrail doctor, on the server, has the rest of the way", whose), l.send(ctx, node, probe)
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/backup"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/service"
+)
+
+type backupCommand struct {
+	serverFlags
+	File string `arg:"" type:"path" help:"Where to write it, such as runtrail.zip. One that is there is replaced once the new one is whole."`
+}
+
+func (c *backupCommand) Run() error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	content, err := client.Backup(service.UntilSignal())
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	manifest, err := backup.Save(c.File, content)
+	if err == nil {
+		fmt.Printf("%s has %s.\n", c.File, human.Count(manifest.Runs, "run"))
+	}
+	return err
+}
+
+type restoreCommand struct {
+	File string `arg:"" type:"path" help:"A backup, of this release or an earlier one."`
+	dataFlags
+	clickHouseFlags
+	layoutFlags
+}
+
+func (c *restoreCommand) Help() string {
+	return "Run it as the server's user, before the server starts on that store. It refuses a store that has runs."
+}
+
+func (c *restoreCommand) Run() error {
+	file, err := backup.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = server.Restore(service.UntilSignal(), configOf(server.Everything, c.dataFlags, c.clickHouseFlags, c.layoutFlags), file); err == nil {
+		fmt.Printf("Restored %s, as of %s.\n", human.Count(file.Runs, "run"), file.TakenAt.Format(time.RFC3339))
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package ingest
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/queue"
+)
+
+const (
+	noticesSubject  = "runtrail.notices"
+	noticesInterval = 2 * time.Second
+	// noticesLast is for how long they hold once nobody repeats them.
+	noticesLast = 5 * noticesInterval
+)
+
+// Notices are what the dashboard shows, and only a process that ingests knows.
+type Notices struct {
+	// JudgeFailing means that health and findings have stopped following the runs.
+	JudgeFailing bool `json:"judge_failing"`
+	// Deletion is the one that the retention has announced, or nil.
+	Deletion *Deletion `json:"deletion"`
+}
+
+// Notices returns this process's.
+func (c Config) Notices() Notices { return Notices{c.Judge.failing(), c.Retention.announced.Load()} }
+
+// RepeatNotices tells other processes of them while there are any, until ctx ends.
+func (c Config) RepeatNotices(ctx context.Context) {
+	for pace.Sleep(ctx, noticesInterval) {
+		if notices := c.Notices(); notices != (Notices{}) {
+			message, _ := json.Marshal(notices)                 // It cannot fail.
+			_ = c.Queue.Conn().Publish(noticesSubject, message) // The next one makes up for it.
+		}
+	}
+}
+
+// HearNotices returns those of other processes, for as long as the queue is open.
+func HearNotices(q *queue.Queue) (func() Notices, error) {
+	type heard struct {
+		Notices
+		at time.Time
+	}
+	var last atomic.Pointer[heard]
+	_, err := q.Conn().Subscribe(noticesSubject, func(message *nats.Msg) {
+		if now := (heard{at: time.Now()}); json.Unmarshal(message.Data, &now.Notices) == nil {
+			last.Store(&now)
+		}
+	})
+	return func() Notices {
+		if h := last.Load(); h != nil && time.Since(h.at) < noticesLast {
+			return h.Notices
+		}
+		return Notices{}
+	}, err
+}

@@ -1,0 +1,104 @@
+// Package backup copies the store into one file, and from there into any other store. The file
+// is a zip, compressed with Zstandard: docs/formats.md describes it.
+package backup
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/runtrail/runtrail/internal/store"
+)
+
+const (
+	version      = 1
+	manifestName = "manifest.json"
+	rowsSuffix   = ".native"
+)
+
+// Manifest says what a backup is.
+type Manifest struct {
+	Version       int       `json:"version"`
+	SchemaVersion int64     `json:"schema_version"`
+	TakenAt       time.Time `json:"taken_at"`
+	// Runs were there when it began. It can have more.
+	Runs uint64 `json:"runs"`
+}
+
+var errNeedsHTTP = errors.New("backups go over ClickHouse's HTTP interface: begin --clickhouse with http:// or https://")
+
+// Write copies the store while it is in use.
+func Write(ctx context.Context, db clickhouse.Conn, out io.Writer) error {
+	manifest := Manifest{Version: version, TakenAt: time.Now().UTC().Truncate(time.Second)}
+	err := db.QueryRow(ctx, "SELECT assumeNotNull((SELECT max(version_id) FROM schema_versions)), count() FROM stored_runs FINAL").
+		Scan(&manifest.SchemaVersion, &manifest.Runs)
+	if err != nil {
+		return err
+	}
+	// The judge's mark comes first, so that it judges again what arrives meanwhile. Findings
+	// come last, since ingest writes them ahead of their run.
+	var tables []table
+	err = db.Select(ctx, &tables, `
+		SELECT table AS name, toBool(max(c.name = 'started_second')) AS by_day FROM system.columns AS c
+		WHERE database = currentDatabase() AND startsWith(table, 'stored_') AND NOT endsWith(table, ?)
+		GROUP BY table ORDER BY table != 'stored_passes', by_day, table = 'stored_findings', table`, store.ShardSuffix)
+	if err != nil {
+		return err
+	}
+
+	archive := zip.NewWriter(out)
+	archive.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderConcurrency(1)))
+	for _, t := range tables {
+		if err := t.write(ctx, db, archive); errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
+			return errNeedsHTTP
+		} else if err != nil {
+			return fmt.Errorf("back up %s: %w", t.Name, err)
+		}
+	}
+	entry, err := archive.Create(manifestName)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(entry).Encode(manifest), archive.Close())
+}
+
+type table struct {
+	Name  string `ch:"name"`
+	ByDay bool   `ch:"by_day"`
+}
+
+func (t table) write(ctx context.Context, db clickhouse.Conn, archive *zip.Writer) error {
+	if !t.ByDay {
+		return t.writePiece(ctx, db, archive, "all", "true")
+	}
+	var days []string
+	if err := db.QueryRow(ctx, "SELECT arraySort(groupUniqArray(toString(day))) FROM (SELECT DISTINCT toDate(started_second) AS day FROM "+t.Name+")").Scan(&days); err != nil {
+		return err
+	}
+	for _, day := range days {
+		if err := t.writePiece(ctx, db, archive, day, "toDate(started_second) = "+store.Quote(day)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t table) writePiece(ctx context.Context, db clickhouse.Conn, archive *zip.Writer, name, condition string) error {
+	rows, err := db.QueryFormat(ctx, "Native", "SELECT * FROM "+t.Name+" FINAL WHERE "+condition+" SETTINGS max_threads = 1, max_block_size = 8192")
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	entry, err := archive.CreateHeader(&zip.FileHeader{Name: t.Name + "/" + name + rowsSuffix, Method: zstd.ZipMethodWinZip, Modified: time.Now()})
+	if err == nil {
+		_, err = io.Copy(entry, rows)
+	}
+	return err
+}

@@ -1,0 +1,182 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/dustin/go-humanize"
+
+	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/checkup"
+	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations"
+	"github.com/runtrail/runtrail/query"
+)
+
+// neededRoom is about what an insert and its merge take.
+const neededRoom = 64 << 20
+
+// doctor looks at a server's settings and backends from outside. It starts nothing, and changes nothing.
+type doctor struct {
+	*Server
+	token    string
+	client   *api.Client
+	notReady string
+	hosts    []clickHouseHost
+}
+
+type clickHouseHost struct {
+	name string
+	db   clickhouse.Conn
+}
+
+// Examine prints a line for each step on the way of a run, and reports whether none is broken. What a
+// server needs comes ahead of it, and what it embeds after it, so that the first broken step is the cause.
+func Examine(ctx context.Context, config Config, token string, out io.Writer) bool {
+	d := &doctor{Server: &Server{config: config}, token: token}
+	defer d.Close()
+	needed := []checkup.Step{{Name: "settings", Check: d.settings}, {Name: "certificate", Check: d.certificates}}
+	var embedded []checkup.Step
+	if len(config.dataFolders()) > 0 {
+		needed = append(needed, checkup.Step{Name: "disk", Check: d.dataFolder})
+	}
+	if config.NATS.URL == "" {
+		embedded = append(embedded, checkup.Step{Name: "NATS", Check: d.embedded(api.QueueDown, "embedded, with its stream, at "+config.NATSListen)})
+	} else {
+		needed = append(needed, checkup.Step{Name: "NATS", Check: d.nats}, checkup.Step{Name: "stream", Check: d.stream})
+	}
+	if config.ClickHouseURL == "" {
+		embedded = append(embedded, checkup.Step{Name: "ClickHouse", Check: d.embedded(api.StoreDown, "embedded, with its schema up to date")})
+	} else {
+		needed = append(needed, checkup.Step{Name: "ClickHouse", Check: d.clickHouse}, checkup.Step{Name: "schema", Check: d.schema},
+			checkup.Step{Name: "disk", Check: d.clickHouseDisks}, checkup.Step{Name: "SQL", Check: d.sqlReader})
+	}
+	return checkup.Walk(ctx, out, slices.Concat(needed, []checkup.Step{{Name: "server", Check: d.server}}, embedded, []checkup.Step{{Name: "runs", Check: d.runs}}))
+}
+
+func (d *doctor) settings(context.Context) (string, error) {
+	rules, err := d.config.readFiles()
+	if err == nil {
+		err = d.openFront()
+	}
+	return fmt.Sprintf("%s, %s", human.Count(len(rules.Rules), "alert rule"), human.Count(len(d.config.Policy.Accepted), "accepted finding")), err
+}
+
+func (d *doctor) certificates(context.Context) (string, error) {
+	var found []string
+	if own := d.ownCertificate(); own != nil {
+		if time.Now().After(own.NotAfter) {
+			return "", fmt.Errorf("--tls-cert expired on %s: renew it", own.NotAfter.Format(time.DateOnly))
+		}
+		found = append(found, "HTTPS until "+own.NotAfter.Format(time.DateOnly))
+	}
+	gate, _, err := d.openGate()
+	if err != nil {
+		return "", err
+	}
+	if gate != nil {
+		identity, err := d.config.SSL.Read()
+		if err != nil {
+			return "", err
+		}
+		description, err := identity.Describe()
+		if err != nil {
+			return "", err
+		}
+		found = append(found, "to shippers it is "+description)
+	}
+	if len(found) == 0 {
+		return "none is in use", nil
+	}
+	return strings.Join(found, "; "), nil
+}
+
+func (d *doctor) dataFolder(context.Context) (string, error) {
+	err := durable.Examine(d.config.DataDir, dataVersion, neededRoom)
+	if err != nil && !errors.Is(err, durable.ErrOtherVersion) {
+		return "", fmt.Errorf("%w; free some space, run this as the server's user, or choose another folder with --data", err)
+	}
+	return d.config.DataDir + " can be written, and has room", err
+}
+
+func (d *doctor) nats(context.Context) (_ string, err error) {
+	if d.ingest.Queue, err = queue.Connect(d.config.NATS, "runtrail doctor", d.config.Log); err != nil {
+		return "", err
+	}
+	d.onClose(d.ingest.Queue.Close)
+	conn := d.ingest.Queue.Conn()
+	return fmt.Sprintf("version %s at %s, for runs of up to %s", conn.ConnectedServerVersion(), conn.ConnectedAddr(), humanize.IBytes(uint64(conn.MaxPayload()))), nil
+}
+
+func (d *doctor) stream(ctx context.Context) (string, error) {
+	return ingest.DescribeStreams(ctx, d.ingest.Queue)
+}
+
+func (d *doctor) clickHouse(ctx context.Context) (string, error) {
+	options, err := store.ParseURL(d.config.ClickHouseURL)
+	if err != nil {
+		return "", err
+	}
+	var found []string
+	for _, host := range options.Addr {
+		db, err := store.Open(d.config.ClickHouseURL, store.Only(host), store.AnyDatabase)
+		if err != nil {
+			return "", err
+		}
+		d.onClose(func() { _ = db.Close() })
+		var version string
+		if err := db.QueryRow(ctx, "SELECT version()").Scan(&version); err != nil {
+			return "", fmt.Errorf("%s: %w; check that it is up, and the user and password in --clickhouse", host, api.WithoutURL(err))
+		}
+		d.hosts, found = append(d.hosts, clickHouseHost{host, db}), append(found, "version "+version+" at "+host)
+	}
+	return strings.Join(found, ", "), nil
+}
+
+func (d *doctor) schema(ctx context.Context) (string, error) {
+	layout, err := migrations.Check(ctx, d.config.ClickHouseURL)
+	return fmt.Sprintf("version %d, for %s", migrations.Latest(), layout), err
+}
+
+func (d *doctor) clickHouseDisks(ctx context.Context) (string, error) {
+	var found []string
+	for _, host := range d.hosts {
+		var free uint64
+		if host.db.QueryRow(ctx, "SELECT max(free_space) FROM system.disks").Scan(&free) != nil {
+			return "", checkup.Note("not checked: the user of --clickhouse may not read system.disks")
+		}
+		if free < neededRoom {
+			return "", fmt.Errorf("ClickHouse at %s has %s free: make room, or shorten --retention", host.name, humanize.IBytes(free))
+		}
+		found = append(found, humanize.IBytes(free)+" free at "+host.name)
+	}
+	return strings.Join(found, ", "), nil
+}
+
+func (d *doctor) sqlReader(ctx context.Context) (string, error) {
+	if d.config.ClickHouseReaderURL == "" {
+		return "", checkup.Note("ad-hoc SQL is off, for want of --clickhouse-reader")
+	}
+	db, err := store.Open(d.config.ClickHouseReaderURL)
+	if err == nil {
+		defer db.Close()
+		_, err = query.NewReader(ctx, db)
+	}
+	switch {
+	case errors.Is(err, query.ErrUnconfined):
+		return "", checkup.Note(err.Error())
+	case err != nil:
+		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", api.WithoutURL(err))
+	}
+	return "the reader may only read", nil
+}

@@ -1,0 +1,57 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"syscall"
+
+	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/embedded/natsd"
+	"github.com/runtrail/runtrail/internal/queue"
+)
+
+func (s *Server) openQueue(ctx context.Context) error {
+	gate, certname, err := s.openGate()
+	if err != nil {
+		return err
+	}
+	if s.config.NATS.URL == "" {
+		s.ingest.Queue, err = s.startNATS(ctx, gate, certname)
+	} else {
+		s.ingest.Queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log)
+	}
+	if err != nil {
+		return err
+	}
+	s.onClose(s.ingest.Queue.Close)
+	s.ingest.Queue.Replicas = s.config.NATSReplicas
+	return ingest.CreateStreams(ctx, s.ingest.Queue)
+}
+
+func (s *Server) startNATS(ctx context.Context, gate *natsd.Gate, certname string) (*queue.Queue, error) {
+	if s.config.NATS.HasCredentials() {
+		return nil, errors.New("--nats-creds, --nats-nkey, --nats-cert and --nats-ca go with --nats; for the embedded NATS, see --ssldir")
+	}
+	if s.config.NATSReplicas > 1 {
+		return nil, errors.New("--nats-replicas goes with --nats: the embedded NATS is one server")
+	}
+	embedded, err := natsd.Start(ctx, natsd.Options{
+		Dir: filepath.Join(s.config.DataDir, natsFolder), Address: s.config.NATSListen, Gate: gate, Log: s.config.Log,
+	})
+	if errors.Is(err, syscall.ENOSPC) {
+		return nil, fmt.Errorf("start the embedded NATS: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
+	}
+	s.onClose(embedded.Close)
+	if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
+		s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
+	}
+	q, err := queue.Connect(queue.Address{}, "runtrail", s.config.Log, embedded.OwnClient()...)
+	if err == nil {
+		embedded.OnFailure(q.Refuse)
+	}
+	return q, err
+}

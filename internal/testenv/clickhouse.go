@@ -1,0 +1,135 @@
+package testenv
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/store"
+)
+
+// ClusterName is that of the cluster of [Shards].
+const ClusterName = "runs"
+
+// allSharded has [Start] put every test's server on two shards.
+var allSharded = os.Getenv("TEST_SHARDED") != ""
+
+var (
+	closeAtEnd []func()
+	oneServer  = sync.OnceValues(func() (*chdb.Engine, error) { return startEngine("", nil) })
+	twoShards  = sync.OnceValues(startShards)
+)
+
+// Main is the TestMain of a package whose tests use ClickHouse.
+func Main(m *testing.M) {
+	chdb.MainIfChild()
+	m.Run()
+	for _, end := range closeAtEnd {
+		end()
+	}
+}
+
+var starting sync.Mutex
+
+// startEngine takes files to add to its configuration, by their paths in its folder.
+func startEngine(nativePort string, files map[string]string) (*chdb.Engine, error) {
+	starting.Lock()
+	defer starting.Unlock()
+	dir, err := os.MkdirTemp("", "runtrail-test-")
+	if err != nil {
+		return nil, err
+	}
+	for path, content := range files {
+		path = filepath.Join(dir, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+			return nil, err
+		}
+	}
+	engine, err := chdb.Start(context.Background(), chdb.Options{Dir: dir, NativePort: nativePort, Log: slog.Default()})
+	if err == nil {
+		closeAtEnd = append(closeAtEnd, engine.Close, func() { _ = os.RemoveAll(dir) })
+	}
+	return engine, err
+}
+
+// clusterXML is that of docs/scaling.md, but for its addresses. The users have the same passwords on both.
+const clusterXML = `<clickhouse>
+	<remote_servers><runs>
+		<secret>%s</secret>
+		<shard><replica><host>127.0.0.1</host><port>%s</port></replica></shard>
+		<shard><replica><host>127.0.0.1</host><port>%s</port></replica></shard>
+	</runs></remote_servers>
+</clickhouse>`
+
+func startShards() (shards [2]*chdb.Engine, err error) {
+	var ports [2]string
+	for i := range ports {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return shards, err
+		}
+		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
+		_ = listener.Close()
+	}
+	files := map[string]string{"config.d/cluster.xml": fmt.Sprintf(clusterXML, rand.Text(), ports[0], ports[1])}
+	for i, port := range ports {
+		if shards[i], err = startEngine(port, files); err != nil {
+			return shards, err
+		}
+		files["users.d/same.xml"] = samePasswords(shards[0])
+	}
+	return shards, nil
+}
+
+func samePasswords(as *chdb.Engine) string {
+	users, _ := os.ReadFile(filepath.Join(as.Dir, "users.xml"))
+	return string(users)
+}
+
+func newName() string { return "runtrail_" + strings.ToLower(rand.Text()) }
+
+// Database returns the URLs of a database that does not exist yet.
+func Database(t testing.TB) (writer, reader string) {
+	t.Helper()
+	engine, err := oneServer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	name := newName()
+	return engine.WriterURL(name), engine.ReaderURL(name)
+}
+
+// Shards is [Database] on a cluster of two. The URLs list both.
+func Shards(t testing.TB) (writer, reader string) {
+	t.Helper()
+	shards, err := twoShards()
+	if err != nil {
+		t.Fatal(err)
+	}
+	name := newName()
+	_, second, _ := strings.Cut(shards[1].WriterURL(name), "@")
+	both := strings.NewReplacer("/"+name, ","+second)
+	return both.Replace(shards[0].WriterURL(name)), both.Replace(shards[0].ReaderURL(name))
+}
+
+// Exec runs a statement in the ClickHouse at url.
+func Exec(t testing.TB, url, statement string) {
+	t.Helper()
+	db, err := store.Open(url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if err := db.Exec(t.Context(), statement); err != nil {
+		t.Fatal(err)
+	}
+}
