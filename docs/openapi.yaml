@@ -245,6 +245,16 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Settled'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
+  /api/v1/backup:
+    get:
+      operationId: downloadBackup
+      summary: A backup of the store, for administrators only. If it fails halfway, the connection is cut
+      responses:
+        '200':
+          description: OK
+          content: {application/zip: {schema: {type: string, format: binary}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
   /api/v1/sql:
     post:
       operationId: runQuery

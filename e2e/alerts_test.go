@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -36,10 +35,7 @@ func installed(t *testing.T, names ...string) string {
 func startPeer(t *testing.T, program, address string, flags ...string) *daemon {
 	t.Helper()
 	peer := launch(t, exec.Command(program, append(flags, "--web.listen-address", address)...))
-	testenv.Eventually(t, program+" is ready", func() bool {
-		response, err := http.Get("http://" + address + "/-/ready")
-		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
-	})
+	awaitHealth(t, "http://"+address+"/-/ready")
 	return peer
 }
 

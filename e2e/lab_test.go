@@ -94,6 +94,8 @@ func insideLab(t *testing.T) {
 	onNode.output.WaitFor(t, "the server refuses this host's certificate")
 	expect(t, once(asNode...), 1, "the server refuses this host's certificate")
 	fromNode.output.WaitFor(t, "the certificate of "+labNode+" is revoked")
+
+	applyModule(t, serve(t, t.TempDir(), mutualTLS...))
 }
 
 // serveLabReports starts the server that labReportURL names.

@@ -4,6 +4,7 @@ package e2e_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -72,6 +73,14 @@ func expectText(t *testing.T, got string, texts ...string) {
 			t.Errorf("%q is missing from:\n%s", text, got)
 		}
 	}
+}
+
+func awaitHealth(t *testing.T, url string) {
+	t.Helper()
+	testenv.Eventually(t, url+" answers", func() bool {
+		response, err := http.Get(url)
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+	})
 }
 
 // daemon is a command that runs until it is signalled, or the test ends.

@@ -3,6 +3,7 @@ package migrations
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"regexp"
@@ -98,18 +99,24 @@ func readLayout(ctx context.Context, db *sql.DB) (l Layout, found bool, err erro
 	return l, engine != "", err
 }
 
-// checkServers sees that no server of the cluster is passed over by a migration or by the retention.
-func (l Layout) checkServers(ctx context.Context, db *sql.DB, listed int) error {
+// checkCluster sees, among the rest, that no server is passed over by a migration or by the retention.
+func (l Layout) checkCluster(ctx context.Context, db *sql.DB, listed int) error {
 	if l.Cluster == "" {
 		return nil
 	}
-	var servers int
-	if err := db.QueryRowContext(ctx, "SELECT count() FROM system.clusters WHERE cluster = ?", l.Cluster).Scan(&servers); err != nil {
+	var (
+		servers int
+		mode    string
+	)
+	err := db.QueryRowContext(ctx, "SELECT count(), toString(getSetting('distributed_product_mode')) FROM system.clusters WHERE cluster = ?", l.Cluster).Scan(&servers, &mode)
+	if err != nil {
 		return fmt.Errorf("read the cluster %s: %w", l.Cluster, err)
 	}
 	switch {
 	case servers == 0:
 		return fmt.Errorf("there is no cluster %q in ClickHouse's remote_servers", l.Cluster)
+	case mode != "global": // The views hold a node's runs against the whole fleet's.
+		return errors.New("sharded tables need distributed_product_mode = global, in the profile of every user who reads them")
 	case servers != listed:
 		return fmt.Errorf("the cluster %s has %d servers, and --clickhouse lists %d: list them all, as in http://USER:PASSWORD@HOST1:8123,HOST2:8123/DATABASE",
 			l.Cluster, servers, listed)

@@ -69,7 +69,7 @@ func migrate(ctx context.Context, db *sql.DB, layout *Layout, servers int, versi
 	case found:
 		*layout = made
 	}
-	if err := layout.checkServers(ctx, db, servers); err != nil {
+	if err := layout.checkCluster(ctx, db, servers); err != nil {
 		return err
 	}
 	if err := createVersionTable(ctx, db); err != nil {
@@ -115,7 +115,7 @@ func Read(ctx context.Context, url string) (s Schema, err error) {
 	if s.Layout, _, err = readLayout(ctx, db); err != nil {
 		return s, err
 	}
-	return s, s.checkServers(ctx, db, len(options.Addr))
+	return s, s.checkCluster(ctx, db, len(options.Addr))
 }
 
 // Check returns the layout of a database that is up to date, and refuses any other.

@@ -13,8 +13,8 @@ import (
 
 type demoCommand struct {
 	serveCommand
-	Nodes int `default:"300" help:"How many nodes to simulate."`
-	Days  int `default:"3" help:"How many days of history to simulate."`
+	Nodes int `default:"300" placeholder:"N" help:"How many nodes to simulate (${default})."`
+	Days  int `default:"3" placeholder:"N" help:"How many days of history to simulate (${default})."`
 }
 
 func (c *demoCommand) Help() string {

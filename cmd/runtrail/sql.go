@@ -16,7 +16,7 @@ import (
 type sqlCommand struct {
 	serverFlags
 	Query  string `arg:"" help:"ClickHouse SQL, or - to read it from standard input. Try: SHOW TABLES"`
-	Format string `enum:"table,csv,jsonl" default:"table" help:"One of ${enum}."`
+	Format string `enum:"table,csv,jsonl" default:"table" placeholder:"FORMAT" help:"How to print the rows: table, csv or jsonl (${default})."`
 }
 
 var formats = map[string]func(io.Writer, api.SQLResult) error{"table": table.Text, "csv": table.CSV, "jsonl": table.JSONLines}

@@ -8,7 +8,7 @@ import (
 
 type tokenCommand struct {
 	Name   string       `arg:"" help:"What it is for, such as prometheus."`
-	Right  access.Right `enum:"read,send,admin" default:"read" help:"What it may do: one of ${enum}."`
+	Right  access.Right `enum:"read,send,admin" default:"read" placeholder:"RIGHT" help:"What it may do: read, send or admin (${default})."`
 	Tokens string       `required:"" type:"path" placeholder:"FILE" help:"The server's file of tokens, which gets this one's hash."`
 }
 

@@ -172,6 +172,27 @@ func TestAnAlertIsToldOnceThroughFailuresAndARestart(t *testing.T) {
 	testenv.Eventually(t, "the removed rule resolves", func() bool { return len(w.hook.about("High", "resolved")) == 2 })
 }
 
+func TestTwoCopiesTellOnceAndHandOver(t *testing.T) {
+	first := watch(t, "rules: [{name: Own, above: 0, sql: SELECT max(level) AS value FROM gauge}]")
+	setLevel := func(level int) {
+		testenv.Exec(t, first.Config.ClickHouseURL, fmt.Sprintf("CREATE OR REPLACE VIEW gauge AS SELECT %d AS level", level))
+	}
+	second := &watched{Runtrail: testenv.Start(t, func(c *server.Config) { *c = first.Config })}
+	setLevel(1)
+	first.hook.heard(t, "Own", "firing")
+	fired := second.await(t, "Own", firing).Alerts[0]
+
+	first.Stop()
+	if still := second.await(t, "Own", firing).Alerts[0]; still.ID != fired.ID {
+		t.Errorf("the alert %s has become %s", fired.ID, still.ID)
+	}
+	setLevel(0)
+	first.hook.heard(t, "Own", "resolved")
+	if _, times := first.hook.heard(t, "Own", "firing"); times != 1 {
+		t.Errorf("the webhook heard %d times that it fires", times)
+	}
+}
+
 func TestNothingResolvesWhileRuntrailCannotSee(t *testing.T) {
 	nats, err := natsd.Start(t.Context(), natsd.Options{Dir: t.TempDir(), Address: "127.0.0.1:0", Log: testenv.Log(t)})
 	if err != nil {

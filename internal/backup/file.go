@@ -74,7 +74,7 @@ func (f *File) check() error {
 
 // Restore takes a database that has the backup's version of the schema.
 func (f *File) Restore(ctx context.Context, db clickhouse.Conn) error {
-	err := f.eachPiece(func(table string, rows io.Reader) error { return store.InsertNative(ctx, db, table, rows) })
+	err := f.eachPiece(func(table string, rows io.Reader) error { return store.InsertEncoded(ctx, db, table, rowsFormat, rows) })
 	if errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
 		return errNeedsHTTP
 	}
@@ -86,7 +86,7 @@ var pieceName = regexp.MustCompile(`^(stored_[a-z_]+)/[\w-]+` + regexp.QuoteMeta
 func (f *File) eachPiece(visit func(table string, rows io.Reader) error) error {
 	for _, entry := range f.archive.File {
 		match := pieceName.FindStringSubmatch(entry.Name)
-		if match == nil || entry.UncompressedSize64 == 0 {
+		if match == nil {
 			continue
 		}
 		rows, err := entry.Open()

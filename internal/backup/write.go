@@ -20,7 +20,9 @@ import (
 const (
 	version      = 1
 	manifestName = "manifest.json"
-	rowsSuffix   = ".native"
+	rowsSuffix   = ".rows"
+	// rowsFormat, unlike Native, does not vary with the client's protocol.
+	rowsFormat = "RowBinaryWithNamesAndTypes"
 )
 
 // Manifest says what a backup is.
@@ -91,7 +93,7 @@ func (t table) write(ctx context.Context, db clickhouse.Conn, archive *zip.Write
 }
 
 func (t table) writePiece(ctx context.Context, db clickhouse.Conn, archive *zip.Writer, name, condition string) error {
-	rows, err := db.QueryFormat(ctx, "Native", "SELECT * FROM "+t.Name+" FINAL WHERE "+condition+" SETTINGS max_threads = 1, max_block_size = 8192")
+	rows, err := db.QueryFormat(ctx, rowsFormat, "SELECT * FROM "+t.Name+" FINAL WHERE "+condition+" SETTINGS max_threads = 1, max_block_size = 8192")
 	if err != nil {
 		return err
 	}

@@ -45,9 +45,9 @@ func InBackground(ctx context.Context) context.Context {
 	return clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 }
 
-// InsertNative writes rows in ClickHouse's Native format, over HTTP.
-func InsertNative(ctx context.Context, db clickhouse.Conn, table string, rows io.Reader) error {
-	return db.InsertFormat(clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings())), "Native", insertInto+table, rows)
+// InsertEncoded writes rows that are in one of ClickHouse's formats, over HTTP.
+func InsertEncoded(ctx context.Context, db clickhouse.Conn, table, format string, rows io.Reader) error {
+	return db.InsertFormat(clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings())), format, insertInto+table, rows)
 }
 
 // Insert writes rows that have a field for each of the table's columns.

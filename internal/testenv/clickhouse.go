@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -70,6 +71,8 @@ const clusterXML = `<clickhouse>
 	</runs></remote_servers>
 </clickhouse>`
 
+const profileXML = `<clickhouse><profiles><default><distributed_product_mode>global</distributed_product_mode></default></profiles></clickhouse>`
+
 func startShards() (shards [2]*chdb.Engine, err error) {
 	var ports [2]string
 	for i := range ports {
@@ -80,7 +83,7 @@ func startShards() (shards [2]*chdb.Engine, err error) {
 		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
 		_ = listener.Close()
 	}
-	files := map[string]string{"config.d/cluster.xml": fmt.Sprintf(clusterXML, rand.Text(), ports[0], ports[1])}
+	files := map[string]string{"config.d/cluster.xml": fmt.Sprintf(clusterXML, rand.Text(), ports[0], ports[1]), "users.d/profile.xml": profileXML}
 	for i, port := range ports {
 		if shards[i], err = startEngine(port, files); err != nil {
 			return shards, err
@@ -120,6 +123,9 @@ func Shards(t testing.TB) (writer, reader string) {
 	both := strings.NewReplacer("/"+name, ","+second)
 	return both.Replace(shards[0].WriterURL(name)), both.Replace(shards[0].ReaderURL(name))
 }
+
+// SecondShard returns the URL of [Shards] without its first host.
+func SecondShard(url string) string { return regexp.MustCompile(`@[^,]+,`).ReplaceAllString(url, "@") }
 
 // Exec runs a statement in the ClickHouse at url.
 func Exec(t testing.TB, url, statement string) {

@@ -36,8 +36,8 @@ func (r *Runtrail) WaitUntilDrained(t testing.TB) (messages uint64) {
 	q := r.Queue(t)
 	Eventually(t, "the queue is empty", func() bool {
 		stream, err := q.Stream(t.Context(), "RUNTRAIL")
-		if err != nil {
-			t.Fatal(err)
+		if err != nil { // A cluster may be choosing its leader.
+			return false
 		}
 		messages = stream.CachedInfo().State.LastSeq
 		return stream.CachedInfo().State.Msgs == 0

@@ -1,0 +1,14 @@
+global:
+  scrape_interval: 30s
+
+rule_files: [/etc/runtrail/runtrail.rules.yml]
+
+scrape_configs:
+  - job_name: runtrail
+    static_configs:
+      - targets: ['web:8470', 'ingest:8471']
+
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: ['alertmanager:9093']

@@ -1,0 +1,47 @@
+package e2e_test
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+// buildNATS builds the makers' own program, of the version in go.mod.
+var buildNATS = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-o", filepath.Join(binDir, "nats-server"), "github.com/nats-io/nats-server/v2").CombinedOutput()
+})
+
+func needNATS(t *testing.T) {
+	t.Helper()
+	if output, err := buildNATS(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+// startNATSCluster returns three servers by their names, once they have a leader.
+func startNATSCluster(t *testing.T) (url string, servers map[string]*daemon) {
+	t.Helper()
+	needNATS(t)
+	var clients, routes, monitors []string
+	for range 3 {
+		clients, routes, monitors = append(clients, testenv.FreeAddress(t)), append(routes, testenv.FreeAddress(t)), append(monitors, testenv.FreeAddress(t))
+	}
+	servers = map[string]*daemon{}
+	for i := range 3 {
+		name := fmt.Sprint("nats", i)
+		servers[name] = start(t, "nats-server", "--config", testenv.WriteFile(t, "nats.conf", fmt.Sprintf(`
+			server_name: %s, listen: %q, http: %q
+			jetstream {store_dir: %q, sync_interval: always}
+			cluster {name: runtrail, listen: %q, routes: ["nats://%s"]}`,
+			name, clients[i], monitors[i], t.TempDir(), routes[i], strings.Join(routes, `", "nats://`))))
+	}
+	for _, monitor := range monitors {
+		awaitHealth(t, "http://"+monitor+"/healthz")
+	}
+	return strings.Join(clients, ","), servers
+}

@@ -1,0 +1,2 @@
+# The program completes its own line.
+complete --command runtrail-shipper --arguments '(env COMP_LINE=(commandline --cut-at-cursor --current-process) runtrail-shipper)'
