@@ -77,7 +77,7 @@ func TestABackupOfTheFirstSchemaOpensWhole(t *testing.T) {
 	s := serve(t, t.TempDir(), "--clickhouse", writer, "--clickhouse-reader", reader)
 	s.Expect(t, "SELECT plugins_restored FROM runs ORDER BY 1", "0", "0", "263")
 	s.Expect(t, "SELECT count() FROM run_logs WHERE certname = 'app02.example.test'", fmt.Sprint(len(samples.Report(t, "churn.yaml.gz").Logs)))
-	s.Expect(t, "SELECT countIf(retired_by_hand), countIf(notEmpty(labels)), count(last_heartbeat_at) FROM nodes", "1 1 1")
+	s.Expect(t, "SELECT countIf(retired_by_hand), (SELECT count() FROM node_labels), count(last_heartbeat_at) FROM nodes", "1 1 1")
 	s.Expect(t, "SELECT DISTINCT kind FROM findings("+always+") WHERE kind != 'silent' ORDER BY kind", "fallback", "plugin_churn")
 }
 
