@@ -73,7 +73,7 @@ func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 	}
 	expectTheSame(t, alone, cluster)
 	for _, shard := range []string{writer, testenv.SecondShard(writer)} {
-		testenv.Exec(t, shard, "INSERT INTO FUNCTION null('n UInt8') SELECT throwIf(uniqExact(certname) < 5 OR uniqExact(cityHash64(certname) % 2) > 1) FROM stored_runs_shard")
+		testenv.Exec(t, shard, "SELECT throwIf(uniqExact(certname) < 5 OR uniqExact(cityHash64(certname) % 2) > 1) FROM stored_runs_shard")
 	}
 	churned := cluster.Rows(t, "SELECT run_id FROM run_findings("+always+") WHERE kind = 'plugin_churn' AND detail = 'across runs' LIMIT 1")[0]
 	for _, path := range []string{"/", "/findings", "/nodes", "/nodes/" + churned[26:], "/runs?text=403", "/runs/" + churned, "/change-window"} {

@@ -12,6 +12,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // markInterval is how often the judge writes down how far it has got, and looks for what other processes have stored.
@@ -62,7 +63,7 @@ func (j *Judge) look(ctx context.Context) error {
 		found = news{storedSince: j.lookedUntil}
 		rows  uint64
 	)
-	err := j.db.QueryRow(ctx, "WITH stored_at >= "+timeLiteral(j.lookedUntil)+` AS is_new
+	err := j.db.QueryRow(ctx, "WITH stored_at >= "+store.Time(j.lookedUntil)+` AS is_new
 		SELECT min(start), count() FROM (
 			SELECT started_second AS start FROM stored_runs WHERE is_new
 			UNION ALL SELECT started_second FROM stored_findings WHERE is_new AND holds AND NOT compared
@@ -93,7 +94,7 @@ func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
 func (j *Judge) mark(ctx context.Context) error {
 	// Findings come first, as their pass makes news for the nodes.
 	until := j.nodes.doneUntil(j.findings.doneUntil(j.lookedUntil))
-	return errors.Join(j.exec(ctx, "INSERT INTO stored_passes SELECT "+timeLiteral(until)), j.look(ctx))
+	return errors.Join(j.exec(ctx, "INSERT INTO stored_passes SELECT "+store.Time(until)), j.look(ctx))
 }
 
 // failing reports whether a table is falling behind, because its last pass failed.

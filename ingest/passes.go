@@ -64,8 +64,8 @@ func (j *Judge) compareFrom(ctx context.Context, since time.Time) error {
 		return err
 	}
 	for _, until := range ends {
-		values := strings.NewReplacer("SINCE", timeLiteral(since), "UNTIL", timeLiteral(until),
-			"BEYOND", timeLiteral(earlier(until.Add(reach), endOfTime)), "STORED", timeLiteral(began))
+		values := strings.NewReplacer("SINCE", store.Time(since), "UNTIL", store.Time(until),
+			"BEYOND", store.Time(earlier(until.Add(reach), endOfTime)), "STORED", store.Time(began))
 		for _, statement := range []string{copiesSQL, findingsSQL, problemDaysSQL} {
 			if err := j.exec(ctx, values.Replace(statement)); err != nil {
 				return err
@@ -103,7 +103,7 @@ type touchedNode struct {
 
 func (j *Judge) sumUpNodes(ctx context.Context, n news) error {
 	var touched []touchedNode
-	if err := j.db.Select(ctx, &touched, strings.ReplaceAll(touchedSQL, "STORED", timeLiteral(n.storedSince))); err != nil {
+	if err := j.db.Select(ctx, &touched, strings.ReplaceAll(touchedSQL, "STORED", store.Time(n.storedSince))); err != nil {
 		return err
 	}
 	// Those that need a longer history come last, and go apart so that the others' is not read.
@@ -134,5 +134,3 @@ func (j *Judge) sumUp(ctx context.Context, touched []touchedNode) error {
 func (j *Judge) exec(ctx context.Context, statement string) error {
 	return j.db.Exec(store.InBackground(ctx), statement)
 }
-
-func timeLiteral(t time.Time) string { return store.Quote(t.UTC().Format(time.DateTime)) }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // ErrNotFound means that a query for one row had none.
@@ -60,15 +62,15 @@ var Always = Range{time.Unix(0, 0).UTC(), time.Date(2100, 1, 1, 0, 0, 0, 0, time
 
 // arguments spells the range as the parameterised views take it.
 func (r Range) arguments() string {
-	return "since = " + timeLiteral(r.Since) + ", until = " + timeLiteral(r.Until)
+	return "since = " + store.Time(r.Since) + ", until = " + store.Time(r.Until)
 }
 
 func (r Range) conditions() (c conditions) {
 	if r.Since.After(Always.Since) {
-		c.add("started_second >= " + timeLiteral(r.Since))
+		c.add("started_second >= " + store.Time(r.Since))
 	}
 	if r.Until.Before(Always.Until) {
-		c.add("started_second < " + timeLiteral(r.Until))
+		c.add("started_second < " + store.Time(r.Until))
 	}
 	return c
 }

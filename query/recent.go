@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // Lull is how long the fleet has sent no run, and how long it is ever quiet for.
@@ -42,7 +44,7 @@ func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
 	amounts := func(format string) string {
 		terms := make([]string, len(windows))
 		for i, window := range windows {
-			terms[i] = fmt.Sprintf(format, "ended_at > "+timeLiteral(now.Add(-window)))
+			terms[i] = fmt.Sprintf(format, "ended_at > "+store.Time(now.Add(-window)))
 		}
 		return "[" + strings.Join(terms, ", ") + "]"
 	}

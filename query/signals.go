@@ -3,6 +3,8 @@ package query
 import (
 	"fmt"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 const (
@@ -60,7 +62,7 @@ func (s Signal) windows(at Instants) string {
 }
 
 func endedIn(r Range) string {
-	return "started_second >= " + timeLiteral(r.Since.Add(-longestRun)) + " AND ended_at >= " + timeLiteral(r.Since) + " AND ended_at < " + timeLiteral(r.Until)
+	return "started_second >= " + store.Time(r.Since.Add(-longestRun)) + " AND ended_at >= " + store.Time(r.Since) + " AND ended_at < " + store.Time(r.Until)
 }
 
 // nodeEnvironment takes that of the run r for a node n that is not known yet.
@@ -167,7 +169,7 @@ func (s Signal) Turnouts(at Instants) Query[Turnout] {
 		"SELECT "+s.windows(at)+", "+nodes.groupKey()+", toUInt8(1) AS sent, toFloat64(0) AS due, '' AS node, 0 AS last_run, false AS overdue_now",
 		"FROM ("+endedRuns(s.span(at))+")", senders.where(),
 		"UNION ALL",
-		"SELECT "+at.between("first_run_at", "toDateTime("+timeLiteral(Always.Until)+")")+", "+nodes.groupKey()+", 0,",
+		"SELECT "+at.between("first_run_at", "toDateTime("+store.Time(Always.Until)+")")+", "+nodes.groupKey()+", 0,",
 		// Until a node's own interval is known, Puppet's default stands in.
 		fmt.Sprintf("    least(%d, at - toInt64(first_run_at)) / (ifNull(usual_interval_seconds, 1800) AS usual),", int64(s.Window.Seconds())),
 		"    certname, toInt64(last_run_at), at - toInt64(last_run_at) > usual",

@@ -51,7 +51,7 @@ func among(view string, scope conditions, terms ...string) string {
 func isOneOf(ids ...run.ID) string {
 	keys := make([]string, len(ids))
 	for i, id := range ids {
-		keys[i] = fmt.Sprintf("(%s, %s, %d)", store.Quote(id.Certname), timeLiteral(id.Second), id.Transaction)
+		keys[i] = fmt.Sprintf("(%s, %s, %d)", store.Quote(id.Certname), store.Time(id.Second), id.Transaction)
 	}
 	return runKey + " IN [" + strings.Join(keys, ", ") + "]"
 }
@@ -63,8 +63,6 @@ func listLiteral(texts []string) string {
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
-
-func timeLiteral(t time.Time) string { return store.Quote(t.UTC().Format(time.DateTime)) }
 
 // stepStart counts steps from 1970, as the fallback_rate view does.
 func stepStart(step time.Duration) string {

@@ -9,6 +9,9 @@ scrape_configs:
       - targets: ['web:8470', 'ingest:8471']
 
 alerting:
+  # Runtrail sends these itself, with their causes and nodes.
+  alert_relabel_configs:
+    - {action: drop, source_labels: [alertname], regex: Puppet(Harmful|Harmless)Fallbacks}
   alertmanagers:
     - static_configs:
         - targets: ['alertmanager:9093']

@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -28,6 +29,9 @@ func Quote(text string) string {
 	}
 	return literal.String() + "'"
 }
+
+// Time spells one as a literal in UTC, cut to the second.
+func Time(t time.Time) string { return Quote(t.UTC().Format(time.DateTime)) }
 
 var globToLike = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`, "*", "%", "?", "_")
 

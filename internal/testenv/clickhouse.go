@@ -62,7 +62,7 @@ func startEngine(nativePort string, files map[string]string) (*chdb.Engine, erro
 	return engine, err
 }
 
-// clusterXML is that of docs/scaling.md, but for its addresses. The users have the same passwords on both.
+// clusterXML is that of docs/scaling.md, but for its addresses.
 const clusterXML = `<clickhouse>
 	<remote_servers><runs>
 		<secret>%s</secret>
@@ -71,7 +71,16 @@ const clusterXML = `<clickhouse>
 	</runs></remote_servers>
 </clickhouse>`
 
-const profileXML = `<clickhouse><profiles><default><distributed_product_mode>global</distributed_product_mode></default></profiles></clickhouse>`
+// usersXML likewise has the manual's profile, and no more than its grants.
+const usersXML = `<clickhouse>
+	<profiles><default><distributed_product_mode>global</distributed_product_mode></default></profiles>
+	<users><writer><grants>
+		<query>GRANT ALL ON runtrail*.*</query>
+		<query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON Distributed</query>
+		<query>GRANT SELECT ON system.clusters</query>
+		<query>GRANT REMOTE ON *.*</query>
+	</grants></writer></users>
+</clickhouse>`
 
 func startShards() (shards [2]*chdb.Engine, err error) {
 	var ports [2]string
@@ -83,19 +92,15 @@ func startShards() (shards [2]*chdb.Engine, err error) {
 		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
 		_ = listener.Close()
 	}
-	files := map[string]string{"config.d/cluster.xml": fmt.Sprintf(clusterXML, rand.Text(), ports[0], ports[1]), "users.d/profile.xml": profileXML}
+	files := map[string]string{"config.d/cluster.xml": fmt.Sprintf(clusterXML, rand.Text(), ports[0], ports[1]), "users.d/cluster.xml": usersXML}
 	for i, port := range ports {
 		if shards[i], err = startEngine(port, files); err != nil {
 			return shards, err
 		}
-		files["users.d/same.xml"] = samePasswords(shards[0])
+		users, _ := os.ReadFile(filepath.Join(shards[0].Dir, "users.xml")) // So that both have the same passwords.
+		files["users.d/0-passwords.xml"] = string(users)
 	}
 	return shards, nil
-}
-
-func samePasswords(as *chdb.Engine) string {
-	users, _ := os.ReadFile(filepath.Join(as.Dir, "users.xml"))
-	return string(users)
 }
 
 func newName() string { return "runtrail_" + strings.ToLower(rand.Text()) }
