@@ -70,6 +70,7 @@ nfpms:
       preinstall: packaging/server/preinstall
       postinstall: packaging/server/postinstall
       preremove: packaging/server/preremove
+      postremove: packaging/server/postremove
   - id: shipper
     ids: [shipper]
     package_name: runtrail-shipper
@@ -85,6 +86,7 @@ nfpms:
     scripts:
       postinstall: packaging/shipper/postinstall
       preremove: packaging/shipper/preremove
+      postremove: packaging/shipper/postremove
 
 checksum:
   name_template: SHA256SUMS

@@ -1,6 +1,6 @@
 # Runtrail's roles on the makers' NATS and ClickHouse. docs/scaling.md describes it.
 #
-#   compose/new-env > .env
+#   compose/new-env
 #   docker compose up --detach --wait
 name: runtrail
 
@@ -11,8 +11,8 @@ x-runtrail: &runtrail
   security_opt: ['no-new-privileges:true']
 
 x-backends: &backends
-  RUNTRAIL_NATS: nats://runtrail:${NATS_PASSWORD:?run compose/new-env > .env}@nats:4222
-  RUNTRAIL_CLICKHOUSE: http://runtrail:${WRITER_PASSWORD:?run compose/new-env > .env}@clickhouse:8123/runtrail
+  RUNTRAIL_NATS: nats://runtrail:${NATS_PASSWORD:?run compose/new-env}@nats:4222
+  RUNTRAIL_CLICKHOUSE: http://runtrail:${WRITER_PASSWORD:?run compose/new-env}@clickhouse:8123/runtrail
   RUNTRAIL_RETENTION: ${RETENTION:-90d}
   OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: ${TRACES_URL:-}
 
@@ -27,8 +27,8 @@ services:
     image: nats:2.15.3-alpine
     command: [--config, /etc/nats/runtrail.conf]
     environment:
-      NATS_PASSWORD: ${NATS_PASSWORD:?run compose/new-env > .env}
-      SHIPPER_PASSWORD: ${SHIPPER_PASSWORD:?run compose/new-env > .env}
+      NATS_PASSWORD: ${NATS_PASSWORD:?run compose/new-env}
+      SHIPPER_PASSWORD: ${SHIPPER_PASSWORD:?run compose/new-env}
     volumes:
       - ./compose/nats/runtrail.conf:/etc/nats/runtrail.conf:ro
       - nats:/var/lib/nats
@@ -42,8 +42,8 @@ services:
     image: clickhouse/clickhouse-server:26.7.5.10
     # Not CLICKHOUSE_PASSWORD: without that, the image keeps its default user inside the container.
     environment:
-      WRITER_PASSWORD: ${WRITER_PASSWORD:?run compose/new-env > .env}
-      READER_PASSWORD: ${READER_PASSWORD:?run compose/new-env > .env}
+      WRITER_PASSWORD: ${WRITER_PASSWORD:?run compose/new-env}
+      READER_PASSWORD: ${READER_PASSWORD:?run compose/new-env}
     volumes:
       - ./compose/clickhouse/users.xml:/etc/clickhouse-server/users.d/runtrail.xml:ro
       - clickhouse:/var/lib/clickhouse
@@ -63,7 +63,7 @@ services:
       nats: {condition: service_healthy}
       clickhouse: {condition: service_healthy}
 
-  # Neither role has a login of its own, so their ports must stay on loopback until it has.
+  # No logins are set up, so keep the ports on loopback until you add --htpasswd or --tokens.
   ingest:
     <<: *runtrail
     command: [ingest, --listen, '0.0.0.0:8471', --hosts, ingest, --allow-unauthenticated-http]
@@ -81,7 +81,7 @@ services:
     command: [web, --listen, '0.0.0.0:8470', --hosts, web, --allow-unauthenticated-http]
     environment:
       <<: *backends
-      RUNTRAIL_CLICKHOUSE_READER: http://reader:${READER_PASSWORD:?run compose/new-env > .env}@clickhouse:8123/runtrail
+      RUNTRAIL_CLICKHOUSE_READER: http://reader:${READER_PASSWORD:?run compose/new-env}@clickhouse:8123/runtrail
       RUNTRAIL_ALERTMANAGER: ${ALERTMANAGER_URL:-}
     depends_on:
       migrate: {condition: service_completed_successfully}

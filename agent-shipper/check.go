@@ -73,7 +73,7 @@ func (f *folder) checkStep(redaction redact.Rules) checkup.Step {
 			return "", fmt.Errorf("there is no folder %s: give %s the one that Puppet Server writes to", f.path, f.format.flag)
 		case err != nil:
 			return "", withPermissionHint(err)
-		case first == "" && f.format == reportFormat:
+		case first == "" && f.format.flag == reportFormat.flag:
 			return "", checkup.Note(f.path + " has none: if that lasts, see that Puppet Server's reports setting includes store")
 		case first == "":
 			return "", checkup.Note(f.path + " has none yet")

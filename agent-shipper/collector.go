@@ -133,7 +133,7 @@ func (c *collector) noteProblem(path string, stamp stamp, err error) {
 	_, fromSystem := errors.AsType[*fs.PathError](err)
 	now := problem{stamp: stamp, lasting: !fromSystem}
 	if before, known := c.problems[path]; !known || before != now {
-		c.log.Warn("cannot read; passing over it", "path", path, "problem", c.redaction.Text(withPermissionHint(err).Error()))
+		c.log.Warn("cannot read; passing over it", "path", path, "error", c.redaction.Text(withPermissionHint(err).Error()))
 		c.troubles.noteUnreadable(path, withPermissionHint(err))
 	}
 	c.problems[path] = now

@@ -33,6 +33,18 @@ var reportFormat = &format{
 	},
 }
 
+// storedReportsFormat has ledgers of its own for a shipper that deletes, and for each place
+// that it sends to. So a report that went to a trial's server is sent again before it goes.
+func storedReportsFormat(config Config) *format {
+	stored := *reportFormat
+	if servers, _ := config.NATS.Servers(); config.DeleteSent {
+		for _, server := range servers {
+			stored.settings += "\x00" + server.Host
+		}
+	}
+	return &stored
+}
+
 func factsFormat(chosen []string) *format {
 	return &format{
 		flag: "--facts-dir", extensions: []string{".json", ".yaml"}, settings: "\x00" + strings.Join(chosen, ","),

@@ -37,3 +37,23 @@ func (s *spool) ledgerPath(place string) string {
 	sum := sha256.Sum256([]byte(place))
 	return filepath.Join(s.dir, ledgersDir, fmt.Sprintf("%x", sum[:16]))
 }
+
+func (s *spool) doubtPath() string { return filepath.Join(s.dir, ledgersDir, doubtFile) }
+
+// isInDoubt reports whether a ledger can list a file that was never sent, although the outbox is empty.
+func (s *spool) isInDoubt() bool {
+	_, err := os.Stat(s.doubtPath())
+	return err == nil || len(s.setAsideReasons()) > 0
+}
+
+// forgetLedgers has every file sent again. The doubt goes last, in case this is interrupted.
+func (s *spool) forgetLedgers() error {
+	for _, name := range s.names(ledgersDir) {
+		if name != doubtFile {
+			if err := os.Remove(filepath.Join(s.dir, ledgersDir, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return os.RemoveAll(s.doubtPath())
+}

@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const (
@@ -30,7 +31,7 @@ type sender struct {
 }
 
 func (s *sender) follow(ctx context.Context) {
-	complaints := complainer{log: s.log}
+	var complaints telemetry.Complainer
 	for wait := firstRetry; ; {
 		_, _, err := s.link.connect(ctx) // Also with nothing to send, so that a mistake shows at once.
 		if err == nil {
@@ -39,7 +40,7 @@ func (s *sender) follow(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		complaints.about("cannot send; the runs wait in the spool", err)
+		complaints.About(s.log, "cannot send; the runs wait in the spool", err)
 
 		added, again := s.spool.added, lookInterval
 		if err == nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const (
@@ -98,10 +99,14 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer spool.Close()
+	sweeper, err := newSweeper(config, sources, spool)
+	if err != nil {
+		return err
+	}
 	troubles := newTroubles(spool, link, config.Redaction)
 	s := &shipper{
 		sources: sources, collector: newCollector(config, spool, troubles), sender: &sender{spool, link, config.Log},
-		troubles: troubles, heart: newHeart(config, sources, link), sweeper: newSweeper(config, sources, spool), log: config.Log,
+		troubles: troubles, heart: newHeart(config, sources, link), sweeper: sweeper, log: config.Log,
 	}
 	if config.Once {
 		return s.once(ctx)
@@ -125,7 +130,7 @@ func newSources(config Config) (sources []source, err error) {
 	case config.DeleteSent && config.ReportsDir == "":
 		return nil, errors.New("--delete-sent goes with --reports-dir")
 	case config.ReportsDir != "":
-		sources = append(sources, &folder{path: config.ReportsDir, format: reportFormat})
+		sources = append(sources, &folder{path: config.ReportsDir, format: storedReportsFormat(config)})
 	case config.Report != "":
 		sources = append(sources, &lastReport{candidates: []string{config.Report}})
 	case config.FactsDir == "":
@@ -179,20 +184,20 @@ func (s *shipper) follow(ctx context.Context) {
 	_ = s.collector.collectFrom(flushing, s.sources) // It has complained of anything that lasts.
 	sending.Wait()
 	if err := errors.Join(s.sender.drain(flushing), s.troubles.tell(flushing)); err != nil {
-		s.log.Warn("stopping; what is not sent waits in the spool", "problem", err)
+		s.log.Warn("stopping; what is not sent waits in the spool", "error", err)
 	}
 }
 
 func (s *shipper) collect(ctx context.Context) {
-	complaints, sweeping := complainer{log: s.log}, complainer{log: s.log}
+	var collecting, sweeping telemetry.Complainer
 	for {
-		sweeping.about("the reports that are sent stay where they are", s.sweeper.sweep(ctx)) // After the rest, in which the spool has emptied.
+		sweeping.About(s.log, "the reports that are sent stay where they are", s.sweeper.sweep(ctx)) // After the rest, in which the spool has emptied.
 		began, readBefore := time.Now(), s.collector.filesRead
 		err := s.collector.collectFrom(ctx, s.sources)
 		if ctx.Err() != nil {
 			return
 		}
-		complaints.about("waiting for reports", err)
+		collecting.About(s.log, "waiting for reports", err)
 
 		rest := min(max(pollInterval, restRatio*(time.Since(began)-s.collector.takeBusy())), maxInterval)
 		if s.collector.filesRead > readBefore {
@@ -201,21 +206,5 @@ func (s *shipper) collect(ctx context.Context) {
 		if !pace.Sleep(ctx, rest) {
 			return
 		}
-	}
-}
-
-// complainer logs a lasting problem once, not at every attempt.
-type complainer struct {
-	log  *slog.Logger
-	last string
-}
-
-func (c *complainer) about(message string, err error) {
-	switch {
-	case err == nil:
-		c.last = ""
-	case err.Error() != c.last:
-		c.last = err.Error()
-		c.log.Warn(message, "problem", err)
 	}
 }

@@ -25,7 +25,9 @@ const (
 	ledgersDir   = "ledgers"
 	setAsideDir  = "set-aside"
 	troublesFile = "troubles"
-	batchSuffix  = ".jsonl.gz"
+	// doubtFile, among the ledgers, says that they list a file whose batch was set aside.
+	doubtFile   = "doubt"
+	batchSuffix = ".jsonl.gz"
 	// relaySuffix ends the name of a batch of other nodes' records, which must never pass for this one's.
 	relaySuffix  = ".relay" + batchSuffix
 	reasonSuffix = ".reason"
@@ -116,12 +118,6 @@ func (s *spool) size() (size int64) {
 	return size
 }
 
-// hasSentAll looks in the order in which a batch moves, so that it misses none.
-func (s *spool) hasSentAll() bool {
-	waiting, err := s.waiting()
-	return err == nil && len(waiting) == 0 && len(s.setAsideReasons()) == 0
-}
-
 func isRelayed(name string) bool { return strings.HasSuffix(name, relaySuffix) }
 
 // waiting names the batches, oldest first, leaving out any still being written.
@@ -141,6 +137,7 @@ func (s *spool) outbox(name string) string { return filepath.Join(s.dir, outboxD
 func (s *spool) setAside(name string, reason error) (string, error) {
 	path := filepath.Join(s.dir, setAsideDir, name)
 	_ = os.WriteFile(path+reasonSuffix, []byte(reason.Error()+"\n"), 0o600) // A full disk must not keep it in the way.
+	_ = os.WriteFile(s.doubtPath(), nil, 0o600)
 	return path, os.Rename(s.outbox(name), path)
 }
 

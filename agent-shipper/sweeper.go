@@ -21,20 +21,32 @@ type sweeper struct {
 }
 
 // newSweeper returns nil unless the shipper is to delete.
-func newSweeper(config Config, sources []source, spool *spool) *sweeper {
-	if !config.DeleteSent {
-		return nil
+func newSweeper(config Config, sources []source, spool *spool) (s *sweeper, err error) {
+	for _, source := range sources {
+		if reports, ok := source.(*folder); ok && config.DeleteSent && reports.format.flag == reportFormat.flag {
+			s = &sweeper{reports, spool}
+		}
 	}
-	return &sweeper{sources[len(sources)-1].(*folder), spool}
+	if s != nil && spool.isInDoubt() {
+		err = spool.forgetLedgers()
+	}
+	return s, err
 }
 
 // sweep must not run beside the collector, which could add to a ledger meanwhile.
 func (s *sweeper) sweep(ctx context.Context) error {
-	if s == nil || !s.spool.hasSentAll() {
+	if s == nil {
 		return nil
 	}
+	// It looks in the order in which a batch moves, so that it misses none.
+	if waiting, err := s.spool.waiting(); err != nil || len(waiting) > 0 {
+		return err
+	}
+	if s.spool.isInDoubt() {
+		return errors.New("--delete-sent waits, because a spool file was set aside: once that is mended, restart the shipper, which sends what is left again")
+	}
 	if err := s.sweepBelow(ctx, s.reports); err != nil {
-		return fmt.Errorf("--delete-sent: %w; the shipper must be allowed to write there", err)
+		return fmt.Errorf("--delete-sent: %w; the shipper must be allowed to write there, under systemd with ReadWritePaths and CAP_DAC_OVERRIDE", err)
 	}
 	return nil
 }
@@ -57,7 +69,7 @@ func (s *sweeper) sweepBelow(ctx context.Context, f *folder) (failure error) {
 func (s *sweeper) sweepIn(f *folder) error {
 	f.sweepAt = time.Time{}
 	entries, _ := os.ReadDir(f.path) // The collector complains of one that cannot be read.
-	sent := s.spool.readLedger(f.path)
+	sent := s.spool.readLedger(f.place())
 	for _, entry := range entries {
 		path := filepath.Join(f.path, entry.Name())
 		info, err := os.Stat(path)

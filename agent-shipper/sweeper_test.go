@@ -47,8 +47,7 @@ func TestOnlyAReportThatTheQueueHasIsDeleted(t *testing.T) {
 	stop()
 	expectLeft("also-cut.yaml", "cut.yaml", "new.yaml", "notes.txt", "old.yaml")
 
-	s := testenv.Start(t)
-	config.NATS.URL = s.NATSURL
+	s := startAt(t, config)
 	_, stop = follow(t, config)
 	testenv.Eventually(t, "the old report is deleted", func() bool { return !slices.Contains(left(), "old.yaml") })
 	stop()
@@ -56,4 +55,38 @@ func TestOnlyAReportThatTheQueueHasIsDeleted(t *testing.T) {
 	expectError(t, once(t, config), "2 paths could not be read")
 	expectLeft("also-cut.yaml", "cut.yaml", "new.yaml", "notes.txt")
 	s.WaitFor(t, storedNodes, "new", "old", "once")
+}
+
+func TestAReportThatTheServerMayLackIsSentAgainBeforeItIsDeleted(t *testing.T) {
+	for name, mishap := range map[string]func(*testing.T, shipper.Config) *testenv.Runtrail{
+		"it went elsewhere": func(t *testing.T, config shipper.Config) *testenv.Runtrail {
+			trial := config
+			trial.NATS.URL, trial.DeleteSent = testenv.Start(t).NATSURL, false
+			must(t, once(t, trial))
+			return startAt(t, config)
+		},
+		"it was set aside and thrown away": func(t *testing.T, config shipper.Config) *testenv.Runtrail {
+			expectError(t, once(t, config), "stay in the spool")
+			spooled, _ := filepath.Glob(filepath.Join(config.SpoolDir, "outbox", "*"))
+			must(t, os.Truncate(spooled[0], 40))
+			s := startAt(t, config)
+			expectError(t, once(t, config), "--delete-sent waits")
+			must(t, os.RemoveAll(filepath.Join(config.SpoolDir, "set-aside")))
+			return s
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			config := shipper.Config{SpoolDir: t.TempDir(), ReportsDir: t.TempDir(), DeleteSent: true}
+			config.NATS.URL = testenv.FreeAddress(t)
+			path := filepath.Join(config.ReportsDir, "report.yaml")
+			write(t, path, reportOf(t, "web01"))
+			must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+			s := mishap(t, config)
+			must(t, once(t, config))
+			if _, err := os.Stat(path); err == nil {
+				t.Error("it is still there")
+			}
+			s.WaitFor(t, storedNodes, "web01")
+		})
+	}
 }

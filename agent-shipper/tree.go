@@ -34,6 +34,9 @@ type folder struct {
 	sweepAt time.Time
 }
 
+// place names its ledger.
+func (f *folder) place() string { return f.path + f.format.settings }
+
 func (f *folder) poll(ctx context.Context, c *collector) error {
 	err := f.visit(ctx, c)
 	if unreadable, ok := errors.AsType[*unreadableFolder](err); ok {
@@ -98,7 +101,7 @@ func (f *folder) list(ctx context.Context, c *collector, modified time.Time) err
 	}
 	c.forgetProblem(f.path)
 
-	complete, err := c.collect(ctx, f.path+f.format.settings, files)
+	complete, err := c.collect(ctx, f.place(), files)
 	if err != nil {
 		return err
 	}

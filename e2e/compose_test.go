@@ -37,7 +37,11 @@ var composeAddress = regexp.MustCompile(`[\w.]+:(\d{4})\b`)
 
 func readComposition(t *testing.T) *composition {
 	c := &composition{T: t, env: map[string]string{}, addresses: map[string]string{}}
-	for line := range strings.FieldsSeq(expect(t, exec.Command(filepath.Join(samples.Root(), "compose", "new-env"), "--observe"), 0)) {
+	newEnv := exec.Command(filepath.Join(samples.Root(), "compose", "new-env"), "--observe")
+	newEnv.Dir = t.TempDir()
+	expect(t, newEnv, 0)
+	settings, _ := os.ReadFile(filepath.Join(newEnv.Dir, ".env"))
+	for line := range strings.FieldsSeq(string(settings)) {
 		name, value, _ := strings.Cut(line, "=")
 		c.env[name] = value
 	}

@@ -162,12 +162,12 @@ func (r *Receiver) finishImport(c echo.Context) error {
 
 func (r *Receiver) judge(ctx context.Context, since time.Time) (err error) {
 	judge := r.config.Judge
-	if r.config.OthersIngest { // A new one begins with all that no other has seen to.
-		if judge, err = NewJudge(ctx, judge.db); err != nil {
+	if r.config.OthersIngest {
+		if judge, err = judge.Afresh(ctx); err != nil {
 			return err
 		}
 	}
-	return judge.settle(ctx, since)
+	return judge.Finish(ctx, since)
 }
 
 func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) error {

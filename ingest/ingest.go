@@ -7,6 +7,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/runtrace"
@@ -16,7 +17,7 @@ import (
 type Config struct {
 	Queue *queue.Queue
 	DB    clickhouse.Conn
-	Judge *Judge
+	Judge *judge.Judge
 	// OthersIngest means that the judge does not hear of every insert as it is made.
 	OthersIngest bool
 	Retention    *Retention

@@ -54,12 +54,14 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 	}
 }
 
-func (i *insertion) news() news {
-	n := news{storedSince: i.began, earliest: i.began}
+func (i *insertion) earliest() time.Time {
+	earliest := i.began
 	for _, row := range i.runs {
-		n.earliest = earlier(n.earliest, row.StartedSecond)
+		if row.StartedSecond.Before(earliest) {
+			earliest = row.StartedSecond
+		}
 	}
-	return n
+	return earliest
 }
 
 func (i *insertion) send(ctx context.Context, db clickhouse.Conn) error {

@@ -28,7 +28,7 @@ type Notices struct {
 }
 
 // Notices returns this process's.
-func (c Config) Notices() Notices { return Notices{c.Judge.failing(), c.Retention.announced.Load()} }
+func (c Config) Notices() Notices { return Notices{c.Judge.Failing(), c.Retention.announced.Load()} }
 
 // RepeatNotices tells other processes of them while there are any, until ctx ends.
 func (c Config) RepeatNotices(ctx context.Context) {

@@ -20,8 +20,7 @@ import (
 
 const (
 	// insertSize bounds the memory that an insert takes, counted in bytes of JSON.
-	insertSize    = 8 << 20
-	insertTimeout = time.Minute
+	insertSize = 8 << 20
 	// lastInsertTimeout is how long a stopping worker waits for the insert in hand.
 	lastInsertTimeout = 5 * time.Second
 )
@@ -173,7 +172,7 @@ func (w *Worker) storeOrWait(ctx context.Context, load []delivery) error {
 }
 
 func (w *Worker) store(running context.Context, load []delivery, rows *insertion, isRetry bool) (err error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(running), insertTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(running), store.InsertTimeout)
 	defer cancel()
 	defer context.AfterFunc(running, func() { time.AfterFunc(lastInsertTimeout, cancel) })()
 	defer func() {
@@ -194,7 +193,7 @@ func (w *Worker) store(running context.Context, load []delivery, rows *insertion
 	}
 	w.config.Counters.stored.Add(ctx, int64(len(rows.runs)))
 	if len(rows.runs)+len(rows.labels) > 0 {
-		w.config.Judge.note(rows.news())
+		w.config.Judge.Note(rows.began, rows.earliest())
 	}
 	return nil
 }

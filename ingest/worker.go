@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const (
@@ -30,11 +31,9 @@ func NewWorker(config Config) *Worker { return &Worker{config} }
 // Run works until ctx ends, and then finishes the batch in hand if it can. It
 // waits out a failure of either server.
 func (w *Worker) Run(ctx context.Context) {
-	for complaint := ""; ; {
-		err := w.consume(ctx)
-		if ctx.Err() == nil && w.config.Queue.Down() == nil && err.Error() != complaint {
-			complaint = err.Error()
-			w.config.Log.Warn("cannot fetch from the queue; trying again", "error", err)
+	for complaints := (telemetry.Complainer{}); ; {
+		if err := w.consume(ctx); ctx.Err() == nil && w.config.Queue.Down() == nil {
+			complaints.About(w.config.Log, "cannot fetch from the queue; trying again", err)
 		}
 		if !pace.Sleep(ctx, retryWait) {
 			return

@@ -10,9 +10,7 @@ CREATE TABLE IF NOT EXISTS {{rows "stored_runs"}}
     certname              LowCardinality(String),
     started_second        DateTime('UTC') CODEC(Delta, ZSTD),
     transaction_hash      UInt32,
-    run_id                String ALIAS concat(
-                              formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-',
-                              leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname),
+    run_id                String ALIAS {{runID "started_second" "transaction_hash" "certname"}},
     fullness              UInt64 CODEC(ZSTD),
     received_at           DateTime('UTC') DEFAULT now() CODEC(Delta, ZSTD),
     -- By which the judge finds what is new.

@@ -78,7 +78,7 @@ WITH
         WHERE started_second >= {since:DateTime('UTC')}
     )
 SELECT
-    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
     certname, started_at, toBool(within_run) AS within_run, toBool(across_runs) AS across_runs,
     if(across_runs, day_path, run_path) AS environments
 FROM judged AS j

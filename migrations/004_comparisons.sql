@@ -164,8 +164,7 @@ WITH
         SELECT
             toString(environment) AS environment, toString(compiler) AS compiler, toString(code_commit) AS commit,
             toInt64(min(started_second)) AS at, min(toUInt64(started_second) * 4294967296 + transaction_hash) AS first_key,
-            concat(formatDateTime(min(started_second), '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(first_key % 4294967296)), 8, '0'), '-',
-                toString(argMin(certname, toUInt64(started_second) * 4294967296 + transaction_hash))) AS first_run_id,
+            {{runID "min(started_second)" "first_key % 4294967296" "toString(argMin(certname, toUInt64(started_second) * 4294967296 + transaction_hash))"}} AS first_run_id,
             lagInFrame(commit, 1, '') OVER (
                 PARTITION BY environment, compiler ORDER BY at, commit ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS previous
         FROM stored_runs AS s FINAL
@@ -221,7 +220,7 @@ WITH
         ARRAY JOIN all AS reign
     )
 SELECT
-    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
     certname, started_at, environment, compiler, code_commit,
     displacement.2 AS displaced_by, displacement.1 AS displaced_at, displacement.3 AS displacing_run_id
 FROM (
@@ -268,10 +267,10 @@ WITH
         WINDOW node AS (PARTITION BY certname ORDER BY started_at, transaction_hash ROWS UNBOUNDED PRECEDING)
     )
 SELECT
-    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
     toString(certname) AS certname, started_at, nullIf(last_fresh, toDateTime64(0, 3, 'UTC')) AS last_fresh_catalog_at,
     if(last_fresh_catalog_at IS NULL, '',
-        concat(formatDateTime(last_fresh, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(last_fresh_hash)), 8, '0'), '-', certname)) AS last_fresh_run_id
+        {{runID "last_fresh" "last_fresh_hash" "certname"}}) AS last_fresh_run_id
 FROM judged
 WHERE green_on_cache
   -- One miss is only a fallback, and a cached catalog that was asked for may be meant for a while.

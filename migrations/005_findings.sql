@@ -58,7 +58,7 @@ SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_aft
 
 CREATE OR REPLACE VIEW run_problems AS
 SELECT
-    concat(formatDateTime(started_second, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(transaction_hash)), 8, '0'), '-', certname) AS run_id,
+    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
     leftPad(lower(hex(problem)), 16, '0') AS problem_id,
     CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
@@ -104,7 +104,7 @@ WITH
     (
         SELECT
             kind, certname, problem, cause, message, impact, first_seen, last_seen, run_keys,
-            concat(formatDateTime(last_seen, '%Y%m%dT%H%i%SZ'), '-', leftPad(lower(hex(last_hash)), 8, '0'), '-', certname) AS last_run_id,
+            {{runID "last_seen" "last_hash" "certname"}} AS last_run_id,
             detail, churn_seconds, puppet_version, compiler, code_commit, toBool(latest >= cleared_before) AS active, environment, labels, retired
         FROM seen
         JOIN (SELECT certname, environment, labels, retired, cleared_before FROM nodes) AS n USING (certname)

@@ -66,10 +66,15 @@ func (l Layout) distribute(table, key string) string {
 		table, l.rows(table), store.Quote(l.Cluster), key)
 }
 
+// runID spells a run's id from the parts of its key.
+func runID(second, hash, certname string) string {
+	return fmt.Sprintf("concat(formatDateTime(%s, '%%Y%%m%%dT%%H%%i%%SZ'), '-', leftPad(lower(hex(%s)), 8, '0'), '-', %s)", second, hash, certname)
+}
+
 // render returns the files as they are for this layout.
 func (l Layout) render() (fs.FS, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{
-		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard,
+		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "runID": runID,
 	}).ParseFS(files, "*.sql")
 	if err != nil {
 		return nil, err
@@ -101,20 +106,26 @@ func readLayout(ctx context.Context, db *sql.DB) (l Layout, found bool, err erro
 
 // checkCluster sees, among the rest, that no server is passed over by a migration or by the retention.
 func (l Layout) checkCluster(ctx context.Context, db *sql.DB, listed int) error {
-	if l.Cluster == "" {
+	switch {
+	case l == Layout{} && listed > 1:
+		return errors.New("--clickhouse lists several hosts, which would each get runs of their own: give runtrail migrate --clickhouse-cluster or --clickhouse-replicated")
+	case l.Cluster == "":
 		return nil
 	}
 	var (
-		servers int
-		mode    string
+		servers, shards int
+		mode            string
 	)
-	err := db.QueryRowContext(ctx, "SELECT count(), toString(getSetting('distributed_product_mode')) FROM system.clusters WHERE cluster = ?", l.Cluster).Scan(&servers, &mode)
+	err := db.QueryRowContext(ctx, "SELECT count(), uniqExact(shard_num), toString(getSetting('distributed_product_mode')) FROM system.clusters WHERE cluster = ?", l.Cluster).
+		Scan(&servers, &shards, &mode)
 	if err != nil {
 		return fmt.Errorf("read the cluster %s: %w", l.Cluster, err)
 	}
 	switch {
 	case servers == 0:
 		return fmt.Errorf("there is no cluster %q in ClickHouse's remote_servers", l.Cluster)
+	case servers > shards && !l.Replicated:
+		return fmt.Errorf("the cluster %s has replicas, so it needs --clickhouse-replicated", l.Cluster)
 	case mode != "global": // The views hold a node's runs against the whole fleet's.
 		return errors.New("sharded tables need distributed_product_mode = global, in the profile of every user who reads them")
 	case servers != listed:

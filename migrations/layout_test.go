@@ -52,6 +52,7 @@ func TestNoServerOfAClusterIsPassedOver(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+	refused(url, "", "would each get runs of their own")
 	refused(url, "other", `there is no cluster "other"`)
 	refused(testenv.SecondShard(url), testenv.ClusterName, "has 2 servers, and --clickhouse lists 1")
 	refused(url+"?distributed_product_mode=deny", testenv.ClusterName, "distributed_product_mode = global")

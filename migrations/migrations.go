@@ -6,11 +6,13 @@
 package migrations
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -98,24 +100,39 @@ type Schema struct {
 	Layout
 }
 
-// Read changes nothing. It refuses a schema that is newer than this release.
-func Read(ctx context.Context, url string) (s Schema, err error) {
+// Read changes nothing, and returns the oldest schema among the servers that answer. It refuses one that is newer than this release.
+func Read(ctx context.Context, url string) (oldest Schema, err error) {
 	options, err := store.ParseURL(url)
 	if err != nil {
-		return s, err
+		return oldest, err
 	}
-	db := clickhouse.OpenDB(options)
+	var found []Schema
+	for _, host := range options.Addr {
+		server := *options
+		store.Only(host)(&server)
+		var s Schema
+		if s, err = read(ctx, &server, len(options.Addr)); err == nil {
+			found = append(found, s)
+		} else if !store.IsUnreachable(err) {
+			return oldest, err
+		}
+	}
+	if len(found) == 0 {
+		return oldest, err
+	}
+	return slices.MinFunc(found, func(a, b Schema) int { return cmp.Compare(a.Version, b.Version) }), nil
+}
+
+func read(ctx context.Context, server *clickhouse.Options, servers int) (s Schema, err error) {
+	db := clickhouse.OpenDB(server)
 	defer db.Close()
-	s.Version, err = currentVersion(ctx, db)
-	if store.HasCode(err, store.UnknownDatabase) {
-		return s, nil
-	} else if err != nil {
+	if s.Version, err = currentVersion(ctx, db); s.Version == 0 {
 		return s, err
 	}
 	if s.Layout, _, err = readLayout(ctx, db); err != nil {
 		return s, err
 	}
-	return s, s.checkCluster(ctx, db, len(options.Addr))
+	return s, s.checkCluster(ctx, db, servers)
 }
 
 // Check returns the layout of a database that is up to date, and refuses any other.
@@ -130,7 +147,7 @@ func Check(ctx context.Context, url string) (Layout, error) {
 func currentVersion(ctx context.Context, db *sql.DB) (version int64, err error) {
 	err = db.QueryRowContext(ctx, "SELECT max(version_id) FROM schema_versions").Scan(&version)
 	switch {
-	case store.HasCode(err, store.UnknownTable):
+	case store.HasCode(err, store.UnknownDatabase, store.UnknownTable):
 		return 0, nil
 	case err != nil:
 		return 0, fmt.Errorf("read the schema's version: %w", err)

@@ -40,7 +40,7 @@ type restoreCommand struct {
 }
 
 func (c *restoreCommand) Help() string {
-	return "Run it as the server's user, before the server starts on that store. It refuses a store that has runs."
+	return "Run it as the server's user, before the server starts on that store. It refuses a store that has runs. Without --config it reads the package's file."
 }
 
 func (c *restoreCommand) Run() error {
@@ -49,8 +49,14 @@ func (c *restoreCommand) Run() error {
 		return err
 	}
 	defer file.Close()
-	if err = server.Restore(service.UntilSignal(), configOf(server.Everything, c.dataFlags, c.clickHouseFlags, c.layoutFlags), file); err == nil {
-		fmt.Printf("Restored %s, as of %s.\n", human.Count(file.Runs, "run"), file.TakenAt.Format(time.RFC3339))
+	config := configOf(server.Everything, c.dataFlags, c.clickHouseFlags, c.layoutFlags)
+	place := config.DataDir
+	if config.ClickHouseURL != "" {
+		place = "the database of --clickhouse"
+	}
+	runs, err := server.Restore(service.UntilSignal(), config, file)
+	if err == nil {
+		fmt.Printf("Restored %s into %s, as of %s.\n", human.Count(runs, "run"), place, file.TakenAt.Format(time.RFC3339))
 	}
 	return err
 }

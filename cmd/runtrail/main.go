@@ -26,7 +26,7 @@ type commands struct {
 	Retire  retireCommand  `cmd:"" help:"Tell a running server that nodes are gone for good."`
 	Token   tokenCommand   `cmd:"" help:"Make a token for a script."`
 	Backup  backupCommand  `cmd:"" help:"Copy all that a running server has stored into a file."`
-	Restore restoreCommand `cmd:"" help:"Fill a new store, embedded or external, from a backup."`
+	Restore restoreCommand `cmd:"" packaged:"" help:"Fill a new store, embedded or external, from a backup."`
 
 	Migrate migrateCommand `cmd:"" group:"With your own NATS and ClickHouse" help:"Create the tables and streams, or bring them up to date."`
 	Ingest  ingestCommand  `cmd:"" group:"With your own NATS and ClickHouse" set:"listen=" set:"listen_help=Address of /metrics, /readyz and POST /reports. By default there is none." help:"Move runs from the queue to the store. Run any number."`

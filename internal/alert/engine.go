@@ -3,6 +3,7 @@ package alert
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -12,8 +13,8 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const reloadInterval = 2 * time.Second
@@ -42,8 +43,8 @@ type Engine struct {
 	receivers []*receiver
 	sent      metric.Int64Counter
 	// saving keeps an earlier state from being written after a later one.
-	saving     sync.Mutex
-	saveFailed bool
+	saving  sync.Mutex
+	unsaved telemetry.Complainer
 	// restored is when NATS stored the state that was last taken up.
 	restored time.Time
 
@@ -56,8 +57,8 @@ type Engine struct {
 
 // NewEngine takes up the state that the last process left.
 func NewEngine(ctx context.Context, config Config, file File) (*Engine, error) {
-	e := &Engine{config: config, file: file, states: map[string]*ruleState{}}
-	e.lease = newLease(e.openBucket, config.Alone)
+	e := &Engine{config: config, file: file, states: map[string]*ruleState{}, unsaved: telemetry.Complainer{Grave: true}}
+	e.lease = &lease{open: e.openBucket, id: rand.Text()}
 	for _, address := range config.Alertmanagers {
 		e.addReceiver(alertmanager{}, address)
 	}
@@ -79,37 +80,11 @@ func (e *Engine) Run(ctx context.Context) {
 		}
 		return
 	}
-	defer e.lease.release(ctx)
-	for e.follow(ctx) {
-		leading, stop := context.WithCancel(ctx)
-		var keeping sync.WaitGroup
-		keeping.Go(func() {
-			e.lease.keep(leading)
-			stop()
-		})
-		e.lead(leading)
-		keeping.Wait()
+	if e.config.Alone {
+		e.lead(ctx)
+	} else {
+		e.takeTurns(ctx)
 	}
-}
-
-// follow shows the state that another copy keeps, and reports whether the lease came before ctx ended.
-func (e *Engine) follow(ctx context.Context) bool {
-	for waited := false; ctx.Err() == nil; pace.Sleep(ctx, renewInterval) {
-		holds, unknown := e.lease.claim(ctx)
-		// After the claim, so that it has all that the last holder has told.
-		if unknown == nil && e.restore(ctx) == nil && holds {
-			if waited {
-				e.config.Log.Info("this copy now evaluates the rules and sends the alerts")
-			}
-			return true
-		}
-		if unknown == nil && !holds && !waited {
-			waited = true
-			e.config.Log.Info("another copy evaluates the rules and sends the alerts; this one takes over if that stops")
-		}
-		e.reload()
-	}
-	return false
 }
 
 func (e *Engine) lead(ctx context.Context) {

@@ -2,7 +2,6 @@ package alert
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync/atomic"
 	"time"
@@ -23,23 +22,18 @@ const (
 type lease struct {
 	open func(context.Context) (jetstream.KeyValue, error)
 	id   string
-	lost atomic.Bool
+	// held is whether the last claim is known to have succeeded.
+	held atomic.Bool
 	// revision is the last that it saw, and unchanged how often.
 	revision  uint64
 	unchanged int
-}
-
-func newLease(open func(context.Context) (jetstream.KeyValue, error), alone bool) *lease {
-	if alone { // It need not wait out the lease of a predecessor that was killed.
-		return &lease{open: open, id: "alone"}
-	}
-	return &lease{open: open, id: rand.Text()}
 }
 
 // claim takes or renews the lease, unless another copy has it. After an error that is not known.
 func (l *lease) claim(ctx context.Context) (holds bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
+	defer func() { l.held.Store(holds) }()
 	var entry jetstream.KeyValueEntry
 	values, err := l.open(ctx)
 	if err == nil {
@@ -53,11 +47,10 @@ func (l *lease) claim(ctx context.Context) (holds bool, err error) {
 	case string(entry.Value()) == l.id || l.hasLapsed(entry.Revision()):
 		l.revision, err = values.Update(ctx, leaseKey, []byte(l.id), entry.Revision())
 	default:
-		l.lost.Store(true)
 		return false, nil
 	}
-	if err == nil {
-		l.lost.Store(false)
+	if errors.Is(err, jetstream.ErrKeyExists) || errors.Is(err, jetstream.ErrKeyRevisionMismatch) { // Another was quicker.
+		return false, nil
 	}
 	return err == nil, err
 }
@@ -81,7 +74,7 @@ func (l *lease) keep(ctx context.Context) {
 
 // release lets another copy take over at once. If it fails, the lease lapses.
 func (l *lease) release(ctx context.Context) {
-	if l.lost.Load() || l.revision == 0 {
+	if !l.held.Load() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)

@@ -24,6 +24,8 @@ const (
 // longestBreak is how long a server may be down, and a pending alert still count the time before.
 const longestBreak = time.Hour
 
+var errNewerState = errors.New("run the newer Runtrail that wrote it")
+
 type storedState struct {
 	Version int                   `json:"version"`
 	SavedAt time.Time             `json:"saved_at"`
@@ -71,7 +73,7 @@ func (e *Engine) restore(ctx context.Context) error {
 		err = json.NewDecoder(unzipped).Decode(&stored)
 	}
 	if stored.Version > stateVersion {
-		return fmt.Errorf("the alerts' state has version %d and this Runtrail knows only %d: run the newer Runtrail that wrote it", stored.Version, stateVersion)
+		return fmt.Errorf("the alerts' state has version %d and this Runtrail knows only %d: %w", stored.Version, stateVersion, errNewerState)
 	}
 	if e.restored = entry.Created(); err != nil {
 		e.config.Log.Error("the alerts' state is damaged; going on without it", "bucket", bucket, "error", err)
@@ -100,20 +102,16 @@ func (e *Engine) takeUp(stored storedState) {
 func (e *Engine) save(ctx context.Context) {
 	e.saving.Lock()
 	defer e.saving.Unlock()
-	if e.lease.lost.Load() { // The new holder's state is the one that counts.
-		return
-	}
 	// What a receiver has just been told must be noted, even if the server is stopping.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
 	defer cancel()
-	err := e.write(ctx)
-	if err != nil && !e.saveFailed {
-		e.config.Log.Error("cannot save the alerts' state; a restart now could repeat notifications", "error", err)
-	}
-	e.saveFailed = err != nil
+	e.unsaved.About(e.config.Log, "cannot save the alerts' state; a restart now could repeat notifications", e.write(ctx))
 }
 
 func (e *Engine) write(ctx context.Context) error {
+	if !e.config.Alone && !e.lease.held.Load() { // Another's state may be the one that counts by now.
+		return errors.New("NATS has not renewed this copy's lease")
+	}
 	var value bytes.Buffer
 	zipped := gzip.NewWriter(&value)
 	e.mu.Lock()

@@ -16,6 +16,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const (
@@ -98,7 +99,8 @@ func (p Policy) Store(ctx context.Context, db clickhouse.Conn) error {
 // Follow stores the policy again whenever the file of accepted findings changes,
 // until ctx ends. A file with a mistake changes nothing.
 func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, acceptedFile string, log *slog.Logger) {
-	for complaint := ""; pace.Sleep(ctx, pollInterval); {
+	complaints := telemetry.Complainer{Grave: true}
+	for pace.Sleep(ctx, pollInterval) {
 		next := p
 		var err error
 		if next.Accepted, err = ReadAccepted(acceptedFile); err == nil && !reflect.DeepEqual(next.Accepted, p.Accepted) {
@@ -107,12 +109,8 @@ func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, acceptedFile str
 				log.Info("read the accepted findings again", "entries", len(p.Accepted))
 			}
 		}
-		switch {
-		case err == nil:
-			complaint = ""
-		case err.Error() != complaint && ctx.Err() == nil:
-			complaint = err.Error()
-			log.Error("keeping the accepted findings as they were", "error", err)
+		if ctx.Err() == nil {
+			complaints.About(log, "keeping the accepted findings as they were", err)
 		}
 	}
 }

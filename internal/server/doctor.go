@@ -129,11 +129,10 @@ func (d *doctor) clickHouse(ctx context.Context) (string, error) {
 	}
 	var found []string
 	for _, host := range options.Addr {
-		db, err := store.Open(d.config.ClickHouseURL, store.Only(host), store.AnyDatabase)
+		db, err := d.connect(d.config.ClickHouseURL, store.Only(host), store.AnyDatabase)
 		if err != nil {
 			return "", err
 		}
-		d.onClose(func() { _ = db.Close() })
 		var version string
 		if err := db.QueryRow(ctx, "SELECT version()").Scan(&version); err != nil {
 			return "", fmt.Errorf("%s: %w; check that it is up, and the user and password in --clickhouse", host, api.WithoutURL(err))
@@ -167,9 +166,8 @@ func (d *doctor) sqlReader(ctx context.Context) (string, error) {
 	if d.config.ClickHouseReaderURL == "" {
 		return "", checkup.Note("ad-hoc SQL is off, for want of --clickhouse-reader")
 	}
-	db, err := store.Open(d.config.ClickHouseReaderURL)
+	db, err := d.connect(d.config.ClickHouseReaderURL)
 	if err == nil {
-		defer db.Close()
 		_, err = query.NewReader(ctx, db)
 	}
 	switch {

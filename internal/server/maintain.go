@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/runtrail/runtrail/internal/backup"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/migrations"
@@ -24,51 +26,60 @@ func Migrate(ctx context.Context, config Config) (migrations.Layout, error) {
 	return migrations.Apply(ctx, config.ClickHouseURL, config.Layout)
 }
 
-// Restore fills a new store, embedded or external, from a backup of this or an earlier release.
-func Restore(ctx context.Context, config Config, file *backup.File) error {
+// Restore fills a new store, embedded or external, from a backup of this or an earlier release. It returns how many runs that then has.
+func Restore(ctx context.Context, config Config, file *backup.File) (runs uint64, err error) {
 	if file.SchemaVersion > migrations.Latest() {
-		return fmt.Errorf("the backup has schema version %d and this Runtrail knows only %d: restore it with the newer Runtrail that wrote it",
+		return 0, fmt.Errorf("the backup has schema version %d and this Runtrail knows only %d: restore it with the newer Runtrail that wrote it",
 			file.SchemaVersion, migrations.Latest())
 	}
 	s := &Server{config: config}
 	defer s.Close()
-	if config.ClickHouseURL == "" {
+	url, db, err := s.openStoreAlone(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := checkUnused(ctx, url, db, file.SchemaVersion); err != nil {
+		return 0, err
+	}
+	if _, err := migrations.ApplyUpTo(ctx, url, config.Layout, file.SchemaVersion); err != nil {
+		return 0, err
+	}
+	if err := file.Restore(ctx, db); err != nil {
+		return 0, fmt.Errorf("%w; that store is incomplete: remove it before you try again", err)
+	}
+	if _, err := migrations.Apply(ctx, url, config.Layout); err != nil {
+		return 0, err
+	}
+	err = db.QueryRow(ctx, "SELECT count() FROM runs").Scan(&runs)
+	return runs, err
+}
+
+func (s *Server) openStoreAlone(ctx context.Context) (url string, db clickhouse.Conn, err error) {
+	if s.config.ClickHouseURL == "" {
 		if err := s.ownData(); err != nil {
-			return err
+			return "", nil, err
 		}
 	}
-	url, _, err := s.clickHouseURLs(ctx)
-	if err != nil {
-		return err
+	if url, _, err = s.clickHouseURLs(ctx); err == nil {
+		db, err = s.connect(url, store.Patient)
 	}
-	db, err := store.Open(url, store.Patient)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if s.embeddedClickHouse != nil {
-		db = s.embeddedClickHouse.Confirmed(db)
-	}
+	return url, db, err
+}
 
+func checkUnused(ctx context.Context, url string, db clickhouse.Conn, version int64) error {
+	const instead = "restore into a new folder with --data, or a new database with --clickhouse"
 	schema, err := migrations.Read(ctx, url)
-	if err != nil {
+	if err != nil || schema.Version == 0 {
 		return err
 	}
 	var runs uint64
-	if schema.Version > 0 {
-		if err := db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&runs); err != nil {
-			return err
-		}
-	}
-	if runs > 0 || schema.Version > file.SchemaVersion {
-		return errors.New("that store is in use, and is left as it is: restore into a new folder with --data, or a new database with --clickhouse")
-	}
-	if _, err := migrations.ApplyUpTo(ctx, url, config.Layout, file.SchemaVersion); err != nil {
+	switch err := db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&runs); {
+	case err != nil:
 		return err
+	case runs > 0:
+		return errors.New("that store has runs, and is left as it is: " + instead)
+	case schema.Version > version:
+		return errors.New("that store has a newer schema than the backup: " + instead)
 	}
-	if err := file.Restore(ctx, db); err != nil {
-		return fmt.Errorf("%w; that store is incomplete: remove it before you try again", err)
-	}
-	_, err = migrations.Apply(ctx, url, config.Layout)
-	return err
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
+	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/web"
 )
 
@@ -28,7 +29,7 @@ func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
 // startIngest gives every role a judge, since an import waits for one.
 func (s *Server) startIngest(ctx context.Context) error {
 	err := s.patiently(ctx, func() (err error) {
-		s.ingest.Judge, err = ingest.NewJudge(ctx, s.judgeDB)
+		s.ingest.Judge, err = judge.New(ctx, s.judgeDB)
 		return err
 	})
 	if err != nil {

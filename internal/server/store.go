@@ -87,15 +87,24 @@ func (s *Server) openReader(ctx context.Context, url string) error {
 }
 
 func (s *Server) openPool(name, url string, adjust ...func(*clickhouse.Options)) (clickhouse.Conn, error) {
+	pool, err := s.connect(url, adjust...)
+	if err != nil {
+		return nil, err
+	}
+	return store.Observe(pool, name, s.metrics)
+}
+
+// connect returns a pool that is closed with the server.
+func (s *Server) connect(url string, adjust ...func(*clickhouse.Options)) (clickhouse.Conn, error) {
 	pool, err := store.Open(url, adjust...)
 	if err != nil {
 		return nil, err
 	}
 	s.onClose(func() { _ = pool.Close() })
 	if s.embeddedClickHouse != nil {
-		return store.Observe(s.embeddedClickHouse.Confirmed(pool), name, s.metrics)
+		return s.embeddedClickHouse.Confirmed(pool), nil
 	}
-	return store.Observe(pool, name, s.metrics)
+	return pool, nil
 }
 
 // patiently repeats a step of the start for as long as ClickHouse cannot be reached. A refusal is another matter.

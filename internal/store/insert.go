@@ -7,11 +7,16 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 )
 
-const insertInto = "INSERT INTO "
+const (
+	// InsertTimeout is how long ingest gives an insert, and so how long one can be on its way.
+	InsertTimeout = time.Minute
+	insertInto    = "INSERT INTO "
+)
 
 // ErrUnfit marks rows that no retry will store.
 var ErrUnfit = errors.New("it cannot be stored")

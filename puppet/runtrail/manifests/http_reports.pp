@@ -5,6 +5,7 @@
 #
 # @param url
 #   Such as https://puppet:PASSWORD@runtrail.example.com:8470/reports. It replaces any reporturl: Puppet has only one.
+#   Whoever can read puppet.conf can read its password, and so send reports.
 # @param puppet_conf
 #   The server's puppet.conf. By default, where its packaging has it.
 # @param restart_server

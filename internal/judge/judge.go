@@ -1,4 +1,5 @@
-package ingest
+// Package judge keeps what takes many runs to see in tables, because working it out takes far too long for a page.
+package judge
 
 import (
 	"context"
@@ -21,9 +22,8 @@ const markInterval = time.Minute
 // noteLag allows for a run that can be read a moment before it is noted. A test lowers it.
 var noteLag = 10 * time.Second
 
-// Judge keeps what takes many runs to see in tables, because working it out takes
-// far too long for a page. It works out anew, from the runs, all that new runs can
-// have changed, so repeats do no harm and any number of judges can share a store.
+// Judge works out anew, from the runs, all that new runs can have changed. So
+// repeats do no harm, and any number of judges can share a store.
 type Judge struct {
 	db clickhouse.Conn
 	// latest is for a store on which a pass of findings takes long. It judges the new runs alone, between those passes.
@@ -32,9 +32,9 @@ type Judge struct {
 	lookedUntil             time.Time
 }
 
-// NewJudge returns a judge that works while [Judge.Run] does. It begins with what the
+// New returns a judge that works while [Judge.Run] does. It begins with what the
 // last one left, which may have ended between an insert and its pass.
-func NewJudge(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
+func New(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
 	j := &Judge{db: db}
 	comparing := new(sync.Mutex)
 	j.findings = &chore{
@@ -59,7 +59,7 @@ func NewJudge(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
 // look notes all that has been stored since it last looked, by any process.
 func (j *Judge) look(ctx context.Context) error {
 	var (
-		until = time.Now().Add(-insertTimeout) // An insert that is on its way cannot be seen yet.
+		until = time.Now().Add(-store.InsertTimeout) // An insert that is on its way cannot be seen yet.
 		found = news{storedSince: j.lookedUntil}
 		rows  uint64
 	)
@@ -97,10 +97,16 @@ func (j *Judge) mark(ctx context.Context) error {
 	return errors.Join(j.exec(ctx, "INSERT INTO stored_passes SELECT "+store.Time(until)), j.look(ctx))
 }
 
-// failing reports whether a table is falling behind, because its last pass failed.
-func (j *Judge) failing() bool {
+// Failing reports whether a table is falling behind, because its last pass failed.
+func (j *Judge) Failing() bool {
 	return j.findings.failing.Load() || j.latest.failing.Load() || j.nodes.failing.Load()
 }
+
+// Note tells it of an insert that began at that time, and of the earliest start among its runs.
+func (j *Judge) Note(began, earliest time.Time) { j.note(news{began, earliest}) }
+
+// Afresh returns a judge that begins with all that none has seen to, whichever process stored it.
+func (j *Judge) Afresh(ctx context.Context) (*Judge, error) { return New(ctx, j.db) }
 
 func (j *Judge) note(n news) {
 	j.nodes.note(n)
@@ -110,8 +116,8 @@ func (j *Judge) note(n news) {
 	}
 }
 
-// settle returns once all that the runs from start on can change is stored.
-func (j *Judge) settle(ctx context.Context, start time.Time) error {
+// Finish returns once all that the runs from start on can change is stored.
+func (j *Judge) Finish(ctx context.Context, start time.Time) error {
 	n := news{time.Now().Add(-noteLag), start}
 	j.findings.note(n)
 	j.nodes.note(n)

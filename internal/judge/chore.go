@@ -1,4 +1,4 @@
-package ingest
+package judge
 
 import (
 	"context"
@@ -66,7 +66,7 @@ func (c *chore) follow(ctx context.Context, log *slog.Logger) {
 		}
 		rest := min(max(time.Until(rested), -c.credit)+time.Duration(c.restRatio)*took, c.maxRest)
 		if err != nil {
-			rest = min(max(rest, retryWait), time.Minute)
+			rest = min(max(rest, time.Second), time.Minute)
 		}
 		rested = time.Now().Add(rest)
 	}

@@ -1,4 +1,4 @@
-package ingest_test
+package judge_test
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
@@ -18,6 +18,8 @@ const (
 	day    = 24 * time.Hour
 	always = "(since = '2000-01-01 00:00:00', until = '2100-01-01 00:00:00')"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // rollUps read all that the judge keeps.
 var rollUps = []string{
@@ -69,7 +71,7 @@ func TestTheJudgeComesToTheSameByAnyDelivery(t *testing.T) {
 		`cached 480 0 ["fallback","stale_catalog"]`, "failing 480 192 []", "well 480 0 []")
 	atOnce.Stop()
 
-	ingest.JudgeInSmallSteps(t)
+	judge.InSmallSteps(t)
 	s := testenv.Start(t)
 	between := func(first, last time.Duration) []*run.Run {
 		return slices.DeleteFunc(slices.Clone(runs), func(r *run.Run) bool {

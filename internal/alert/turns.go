@@ -1,0 +1,66 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/telemetry"
+)
+
+// takeTurns leads while this copy has the lease and follows while another has, until ctx ends.
+func (e *Engine) takeTurns(ctx context.Context) {
+	defer e.lease.release(ctx)
+	for e.follow(ctx) {
+		leading, stop := context.WithCancel(ctx)
+		var keeping sync.WaitGroup
+		keeping.Go(func() {
+			e.lease.keep(leading)
+			stop()
+		})
+		e.lead(leading)
+		keeping.Wait()
+	}
+}
+
+// follow shows the state that another copy keeps, and reports whether its turn came before ctx ended.
+func (e *Engine) follow(ctx context.Context) bool {
+	var (
+		complaints telemetry.Complainer
+		sawAnother bool
+	)
+	for failures := 0; ctx.Err() == nil; pace.Sleep(ctx, renewInterval) {
+		holds, err := e.tryTurn(ctx)
+		switch {
+		case holds && sawAnother:
+			e.config.Log.Info("this copy now evaluates the rules and sends the alerts")
+			return true
+		case holds:
+			return true
+		case err == nil && !sawAnother:
+			sawAnother = true
+			e.config.Log.Info("another copy evaluates the rules and sends the alerts; this one takes over if that stops")
+		case err != nil && !sawAnother && !errors.Is(err, errNewerState):
+			if failures++; failures > lapse { // NATS gives nobody the lease, and somebody must say so.
+				return true
+			}
+		}
+		if ctx.Err() == nil {
+			complaints.About(e.config.Log, "cannot tell which copy sends the alerts", err)
+		}
+		e.reload()
+	}
+	return false
+}
+
+// tryTurn claims no lease for a state that it cannot read. It reads again after, for what the last holder has told.
+func (e *Engine) tryTurn(ctx context.Context) (holds bool, err error) {
+	if err := e.restore(ctx); err != nil {
+		return false, err
+	}
+	if holds, err = e.lease.claim(ctx); holds {
+		err = e.restore(ctx)
+	}
+	return holds && err == nil, err
+}
