@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
@@ -32,7 +32,7 @@ type sender struct {
 
 func (s *sender) follow(ctx context.Context) {
 	var complaints telemetry.Complainer
-	for wait := firstRetry; ; {
+	for retries := pace.Retries(firstRetry, lastRetry); ; {
 		_, _, err := s.link.connect(ctx) // Also with nothing to send, so that a mistake shows at once.
 		if err == nil {
 			err = s.drain(ctx)
@@ -44,9 +44,9 @@ func (s *sender) follow(ctx context.Context) {
 
 		added, again := s.spool.added, lookInterval
 		if err == nil {
-			wait = firstRetry
+			retries.Reset()
 		} else {
-			added, again, wait = nil, wait/2+rand.N(wait/2), min(2*wait, lastRetry)
+			added, again = nil, retries.NextBackOff()
 		}
 		select {
 		case <-ctx.Done():

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
@@ -27,15 +28,17 @@ type Notices struct {
 	Deletion *Deletion `json:"deletion"`
 }
 
-// Notices returns this process's.
-func (c Config) Notices() Notices { return Notices{c.Judge.Failing(), c.Retention.announced.Load()} }
+// OwnNotices returns those of this process.
+func OwnNotices(j *judge.Judge, r *Retention) func() Notices {
+	return func() Notices { return Notices{j.Failing(), r.announced.Load()} }
+}
 
 // RepeatNotices tells other processes of them while there are any, until ctx ends.
-func (c Config) RepeatNotices(ctx context.Context) {
+func RepeatNotices(ctx context.Context, q *queue.Queue, own func() Notices) {
 	for pace.Sleep(ctx, noticesInterval) {
-		if notices := c.Notices(); notices != (Notices{}) {
-			message, _ := json.Marshal(notices)                 // It cannot fail.
-			_ = c.Queue.Conn().Publish(noticesSubject, message) // The next one makes up for it.
+		if notices := own(); notices != (Notices{}) {
+			message, _ := json.Marshal(notices)           // It cannot fail.
+			_ = q.Conn().Publish(noticesSubject, message) // The next one makes up for it.
 		}
 	}
 }

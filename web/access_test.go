@@ -67,7 +67,8 @@ func checkRights(t *testing.T, site string, holders map[string]string) {
 			takes = "report"
 		case strings.HasPrefix(route.Path, "/api/v1/import"):
 			takes = "import"
-		case route.Method == http.MethodGet && !strings.Contains(route.Path, "set-aside"), route.Path == "/api/v1/sql", route.Path == "/api/v1/rules/test":
+		case strings.Contains(route.Path, "set-aside"), route.Path == "/api/v1/backup":
+		case route.Method == http.MethodGet, route.Path == "/api/v1/sql", route.Path == "/api/v1/rules/test":
 			takes = "read"
 		}
 		for header, may := range holders {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/remote"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -56,7 +57,7 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 		p.QueueError = err.Error()
 	}
 	if err := r.Wait(); err != nil {
-		p.StoreError = api.WithoutURL(err).Error()
+		p.StoreError = remote.WithoutURL(err).Error()
 	}
 	return p, nil
 }

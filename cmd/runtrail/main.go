@@ -29,7 +29,7 @@ type commands struct {
 	Restore restoreCommand `cmd:"" packaged:"" help:"Fill a new store, embedded or external, from a backup."`
 
 	Migrate migrateCommand `cmd:"" group:"With your own NATS and ClickHouse" help:"Create the tables and streams, or bring them up to date."`
-	Ingest  ingestCommand  `cmd:"" group:"With your own NATS and ClickHouse" set:"listen=" set:"listen_help=Address of /metrics, /readyz and POST /reports. By default there is none." help:"Move runs from the queue to the store. Run any number."`
+	Ingest  ingestCommand  `cmd:"" group:"With your own NATS and ClickHouse" set:"listen=" set:"listen_help=Address of /metrics, /readyz and POST /reports. By default there is none." help:"Move runs from the queue to the store. Run any number."` //nolint:staticcheck // kong takes a set for each variable.
 	Web     webCommand     `cmd:"" group:"With your own NATS and ClickHouse" help:"Show the dashboard and send the alerts. Run any number."`
 }
 

@@ -17,8 +17,9 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/remote"
 )
 
 const (
@@ -67,7 +68,7 @@ type delivery struct {
 
 // addReceiver passes over an empty address. [Settings.Read] has refused any other that is not a URL.
 func (e *Engine) addReceiver(p protocol, address string) {
-	if parsed, ok := api.ParseURL(address); ok {
+	if parsed, ok := remote.ParseURL(address); ok {
 		id := digest(p.name() + parsed.Host + parsed.Path)
 		e.receivers = append(e.receivers, &receiver{protocol: p, address: parsed, id: id, changes: make(chan struct{}, 1)})
 	}
@@ -76,7 +77,7 @@ func (e *Engine) addReceiver(p protocol, address string) {
 // notify keeps one receiver told until ctx ends. A slow one holds up no other.
 func (e *Engine) notify(ctx context.Context, r *receiver) {
 	var retry <-chan time.Time
-	for wait := firstRetry; ; {
+	for retries := pace.Retries(firstRetry, lastRetry); ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -86,9 +87,10 @@ func (e *Engine) notify(ctx context.Context, r *receiver) {
 		err := e.tell(ctx, r)
 		e.noteResult(r, err)
 		if err == nil {
-			retry, wait = nil, firstRetry
+			retry = nil
+			retries.Reset()
 		} else {
-			retry, wait = time.After(wait), min(2*wait, lastRetry)
+			retry = time.After(retries.NextBackOff())
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/remote"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -40,7 +40,7 @@ func (e *Engine) ownRule(r *Rule) *Rule {
 func stalled(cause, summary string, err error) []reading {
 	of := reading{labels: ingestStalled.labelsFor(nil), value: 1, cause: cause, summary: summary}
 	if err != nil {
-		of.message = api.WithoutURL(err).Error()
+		of.message = remote.WithoutURL(err).Error()
 	}
 	return []reading{of}
 }

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/remote"
 )
 
 // Client talks to "runtrail serve".
@@ -32,14 +32,14 @@ type Login struct {
 
 // NewClient does not connect yet.
 func NewClient(login Login) (*Client, error) {
-	server, ok := ParseURL(login.Server)
+	server, ok := remote.ParseURL(login.Server)
 	if !ok {
 		return nil, errors.New("--server must be a URL such as http://127.0.0.1:8470")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = login.TLS
 	if login.CAFile != "" {
-		roots, err := ReadCA(login.CAFile)
+		roots, err := remote.ReadCA(login.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("--server-ca: %w", err)
 		}
@@ -51,30 +51,6 @@ func NewClient(login Login) (*Client, error) {
 // NewLocalClient is for a server in this process.
 func NewLocalClient(transport http.RoundTripper) *Client {
 	return &Client{server: &url.URL{Scheme: "http", Host: "localhost", Path: "/"}, http: &http.Client{Transport: transport}}
-}
-
-// ReadCA returns the certificates in a PEM file.
-func ReadCA(path string) (*x509.CertPool, error) {
-	content, err := os.ReadFile(path)
-	roots := x509.NewCertPool()
-	if err == nil && !roots.AppendCertsFromPEM(content) {
-		err = fmt.Errorf("%s holds no PEM certificate", path)
-	}
-	return roots, err
-}
-
-// WithoutURL returns the cause of a failed request, without its address.
-func WithoutURL(err error) error {
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		return request.Err
-	}
-	return err
-}
-
-// ParseURL reports whether the address is an http or https URL with a host.
-func ParseURL(address string) (*url.URL, bool) {
-	parsed, err := url.Parse(address)
-	return parsed, err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
 }
 
 // SQL runs a read-only query.

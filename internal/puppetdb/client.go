@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/remote"
 )
 
 const (
@@ -37,7 +37,7 @@ type Client struct {
 
 // NewClient reads the certificates, and does not connect yet.
 func NewClient(config Config) (*Client, error) {
-	base, ok := api.ParseURL(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
+	base, ok := remote.ParseURL(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
 	if !ok {
 		return nil, errors.New("--puppetdb must be a URL such as http://localhost:8080 or https://puppetdb.example.com:8081")
 	}
@@ -60,7 +60,7 @@ func tlsConfig(config Config) (*tls.Config, error) {
 		settings.Certificates = []tls.Certificate{certificate}
 	}
 	if config.CAFile != "" {
-		roots, err := api.ReadCA(config.CAFile)
+		roots, err := remote.ReadCA(config.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("--puppetdb-ca: %w", err)
 		}

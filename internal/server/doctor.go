@@ -18,6 +18,7 @@ import (
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/remote"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/migrations"
 	"github.com/runtrail/runtrail/query"
@@ -110,16 +111,16 @@ func (d *doctor) dataFolder(context.Context) (string, error) {
 }
 
 func (d *doctor) nats(context.Context) (_ string, err error) {
-	if d.ingest.Queue, err = queue.Connect(d.config.NATS, "runtrail doctor", d.config.Log); err != nil {
+	if d.queue, err = queue.Connect(d.config.NATS, "runtrail doctor", d.config.Log); err != nil {
 		return "", err
 	}
-	d.onClose(d.ingest.Queue.Close)
-	conn := d.ingest.Queue.Conn()
+	d.onClose(d.queue.Close)
+	conn := d.queue.Conn()
 	return fmt.Sprintf("version %s at %s, for runs of up to %s", conn.ConnectedServerVersion(), conn.ConnectedAddr(), humanize.IBytes(uint64(conn.MaxPayload()))), nil
 }
 
 func (d *doctor) stream(ctx context.Context) (string, error) {
-	return ingest.DescribeStreams(ctx, d.ingest.Queue)
+	return ingest.DescribeStreams(ctx, d.queue)
 }
 
 func (d *doctor) clickHouse(ctx context.Context) (string, error) {
@@ -135,7 +136,7 @@ func (d *doctor) clickHouse(ctx context.Context) (string, error) {
 		}
 		var version string
 		if err := db.QueryRow(ctx, "SELECT version()").Scan(&version); err != nil {
-			return "", fmt.Errorf("%s: %w; check that it is up, and the user and password in --clickhouse", host, api.WithoutURL(err))
+			return "", fmt.Errorf("%s: %w; check that it is up, and the user and password in --clickhouse", host, remote.WithoutURL(err))
 		}
 		d.hosts, found = append(d.hosts, clickHouseHost{host, db}), append(found, "version "+version+" at "+host)
 	}
@@ -174,7 +175,7 @@ func (d *doctor) sqlReader(ctx context.Context) (string, error) {
 	case errors.Is(err, query.ErrUnconfined):
 		return "", checkup.Note(err.Error())
 	case err != nil:
-		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", api.WithoutURL(err))
+		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", remote.WithoutURL(err))
 	}
 	return "the reader may only read", nil
 }

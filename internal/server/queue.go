@@ -18,16 +18,16 @@ func (s *Server) openQueue(ctx context.Context) error {
 		return err
 	}
 	if s.config.NATS.URL == "" {
-		s.ingest.Queue, err = s.startNATS(ctx, gate, certname)
+		s.queue, err = s.startNATS(ctx, gate, certname)
 	} else {
-		s.ingest.Queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log)
+		s.queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log)
 	}
 	if err != nil {
 		return err
 	}
-	s.onClose(s.ingest.Queue.Close)
-	s.ingest.Queue.Replicas = s.config.NATSReplicas
-	return ingest.CreateStreams(ctx, s.ingest.Queue)
+	s.onClose(s.queue.Close)
+	s.queue.Replicas = s.config.NATSReplicas
+	return ingest.CreateStreams(ctx, s.queue)
 }
 
 func (s *Server) startNATS(ctx context.Context, gate *natsd.Gate, certname string) (*queue.Queue, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/metrics"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/runtrace"
@@ -27,19 +28,25 @@ type Server struct {
 	// NATSURL is where shippers connect, and is empty if NATS is external.
 	NATSURL string
 
-	config  Config
-	metrics *metrics.Metrics
-	ingest  ingest.Config
+	config    Config
+	metrics   *metrics.Metrics
+	counters  ingest.Counters
+	runTraces *runtrace.Exporter
+
+	queue *queue.Queue
 	// embeddedClickHouse is nil if ClickHouse is external.
 	embeddedClickHouse *chdb.Engine
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
-	pagesDB, watchDB clickhouse.Conn
+	ingestDB, pagesDB, watchDB clickhouse.Conn
 	// judgeDB is for the statements that can take long.
 	judgeDB clickhouse.Conn
-	notices func() ingest.Notices
 	// reader runs ad-hoc SQL. Where it is nil, sqlOff says why.
 	reader *query.Reader
 	sqlOff string
+
+	judge     *judge.Judge
+	retention *ingest.Retention
+	notices   func() ingest.Notices
 
 	front web.Front
 	// secure is nil for plain HTTP, and secureName is one that its certificate has.
@@ -57,10 +64,7 @@ type Server struct {
 // Start returns once the server answers. ctx bounds the start only.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{config: config, startEnded: make(chan struct{}), failed: make(chan error, 1)}
-	s.ingest = ingest.Config{
-		Retention: &ingest.Retention{Keep: config.Retention, Notice: config.RetentionNotice}, Redaction: config.Redaction,
-		OthersIngest: config.Role != Everything, Log: config.Log,
-	}
+	s.retention = &ingest.Retention{Keep: config.Retention, Notice: config.RetentionNotice}
 	err := s.start(ctx)
 	close(s.startEnded)
 	if err != nil {
@@ -89,11 +93,11 @@ func (s *Server) start(ctx context.Context) error {
 	if err := s.openQueue(ctx); err != nil {
 		return err
 	}
-	packer := queue.NewPacker(s.ingest.Queue)
+	packer := queue.NewPacker(s.queue)
 	s.run(ctx, packer.Run)
 	if listener != nil {
 		starting := s.front.Starting(s.whyStarting)
-		ingest.NewReceiver(s.ingest, packer).RegisterReports(starting)
+		ingest.NewReceiver(s.ingestConfig(), packer).RegisterReports(starting)
 		defer s.onClose(s.serveHTTP(listener, starting)) // So that it is the first to stop.
 	}
 
@@ -107,7 +111,7 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ingest.NewReceiver(s.ingest, packer).Register(routes)
+	ingest.NewReceiver(s.ingestConfig(), packer).Register(routes)
 	s.routes.Store(routes)
 	return nil
 }
@@ -118,12 +122,12 @@ func (s *Server) startTelemetry(ctx context.Context) (err error) {
 	}
 	s.onClose(s.metrics.Close)
 	if s.config.TraceRuns {
-		if s.ingest.RunTraces, err = runtrace.New(ctx, s.config.Log); err != nil {
+		if s.runTraces, err = runtrace.New(ctx, s.config.Log); err != nil {
 			return err
 		}
-		s.onClose(s.ingest.RunTraces.Close)
+		s.onClose(s.runTraces.Close)
 	}
-	s.ingest.Counters, err = ingest.NewCounters(ctx, s.metrics)
+	s.counters, err = ingest.NewCounters(ctx, s.metrics)
 	return err
 }
 

@@ -26,25 +26,34 @@ func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
 	})
 }
 
+// ingestConfig has no store and no judge until the start has got to them.
+func (s *Server) ingestConfig() ingest.Config {
+	return ingest.Config{
+		Queue: s.queue, DB: s.ingestDB, Judge: s.judge, OthersIngest: s.config.Role != Everything, Retention: s.retention,
+		Redaction: s.config.Redaction, Counters: s.counters, RunTraces: s.runTraces, Log: s.config.Log,
+	}
+}
+
 // startIngest gives every role a judge, since an import waits for one.
 func (s *Server) startIngest(ctx context.Context) error {
 	err := s.patiently(ctx, func() (err error) {
-		s.ingest.Judge, err = judge.New(ctx, s.judgeDB)
+		s.judge, err = judge.New(ctx, s.judgeDB)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	log := s.config.Log
-	switch s.notices = s.ingest.Notices; {
+	switch s.notices = ingest.OwnNotices(s.judge, s.retention); {
 	case s.config.Role == Web:
-		s.notices, err = ingest.HearNotices(s.ingest.Queue)
+		s.notices, err = ingest.HearNotices(s.queue)
 	case s.config.NoIngest:
 		log.Warn("new runs wait in the queue, because of --no-ingest")
 	default:
-		s.run(ctx, ingest.NewWorker(s.ingest).Run, s.ingest.RepeatNotices,
-			func(ctx context.Context) { s.ingest.Judge.Run(ctx, log) },
-			func(ctx context.Context) { s.ingest.Retention.Enforce(ctx, s.ingest.DB, log) })
+		s.run(ctx, ingest.NewWorker(s.ingestConfig()).Run,
+			func(ctx context.Context) { ingest.RepeatNotices(ctx, s.queue, s.notices) },
+			func(ctx context.Context) { s.judge.Run(ctx, log) },
+			func(ctx context.Context) { s.retention.Enforce(ctx, s.ingestDB, log) })
 	}
 	return err
 }
@@ -52,7 +61,7 @@ func (s *Server) startIngest(ctx context.Context) error {
 func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, error) {
 	config := web.Config{
 		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Metrics: s.metrics.Page, StoreDown: s.storeDown,
-		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.ingest.Queue}, Notices: s.notices, Simulated: s.config.Simulated,
+		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.queue}, Notices: s.notices, Simulated: s.config.Simulated,
 	}
 	err := s.metrics.ObserveQueue(s.backlog)
 	if s.config.Role == Ingest || err != nil {
@@ -68,7 +77,7 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 }
 
 func (s *Server) startPolicy(ctx context.Context) error {
-	policy, db := s.config.Policy, s.ingest.DB
+	policy, db := s.config.Policy, s.ingestDB
 	err := s.patiently(ctx, func() error { return policy.Store(ctx, db) })
 	if err == nil && s.config.AcceptedFile != "" {
 		s.run(ctx, func(ctx context.Context) { policy.Follow(ctx, db, s.config.AcceptedFile, s.config.Log) })
@@ -81,7 +90,7 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 	settings.ExternalURL = cmp.Or(settings.ExternalURL, s.URL)
 	engine, err := alert.NewEngine(ctx, alert.Config{
 		Settings: settings, Sources: alert.Sources{DB: s.watchDB, SQLReader: s.reader.Apart(), SQLOff: s.sqlOff},
-		Queue: s.ingest.Queue, Alone: s.config.NATS.URL == "", Backlog: s.backlog, Notices: s.notices,
+		Queue: s.queue, Alone: s.config.NATS.URL == "", Backlog: s.backlog, Notices: s.notices,
 		Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
 	}, rules)
 	if err == nil {
@@ -91,5 +100,5 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 }
 
 func (s *Server) backlog(ctx context.Context) (ingest.Backlog, error) {
-	return ingest.ReadBacklog(ctx, s.ingest.Queue)
+	return ingest.ReadBacklog(ctx, s.queue)
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/remote"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/migrations"
 	"github.com/runtrail/runtrail/query"
@@ -36,7 +36,7 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.ingest.Retention.Sharded = layout.Cluster != ""
+	s.retention.Sharded = layout.Cluster != ""
 	if err := s.openPools(writerURL); err != nil {
 		return err
 	}
@@ -59,11 +59,11 @@ func (s *Server) openPools(url string) error {
 		}
 		return pool
 	}
-	if s.ingest.DB, s.judgeDB, s.pagesDB, s.watchDB = open("ingest"), open("judge", store.Patient), open("pages"), open("watch"); err != nil {
+	if s.ingestDB, s.judgeDB, s.pagesDB, s.watchDB = open("ingest"), open("judge", store.Patient), open("pages"), open("watch"); err != nil {
 		return err
 	}
 	for _, host := range options.Addr {
-		s.ingest.Retention.Servers = append(s.ingest.Retention.Servers, open("ingest", store.Only(host)))
+		s.retention.Servers = append(s.retention.Servers, open("ingest", store.Only(host)))
 	}
 	return err
 }
@@ -115,7 +115,7 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 		if ctx.Err() != nil || !store.IsUnreachable(err) {
 			return err
 		}
-		if cause := api.WithoutURL(err); s.storeAwaited.Swap(&cause) == nil {
+		if cause := remote.WithoutURL(err); s.storeAwaited.Swap(&cause) == nil {
 			s.config.Log.Error("waiting for ClickHouse; runs are taken meanwhile, and wait in the queue", "error", cause)
 		}
 		pace.Sleep(ctx, time.Second)
@@ -125,7 +125,7 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 func (s *Server) storeDown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	return api.WithoutURL(s.ingest.DB.Ping(ctx))
+	return remote.WithoutURL(s.ingestDB.Ping(ctx))
 }
 
 // clickHouseURLs starts the embedded engine unless there is an external one. The
