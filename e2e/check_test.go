@@ -26,6 +26,7 @@ func TestCheckKeepsAReportFromSteeringTheTerminal(t *testing.T) {
 
 // One program should be able to read both.
 func TestCheckJSONAgreesWithTheRunsView(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir())
 	expect(t, command("runtrail", "import", "--server", s.URL, "reports/server-down.yaml"), 0)
 	parse := func(output string) (fields map[string]json.RawMessage) {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
+	t.Parallel()
 	data := t.TempDir()
 	demo := start(t, "runtrail", "demo", "--nodes=100", "--days=2", "--listen=127.0.0.1:0", "--data", data)
 	s := testenv.Connect(t, demo.printed(t, "Dashboard"))

@@ -11,6 +11,7 @@ func importing(s served, args ...string) []string {
 }
 
 func TestEveryTraceOfARunIsThatOneRun(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir())
 	expect(t, command(importing(s, "--certname=compiler01.example.test", "--time=2026-12-25T17:23:55Z", "--labels=kernel", "forms", "reports/fact-removed.yaml")...), 0,
 		"1 stored, 8 already known, 0 too old, 0 unreadable; labels for 1 node", "syslog-traditional: its times lack the year or the zone")
@@ -19,12 +20,14 @@ func TestEveryTraceOfARunIsThatOneRun(t *testing.T) {
 }
 
 func TestTwoLogsOfARunAreOneRun(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir())
 	expect(t, command(importing(s, "forms/syslog", "forms/logdest.log", "forms/logdest.json")...), 0, "1 stored, 2 already known")
 	s.Expect(t, "SELECT input, fallbacks, plugins_removed, resources_total, puppet_version FROM runs", `log ["node_definition"] 3 null `)
 }
 
 func TestImportAsksForWhatALogLacks(t *testing.T) {
+	t.Parallel()
 	s := serve(t, t.TempDir())
 	paste := testenv.WriteFile(t, "paste.txt", "Notice: Applied catalog in 1.00 seconds\nNotice: Applied catalog in 2.00 seconds\n")
 	expect(t, command(importing(s, paste)...), 2, "give them with --certname and --time")

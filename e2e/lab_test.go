@@ -32,6 +32,7 @@ const (
 )
 
 func TestRealPuppetByEveryRoute(t *testing.T) {
+	t.Parallel()
 	switch lab := os.Getenv(labVariable); {
 	case os.Getenv("LAB_INSIDE") != "":
 		insideLab(t)

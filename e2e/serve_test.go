@@ -12,6 +12,7 @@ import (
 )
 
 func TestImportQueryAndRestart(t *testing.T) {
+	t.Parallel()
 	data := t.TempDir()
 	s := serve(t, data)
 	cut := testenv.WriteFile(t, "cut.yaml", string(samples.Text(t, "reports/changed.yaml")[:2000]))
