@@ -17,7 +17,9 @@ import (
 
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -26,7 +28,10 @@ const always = "since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00'"
 // Three NATS servers, two shards, and two copies each of ingest and web. One of each is killed, but for the shards.
 func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 	t.Parallel()
-	alone := testenv.Start(t)
+	accepted := testenv.WriteFile(t, "accepted.yaml", "accepted: [{match: {kind: fallback, cause: forbidden}, reason: known, expires: 2099-01-01}]")
+	alone := testenv.Start(t, func(c *server.Config) {
+		c.AcceptedFile, c.Policy.ShortLived = accepted, []policy.Match{{"certname": "web*"}}
+	})
 	records := recordFleet(t, alone)
 
 	nats, natsServers := startNATSCluster(t)
@@ -46,6 +51,7 @@ func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 	}))
 	t.Cleanup(hook.Close)
 	web := role("web", "--listen=127.0.0.1:0", "--clickhouse-reader", reader, "--webhook", hook.URL, "--rules-interval=5s",
+		"--accepted", accepted, "--short-lived=web*",
 		"--rules", testenv.WriteFile(t, "rules.yaml", "rules: [{name: Always, above: 0, sql: SELECT 1 AS value}]"))
 	leader := start(t, web...)
 	testenv.Eventually(t, "the alert is sent", func() bool { return notified.Load() > 0 })
@@ -72,6 +78,7 @@ func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectTheSame(t, alone, cluster)
+	cluster.Expect(t, "SELECT countIf(short_lived) > 0, countIf(notEmpty(accepted)) > 0 FROM node_health", "1 1")
 	for _, shard := range []string{writer, testenv.SecondShard(writer)} {
 		testenv.Exec(t, shard, "SELECT throwIf(uniqExact(certname) < 5 OR uniqExact(cityHash64(certname) % 2) > 1) FROM stored_runs_shard")
 	}
@@ -97,7 +104,7 @@ func expectTheSame(t *testing.T, want, got *testenv.Runtrail) {
 		"SELECT count(), sum(cityHash64(formatRow('TSV', *))) FROM run_events",
 		"SELECT kind, count(), sum(cityHash64(run_id, subject, problem_id, detail, other_run_id)) FROM run_problems GROUP BY kind ORDER BY kind",
 		"SELECT kind, certname, runs, state FROM findings(" + always + ") ORDER BY kind, certname",
-		"SELECT certname, health, environment, runs, last_run_id, labels FROM node_health ORDER BY certname",
+		"SELECT certname, health, environment, runs, last_run_id, labels, short_lived, accepted FROM node_health ORDER BY certname",
 	} {
 		got.Expect(t, query, want.Rows(t, query)...)
 	}

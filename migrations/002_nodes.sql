@@ -137,7 +137,7 @@ ORDER BY tuple();
 -- Adds what changes with the time and the policy. docs/nodes.md gives the rules in words.
 CREATE OR REPLACE VIEW nodes AS
 WITH
-    assumeNotNull((SELECT (argMax(node_ttl_seconds, written_at), argMax(short_lived, written_at)) FROM stored_policy)) AS policy,
+    assumeNotNull((SELECT (argMax(node_ttl_seconds, written_at), argMax({{pairs "short_lived"}}, written_at)) FROM stored_policy)) AS policy,
     assumeNotNull((SELECT max(last_ended_at) FROM stored_nodes)) AS fleet_heard_at,
     beat.received_at AS beat_at,
     last_ended_at + toUInt32(ifNull(usual_interval_seconds + greatest(1.5 * usual_interval_seconds, 300), 0)) AS silent_from,
@@ -156,7 +156,7 @@ SELECT
         'stopped') AS agent_state,
     if(beating, beat.disabled_reason, '') AS disabled_reason,
     clock_skew_seconds,
-    toBool(arrayExists(match -> mapAll((field, pattern) -> if(field = 'certname', certname, labels[substring(field, 8)]) ILIKE pattern, match),
+    toBool(arrayExists(match -> arrayAll((field, pattern) -> if(field = 'certname', certname, labels[substring(field, 8)]) ILIKE pattern, match.1, match.2),
         policy.2)) AS short_lived,
     toBool(by_hand.retired AND last_ended_at <= decided_at) AS retired_by_hand,
     -- By the fleet's last run, not by now, so that an archive which was just imported is not retired whole.

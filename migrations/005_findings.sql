@@ -116,14 +116,14 @@ WITH
         FROM nodes
         WHERE silent_since < {until:DateTime('UTC')} AND now() >= {since:DateTime('UTC')}
     ),
-    (SELECT arrayFilter(entry -> entry.3 > now(), argMax(arrayZip(`accepted.match`, `accepted.reason`, `accepted.expires`), written_at))
+    (SELECT arrayFilter(entry -> entry.3 > now(), argMax(arrayZip({{pairs "`accepted.match`"}}, `accepted.reason`, `accepted.expires`), written_at))
      FROM stored_policy) AS acceptances
 SELECT
     kind, certname, leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, impact, first_seen, last_seen, length(run_keys) AS runs,
     last_run_id, detail, churn_seconds, active,
-    arrayFirst(entry -> kind != 'error' AND mapAll((name, pattern) -> multiIf(
+    arrayFirst(entry -> kind != 'error' AND arrayAll((name, pattern) -> multiIf(
         name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
-        name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, entry.1), acceptances).2 AS accepted_reason,
+        name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, (entry.1).1, (entry.1).2), acceptances).2 AS accepted_reason,
     multiIf(NOT active, 'cleared', retired, 'retired', accepted_reason != '', 'accepted', 'active') AS state,
     environment, labels, puppet_version, compiler, code_commit, run_keys
 FROM with_silence;
@@ -181,7 +181,7 @@ LEFT JOIN ever USING (problem_id)
 GROUP BY problem_id;
 
 CREATE OR REPLACE VIEW node_health AS
-WITH (SELECT argMax(arrayFilter((match, expires) -> expires > now(), `accepted.match`, `accepted.expires`), written_at) FROM stored_policy) AS acceptances
+WITH (SELECT argMax(arrayFilter((match, expires) -> expires > now(), {{pairs "`accepted.match`"}}, `accepted.expires`), written_at) FROM stored_policy) AS acceptances
 SELECT
     certname,
     multiIf(retired, 'retired', has(findings, 'silent'), 'silent', status = 'failed', 'failed', notEmpty(findings), 'degraded', 'ok') AS health,
@@ -189,8 +189,8 @@ SELECT
     arraySort(arrayDistinct(arrayExcept(arrayFilter(kind -> NOT retired, active_findings.kind), findings))) AS accepted,
     n.* EXCEPT (certname, is_accepted)
 FROM (
-    SELECT *, arrayMap(found -> arrayExists(match -> mapAll((name, pattern) -> multiIf(
+    SELECT *, arrayMap(found -> arrayExists(match -> arrayAll((name, pattern) -> multiIf(
         name = 'certname', certname, name = 'environment', environment, name = 'kind', found.kind, name = 'cause', found.cause,
-        name = 'impact', found.impact, name = 'message', found.message, labels[substring(name, 8)]) ILIKE pattern, match), acceptances),
+        name = 'impact', found.impact, name = 'message', found.message, labels[substring(name, 8)]) ILIKE pattern, match.1, match.2), acceptances),
         active_findings) AS is_accepted
     FROM nodes) AS n;

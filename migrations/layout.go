@@ -74,7 +74,7 @@ func runID(second, hash, certname string) string {
 // render returns the files as they are for this layout.
 func (l Layout) render() (fs.FS, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{
-		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "runID": runID,
+		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "runID": runID, "pairs": store.Pairs,
 	}).ParseFS(files, "*.sql")
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func TestListsReachAcrossAnyGap(t *testing.T) {
 	runs[1].Logs = append(runs[1].Logs, run.Log{Message: `1000 of C:\TempxFiles`})
 	s.Store(t, runs...)
 	// Merging builds the index of the logs.
-	testenv.Exec(t, s.Config.ClickHouseURL, "OPTIMIZE TABLE stored_runs FINAL")
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "OPTIMIZE TABLE stored_runs FINAL")
 	db, err := store.Open(s.Config.ClickHouseURL)
 	if err != nil {
 		t.Fatal(err)

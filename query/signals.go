@@ -79,10 +79,10 @@ func endedRuns(r Range) string {
 
 // isAccepted is the test of the node_problems view, for a row with a finding and its node.
 // Asking that view instead takes up to four times as long.
-const isAccepted = `arrayExists(entry -> entry.2 > now() AND mapAll((name, pattern) -> multiIf(
+var isAccepted = `arrayExists(entry -> entry.2 > now() AND arrayAll((name, pattern) -> multiIf(
     name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
-    name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, entry.1),
-    (SELECT argMax(arrayZip("accepted.match", "accepted.expires"), written_at) FROM stored_policy))`
+    name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, (entry.1).1, (entry.1).2),
+    (SELECT argMax(arrayZip(` + store.Pairs(`"accepted.match"`) + `, "accepted.expires"), written_at) FROM stored_policy))`
 
 // endedProblems has the findings of [endedRuns], of some kinds.
 func endedProblems(r Range, kinds ...string) string {

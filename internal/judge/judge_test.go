@@ -93,13 +93,10 @@ func TestAStartJudgesWhatTheLastProcessLeftAndNoMore(t *testing.T) {
 	s := testenv.Start(t)
 	s.Store(t, samples.Report(t, "changed.yaml"), samples.Report(t, "failed-resource.yaml"))
 	s.Stop()
-	for _, statement := range []string{
-		"TRUNCATE stored_nodes",
-		"ALTER TABLE stored_runs UPDATE stored_at = stored_at - 7200 WHERE status = 'changed' SETTINGS mutations_sync = 1",
-		"INSERT INTO stored_passes SELECT now() - 3600",
-	} {
-		testenv.Exec(t, s.Config.ClickHouseURL, statement)
-	}
+	url := s.Config.ClickHouseURL
+	testenv.ExecOnRows(t, url, "TRUNCATE stored_nodes")
+	testenv.ExecOnRows(t, url, "ALTER TABLE stored_runs UPDATE stored_at = stored_at - 7200 WHERE status = 'changed' SETTINGS mutations_sync = 1")
+	testenv.Exec(t, url, "INSERT INTO stored_passes SELECT now() - 3600")
 	s.Restart(t).WaitFor(t, "SELECT status FROM nodes", "failed")
 }
 

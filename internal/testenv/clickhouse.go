@@ -144,3 +144,14 @@ func Exec(t testing.TB, url, statement string) {
 		t.Fatal(err)
 	}
 }
+
+// ExecOnRows is [Exec] for a statement that a Distributed table does not pass on to its shards.
+func ExecOnRows(t testing.TB, url, statement string) {
+	t.Helper()
+	if allSharded {
+		table := regexp.MustCompile(`stored_\w+`).FindString(statement)
+		statement = strings.Replace(statement, table, table+store.ShardSuffix, 1)
+		Exec(t, SecondShard(url), statement)
+	}
+	Exec(t, url, statement)
+}
