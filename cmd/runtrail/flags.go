@@ -27,8 +27,8 @@ func configOf(role server.Role, sets ...flagSet) server.Config {
 
 // receiverFlags are for every role, since each takes runs over HTTP.
 type receiverFlags struct {
-	Listen    string          `default:"${listen}" placeholder:"ADDRESS" help:"${listen_help}"`
-	Retention config.Duration `default:"90d" placeholder:"DURATION" help:"How long to keep runs (${default}); 0 keeps them all."`
+	Listen    string           `default:"${listen}" placeholder:"ADDRESS" help:"${listen_help}"`
+	Retention config.Retention `default:"90d" placeholder:"DURATION" help:"How long to keep runs (${default}); 0 keeps them all."`
 	accessFlags
 	config.RedactFlags
 }

@@ -15,7 +15,7 @@ type LabelsFlag struct {
 
 // RedactFlags say what to take out of reports.
 type RedactFlags struct {
-	Redact    []redact.Pattern `group:"Secrets in reports" sep:"none" placeholder:"REGEXP" help:"Replace whatever matches with [redacted], such as '(?i)password=\\S+'. Give it once for each pattern."`
+	Redact    []redact.Pattern `group:"Secrets in reports" sep:"none" placeholder:"REGEXP" help:"Replace whatever matches with [redacted], such as '(?i)password=[^ ]+'. Give it once for each pattern."`
 	KeepDiffs bool             `group:"Secrets in reports" help:"Keep the diffs of changed files, which are otherwise dropped. The shipper and the server both need it."`
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
@@ -46,13 +47,24 @@ func (p Program) Parser(flags any) *kong.Kong {
 func (p Program) Parse(flags any) *kong.Context {
 	parser := p.Parser(flags)
 	kongplete.Complete(parser)
-	ctx, err := parser.Parse(os.Args[1:])
+	ctx, err := parser.Parse(withHelp(os.Args[1:], parser.Model))
 	if err != nil {
 		parser.Errorf("%s (see --help)", err)
 		os.Exit(2)
 	}
 	warnOfTypedSecrets(p.Name)
 	return ctx
+}
+
+// withHelp takes "help COMMAND", and no command at all, for --help.
+func withHelp(args []string, model *kong.Application) []string {
+	switch {
+	case len(args) > 0 && args[0] == "help":
+		return slices.Concat(args[1:], []string{"--help"})
+	case len(args) == 0 && len(model.Children) > 0:
+		return []string{"--help"}
+	}
+	return args
 }
 
 // loadFile is called for each part of the command line, and works at its root.

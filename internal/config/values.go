@@ -24,6 +24,18 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return err
 }
 
+// Retention is a [Duration] of a day or more, or zero.
+type Retention time.Duration
+
+// UnmarshalText refuses 6m above all, which reads like six months and would delete every run.
+func (r *Retention) UnmarshalText(text []byte) error {
+	duration, err := human.ParseDuration(string(text))
+	if *r = Retention(duration); err == nil && duration > 0 && duration < 24*time.Hour {
+		return fmt.Errorf("%q is less than a day, and runs are removed by the day: m is minutes, so for six months write 180d", text)
+	}
+	return err
+}
+
 // Size is a number of bytes: 500MB, 2GiB.
 type Size int64
 

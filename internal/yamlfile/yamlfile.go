@@ -1,4 +1,4 @@
-// Package yamlfile reads the lists that people write by hand, and names the line of each mistake.
+// Package yamlfile reads the files that people write by hand, and names the line of each mistake.
 package yamlfile
 
 import (
@@ -44,6 +44,37 @@ func ReadList[Entry any](name string, content []byte, version, key string, read 
 	return entries, nil
 }
 
+// ReadKeys returns the keys of all of a file's documents, but for "version".
+func ReadKeys(name string, content []byte, version string) (map[string]*yaml.Node, error) {
+	var documents []yaml.Node
+	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
+		return nil, syntaxError(name, err)
+	}
+	all := map[string]*yaml.Node{}
+	for _, document := range documents {
+		values, err := topKeys(document.Content[0], version)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%w", name, err)
+		}
+		for _, key := range InOrder(values) {
+			if all[key] != nil {
+				return nil, fmt.Errorf("%s:%w", name, Mistake(values[key], "%s is given twice", key))
+			}
+			all[key] = values[key]
+		}
+	}
+	return all, nil
+}
+
+func topKeys(document *yaml.Node, version string, known ...string) (map[string]*yaml.Node, error) {
+	values, err := anyKeys(document, known...)
+	if stated := values["version"]; stated != nil && stated.Value != version {
+		return nil, Mistake(stated, "this Runtrail reads version %s of the format, not %q", version, stated.Value)
+	}
+	delete(values, "version")
+	return values, err
+}
+
 func syntaxError(name string, err error) error {
 	at, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok || at.Mark.Line == 0 {
@@ -59,15 +90,12 @@ func syntaxError(name string, err error) error {
 }
 
 func listOf(document *yaml.Node, version, key string) (*yaml.Node, error) {
-	file, err := anyKeys(document, "version", key)
+	file, err := topKeys(document, version, "version", key)
 	if err != nil {
 		return nil, err
 	}
-	if stated := file["version"]; stated != nil && stated.Value != version {
-		return nil, Mistake(stated, "this Runtrail reads version %s of the format, not %q", version, stated.Value)
-	}
 	list := file[key]
-	if list == nil || isNull(list) {
+	if list == nil || IsNull(list) {
 		return nil, nil
 	} else if list.Kind != yaml.SequenceNode {
 		return nil, Mistake(list, "%s must be a list", key)
@@ -80,7 +108,7 @@ func listOf(document *yaml.Node, version, key string) (*yaml.Node, error) {
 func Keys(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
 	values, err := anyKeys(node, known...)
 	for _, key := range InOrder(values) {
-		if isNull(values[key]) {
+		if IsNull(values[key]) {
 			return nil, Mistake(values[key], "%s has no value", key)
 		}
 	}
@@ -95,7 +123,7 @@ func anyKeys(node *yaml.Node, known ...string) (map[string]*yaml.Node, error) {
 	}
 	var decoded map[string]yaml.Node
 	if err := node.Decode(&decoded); err != nil {
-		return nil, Mistake(node, "expected keys and values")
+		return nil, Mistake(node, "expected keys and values, each as KEY: VALUE")
 	}
 	values := map[string]*yaml.Node{}
 	for key, value := range decoded {
@@ -168,4 +196,5 @@ func resolved(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+// IsNull reports whether a key has no value.
+func IsNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
