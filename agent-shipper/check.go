@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/checkup"
@@ -37,7 +39,7 @@ func Check(ctx context.Context, config Config, out io.Writer) (bool, error) {
 	}
 	var steps []checkup.Step
 	for _, source := range sources {
-		steps = append(steps, source.checkStep(config.Redaction))
+		steps = append(steps, source.checkStep(config))
 	}
 	return checkup.Walk(ctx, out, append(steps,
 		checkup.Step{Name: "spool", Check: func(context.Context) (string, error) { return checkSpool(config.SpoolDir) }},
@@ -47,49 +49,77 @@ func Check(ctx context.Context, config Config, out io.Writer) (bool, error) {
 	)), nil
 }
 
-func (l *lastReport) checkStep(redaction redact.Rules) checkup.Step {
+func (l *lastReport) checkStep(config Config) checkup.Step {
 	return checkup.Step{Name: "report", Check: func(ctx context.Context) (string, error) {
 		report, err := l.find()
 		if err != nil {
 			return "", err
 		}
-		return checkFile(ctx, report.path, reportFormat, redaction)
+		return report.path + " can be read", withPermissionHint(checkFile(ctx, report.path, reportFormat, config.Redaction))
 	}}
 }
 
-func (f *folder) checkStep(redaction redact.Rules) checkup.Step {
-	name := strings.TrimSuffix(strings.TrimPrefix(f.format.flag, "--"), "-dir")
+func (f *folder) checkStep(config Config) checkup.Step {
+	name, isReports := strings.TrimSuffix(strings.TrimPrefix(f.format.flag, "--"), "-dir"), f.format.flag == reportFormat.flag
 	return checkup.Step{Name: name, Check: func(ctx context.Context) (string, error) {
-		var first string
-		err := filepath.WalkDir(f.path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && f.format.takes(entry.Name()) {
-				first = path
-				return fs.SkipAll
-			}
-			return err
-		})
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Stat(f.path); errors.Is(err, fs.ErrNotExist) {
 			return "", fmt.Errorf("there is no folder %s: give %s the one that Puppet Server writes to", f.path, f.format.flag)
-		case err != nil:
-			return "", withPermissionHint(err)
-		case first == "" && f.format.flag == reportFormat.flag:
+		}
+		readable, problems := f.sample(ctx, config.Redaction)
+		switch {
+		case readable == "" && len(problems) > 0:
+			return "", problems[0]
+		case readable == "" && isReports:
 			return "", checkup.Note(f.path + " has none: if that lasts, see that Puppet Server's reports setting includes store")
-		case first == "":
+		case readable == "":
 			return "", checkup.Note(f.path + " has none yet")
 		}
-		return checkFile(ctx, first, f.format, redaction)
+		if isReports && config.DeleteSent {
+			if err := durable.CheckRoom(filepath.Dir(readable), 0); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+				return "", fmt.Errorf("--delete-sent may not write in %s: run the shipper as root, or as the user who owns the reports", filepath.Dir(readable))
+			}
+		}
+		if len(problems) > 0 {
+			return "", checkup.Note(fmt.Sprintf("%s can be read, but not %s, the first of them: %v", readable, human.Count(len(problems), "other path"), problems[0]))
+		}
+		return readable + " can be read", nil
 	}}
 }
 
-func checkFile(ctx context.Context, path string, format *format, redaction redact.Rules) (string, error) {
-	_, err := format.encode(ctx, path, redaction)
-	if _, fromSystem := errors.AsType[*fs.PathError](err); fromSystem {
-		return "", withPermissionHint(err)
-	} else if err != nil {
-		return "", fmt.Errorf("%s: %s; name the files that Puppet writes", path, redaction.Text(err.Error()))
+// sample reads files until one is sound, and then opens one in each other folder: a tree can have millions.
+func (f *folder) sample(ctx context.Context, redaction redact.Rules) (readable string, problems []error) {
+	passed := map[string]bool{}
+	_ = filepath.WalkDir(f.path+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && f.format.takes(entry.Name()) && !passed[filepath.Dir(path)] {
+			if readable != "" {
+				err = checkOpens(path)
+			} else if err = checkFile(ctx, path, f.format, redaction); err == nil {
+				readable = path
+			}
+			passed[filepath.Dir(path)] = err == nil
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			problems = append(problems, withPermissionHint(err))
+		}
+		return ctx.Err()
+	})
+	return readable, problems
+}
+
+func checkOpens(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
 	}
-	return path + " can be read", nil
+	return file.Close()
+}
+
+func checkFile(ctx context.Context, path string, format *format, redaction redact.Rules) error {
+	_, err := format.encode(ctx, path, redaction)
+	if _, fromSystem := errors.AsType[*fs.PathError](err); fromSystem || err == nil {
+		return err
+	}
+	return fmt.Errorf("%s: %s; name the files that Puppet writes", path, redaction.Text(err.Error()))
 }
 
 func checkSpool(dir string) (string, error) {
@@ -100,7 +130,7 @@ func checkSpool(dir string) (string, error) {
 	}
 	s := &spool{dir: dir}
 	for path, reason := range s.setAsideReasons() {
-		return "", checkup.Note(fmt.Sprintf("%s is set aside: %s", path, reason))
+		return "", checkup.Note(fmt.Sprintf("%s is set aside (%s): %s", path, reason, setAsideAdvice))
 	}
 	waiting, _ := s.waiting() // It may not exist yet.
 	return fmt.Sprintf("%s has room, and %s to send", dir, human.Count(len(waiting), "file")), nil

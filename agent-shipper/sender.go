@@ -129,7 +129,7 @@ func (s *sender) send(ctx context.Context, batch queue.Batch, records []queue.Re
 func (s *sender) setAside(name string, reason error) error {
 	path, err := s.spool.setAside(name, reason)
 	if err == nil {
-		s.log.Error("set a spool file aside; to try it again, restart the shipper or move it back to the outbox folder", "path", path, "reason", reason)
+		s.log.Error("set a spool file aside; "+setAsideAdvice, "path", path, "reason", reason)
 	}
 	return err
 }

@@ -69,7 +69,7 @@ type source interface {
 	poll(ctx context.Context, c *collector) error
 	// miss stands in for poll while the spool takes nothing, and counts what is lost by that.
 	miss(c *collector)
-	checkStep(redact.Rules) checkup.Step
+	checkStep(Config) checkup.Step
 }
 
 // shipper is the parts of one that is running. Its heart and its sweeper may be nil.
@@ -150,6 +150,9 @@ func (s *shipper) once(ctx context.Context) error {
 	problem = errors.Join(problem, s.sweeper.sweep(ctx))
 	if problem == nil && len(s.collector.problems) > 0 {
 		problem = fmt.Errorf("%s could not be read", human.Count(len(s.collector.problems), "path"))
+	}
+	if aside := s.sender.spool.setAsideReasons(); problem == nil && len(aside) > 0 {
+		problem = fmt.Errorf("%s could not be sent, and the log above says why", human.Count(len(aside), "spool file"))
 	}
 	if s.heart != nil && problem == nil {
 		return s.heart.beatOnce(ctx)

@@ -55,7 +55,7 @@ func openSpool(config Config) (*spool, error) {
 	switch {
 	case errors.Is(err, durable.ErrInUse):
 		return nil, fmt.Errorf("the spool %w by another shipper: stop that one, or choose another folder with --spool", err)
-	case errors.Is(err, durable.ErrOtherVersion):
+	case errors.Is(err, durable.ErrOtherVersion), errors.Is(err, durable.ErrOtherOwner):
 		return nil, fmt.Errorf("the spool %w", err)
 	case err != nil:
 		return nil, fmt.Errorf("open the spool: %w; choose a folder that this user can write with --spool", err)
@@ -132,6 +132,8 @@ func (s *spool) waiting() (names []string, err error) {
 }
 
 func (s *spool) outbox(name string) string { return filepath.Join(s.dir, outboxDir, name) }
+
+const setAsideAdvice = "a restart tries it again; if it is damaged, stop the shipper and delete it and the spool's ledgers folder, to send again all reports that are still there"
 
 // setAside moves a batch that cannot be sent out of the others' way, and puts the reason beside it.
 func (s *spool) setAside(name string, reason error) (string, error) {

@@ -129,7 +129,7 @@ func TestADamagedSpoolFileIsShownAndBlocksNothing(t *testing.T) {
 	spoolReports("d")
 
 	s := startAt(t, config)
-	must(t, once(t, config))
+	expectError(t, once(t, config), "1 spool file could not be sent")
 	s.WaitFor(t, storedNodes, "a", "c", "d")
 	aside := filepath.Join(config.SpoolDir, "set-aside", filepath.Base(path))
 	s.WaitFor(t, "SELECT unsent_paths[1] FROM shipper_troubles", aside)

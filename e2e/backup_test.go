@@ -1,8 +1,12 @@
 package e2e_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -26,6 +30,9 @@ func TestBackUpRestoreAndMove(t *testing.T) {
 
 	s = serve(t, data, "--no-ingest")
 	postReports(t, s, "late", 1, testenv.Denied)
+	expect(t, command("runtrail", "import", "--server", s.URL, "reports/quiet.yaml"), 1, "started with --no-ingest")
+	expectText(t, get(t, s.URL), "started with --no-ingest")
+	expect(t, command("runtrail", "backup", "--server", s.URL, filepath.Dir(file)), 1, "is not a file")
 	expect(t, command("runtrail", "backup", "--server", s.URL, file), 0, "has "+s.Rows(t, "SELECT count() FROM runs")[0]+" runs")
 
 	elsewhere := t.TempDir()
@@ -69,6 +76,58 @@ func TestADamagedBackupRestoresNothing(t *testing.T) {
 	}
 }
 
+func TestAStoreWithAPartOfABackupIsRefusedUntilItHasAll(t *testing.T) {
+	t.Parallel()
+	writer, _ := testenv.Database(t)
+	with := func(args ...string) *exec.Cmd {
+		return command(append([]string{"RUNTRAIL_CLICKHOUSE=" + writer, "RUNTRAIL_DATA=" + t.TempDir(), "runtrail"}, args...)...)
+	}
+	expect(t, with("restore", backupThatFailsAtItsEnd(t)), 1, "that store is incomplete")
+	expect(t, with("serve", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0"), 1, "restore that backup again")
+	expect(t, with("doctor"), 1, "BROKEN  schema", "restore that backup again")
+	expect(t, with("restore", "backup-v1.zip"), 0, "Restored 3 runs")
+	expect(t, with("restore", "backup-v1.zip"), 1, "that store has runs")
+}
+
+func backupThatFailsAtItsEnd(t *testing.T) string {
+	whole, err := zip.OpenReader(samples.Path("backup-v1.zip"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer whole.Close()
+	var content strings.Builder
+	longer := zip.NewWriter(&content)
+	for _, entry := range whole.File {
+		err = errors.Join(err, longer.Copy(entry))
+	}
+	_, failure := longer.Create("stored_nowhere/all.rows")
+	if err := errors.Join(err, failure, longer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return testenv.WriteFile(t, "backup.zip", content.String())
+}
+
+func TestAnEmptyStoreDoesNotReplaceABackup(t *testing.T) {
+	t.Parallel()
+	whole, err := os.ReadFile(samples.Path("backup-v1.zip"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := testenv.WriteFile(t, "runtrail.zip", string(whole))
+	expect(t, command("runtrail", "backup", "--server", testenv.Start(t).URL, file), 1, "which has 3 runs, is left as it is")
+	if left, _ := os.ReadFile(file); !bytes.Equal(left, whole) {
+		t.Error("it has changed")
+	}
+}
+
+func TestRootLeavesAnotherUsersDataAlone(t *testing.T) {
+	version := testenv.WriteFile(t, "version", "1\n")
+	if err := os.Chown(version, 12345, 12345); err != nil {
+		testenv.SkipOutsideCI(t, "it takes root")
+	}
+	expect(t, command("runtrail", "restore", "backup-v1.zip", "--data", filepath.Dir(version)), 1, "belongs to the user 12345", "sudo -u")
+}
+
 // Sites have such a file. If this fails, change the code, not the file: every later migration runs on its rows.
 func TestABackupOfTheFirstSchemaOpensWhole(t *testing.T) {
 	t.Parallel()
@@ -109,4 +168,6 @@ func TestAnUpgradeWaitsForMigrateAndKeepsTheRuns(t *testing.T) {
 	testenv.Eventually(t, "web announces the deletion", func() bool {
 		return strings.Contains(get(t, web.URL+"/api/v1/delivery"), `"announced_deletion":{"runs":1`)
 	})
+	web.Store(t, testenv.FirstRuns("new", 1, time.Now(), testenv.Healthy)...)
+	expect(t, command(role("doctor", "--listen", hostOf(web.URL))...), 0, "it deletes 1 run, unless you lengthen --retention")
 }

@@ -1,6 +1,10 @@
 package e2e_test
 
 import (
+	"errors"
+	"net"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -59,6 +63,7 @@ func TestTheShippersCheckNamesTheFirstBrokenStep(t *testing.T) {
 	expectBroken(t, "spool", "--spool", check(append(report, "--spool", "README.md/spool")...)...)
 	expectBroken(t, "certificate", "no private key", check(append(report, "--nats", "tls://127.0.0.1:1", "--ssldir", t.TempDir())...)...)
 	expectBroken(t, "NATS", "that the server is up", check(append(report, "--nats", testenv.FreeAddress(t))...)...)
+	expectBroken(t, "NATS", "not the dashboard's", check(append(report, "--nats", listen)...)...)
 	expectBroken(t, "stream", "must use the same NATS", check(append(report, "--nats", testenv.NATS(t, "127.0.0.1:0"))...)...)
 	expect(t, command(check(report...)...), 0, "takes this node's runs")
 	expect(t, command(check("--reports-dir", "reports", "--facts-dir", filepath.Dir(testenv.WriteFile(t, "node.json", string(samples.Text(t, "forms/facts.json")))))...), 0, "ok      facts", "takes any node's runs")
@@ -67,7 +72,31 @@ func TestTheShippersCheckNamesTheFirstBrokenStep(t *testing.T) {
 	s.Expect(t, "SELECT (SELECT count() FROM runs), (SELECT count() FROM shipper_troubles)", "0 0")
 	postReports(t, s, "web", 1, testenv.Healthy)
 	s.WaitFor(t, "SELECT count() FROM nodes", "1")
-	if found := expect(t, command("runtrail", "doctor", "--data", data, "--listen", listen), 0, "Runs are arriving."); strings.Contains(found, "note") {
+	doctor := []string{"RUNTRAIL_DATA=" + data, "RUNTRAIL_LISTEN=" + listen, "RUNTRAIL_NATS_LISTEN=" + hostOf(s.NATSURL), "runtrail", "doctor"}
+	if found := expect(t, command(doctor...), 0, "Runs are arriving."); strings.Contains(found, "note") {
 		t.Errorf("the checks have left something behind:\n%s", found)
 	}
+
+	_, port, _ := net.SplitHostPort(hostOf(s.NATSURL))
+	expectBroken(t, "NATS", "restart the server if that has changed", append(doctor, "--nats-listen=:"+port, "--allow-unauthenticated-nats")...)
+	expectBroken(t, "settings", "--clickhouse-library", append(doctor, "--clickhouse-library=missing.so")...)
+	expect(t, command(append(doctor, "--data", filepath.Join(data, "typo"))...), 0, "it has another --data")
+
+	junk := filepath.Dir(testenv.WriteFile(t, "0.yaml", "no report"))
+	if err := os.WriteFile(filepath.Join(junk, "1.yaml"), []byte(samples.Text(t, "reports/quiet.yaml")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, command(check("--reports-dir", junk)...), 0, "1.yaml can be read, but not 1 other path", "takes any node's runs")
+	expect(t, command("runtrail-shipper", "--once", "--nats", s.NATSURL, "--spool", t.TempDir(), "--reports-dir", junk), 1)
+	s.WaitFor(t, "SELECT count() FROM shipper_troubles", "1")
+	expect(t, command(doctor...), 0, "1 shipper could not send everything: see /delivery")
+}
+
+func TestTheShippersCheckTriesWhetherItMayDelete(t *testing.T) {
+	disk := string(testenv.NewDisk(t, "1m"))
+	err := os.WriteFile(filepath.Join(disk, "1.yaml"), []byte(samples.Text(t, "reports/quiet.yaml")), 0o600)
+	if err := errors.Join(err, exec.Command("mount", "-o", "remount,ro", disk).Run()); err != nil {
+		t.Fatal(err)
+	}
+	expectBroken(t, "reports", "--delete-sent may not write in", "runtrail-shipper", "--check", "--reports-dir", disk, "--delete-sent")
 }

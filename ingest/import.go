@@ -28,6 +28,9 @@ var errTooManyRecords = echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.
 
 // receiveImport queues a batch like any other, and answers once it can be queried.
 func (r *Receiver) receiveImport(c echo.Context) error {
+	if r.config.NoIngest {
+		return echo.NewHTTPError(http.StatusServiceUnavailable, "the server was started with --no-ingest: import once it runs without")
+	}
 	body := &heldBytes{budget: r.uploads.held}
 	defer body.release()
 	if size, err := io.Copy(body, io.LimitReader(c.Request().Body, puppet.MaxSize+1)); err != nil {

@@ -20,9 +20,11 @@ type Config struct {
 	Judge *judge.Judge
 	// OthersIngest means that the judge does not hear of every insert as it is made.
 	OthersIngest bool
-	Retention    *Retention
-	Redaction    redact.Rules
-	Counters     Counters
+	// NoIngest means that nothing empties the queue.
+	NoIngest  bool
+	Retention *Retention
+	Redaction redact.Rules
+	Counters  Counters
 	// RunTraces, unless nil, gets each run that is stored.
 	RunTraces *runtrace.Exporter
 	Log       *slog.Logger

@@ -41,6 +41,8 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 	switch {
 	case err != nil:
 		f.State, f.Message = "queue_down", fmt.Sprintf("The queue does not answer (%v), so no new run can arrive.", err)
+	case s.NoIngest:
+		f.State, f.Message = "backlog", "New runs wait in the queue, because the server was started with --no-ingest."
 	case backlog.Stuck():
 		f.State, f.Message = "backlog", fmt.Sprintf("Runs arrive, but are not stored yet: %s in the queue, the oldest for %s. The server's log says if something is wrong.",
 			human.Count(f.Queued, "message"), human.Seconds(backlog.Age.Seconds()))
@@ -49,7 +51,7 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < shortGap:
 		f.State, f.Message = "live", "Runs are arriving."
 	case f.RunsDue < manyDue && !allSilent:
-		f.State, f.Message = "live", "The fleet is quiet: few runs were due since the last, and nothing waits in the queue."
+		f.State, f.Message = "live", "The fleet is quiet: few runs were due since the last, and the queue is not held up."
 	case s.hasUnjudgedRuns(ctx):
 		f.State, f.Message = "catching_up", "New runs are stored, and the nodes' health does not take them in yet."
 	case f.LastRunAt == nil:

@@ -39,6 +39,7 @@ type Config struct {
 	Backlog   func(context.Context) (ingest.Backlog, error)
 	SetAside  ingest.SetAside
 	Notices   func() ingest.Notices
+	NoIngest  bool
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
 }

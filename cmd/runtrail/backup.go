@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/backup"
@@ -16,6 +18,12 @@ type backupCommand struct {
 }
 
 func (c *backupCommand) Run() error {
+	if info, err := os.Stat(c.File); c.File == "-" || err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a file: name one, such as runtrail.zip", c.File)
+	}
+	if _, err := os.Stat(filepath.Dir(c.File)); err != nil {
+		return err
+	}
 	client, err := c.client()
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"archive/zip"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,11 +10,10 @@ import (
 	"os"
 	"regexp"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/human"
 )
 
 // File is a backup that has been found whole.
@@ -31,12 +29,25 @@ func Save(path string, content io.Reader) (Manifest, error) {
 	if err := durable.Write(partial, content); err != nil {
 		return Manifest{}, err
 	}
-	file, err := Open(partial)
+	manifest, err := inspect(partial)
 	if err != nil {
-		return Manifest{}, fmt.Errorf("%w; the server's log says why", err)
+		return manifest, fmt.Errorf("%w; the server's log says why", err)
+	}
+	if manifest.Runs == 0 { // Or the night after a store is lost would take its backup too.
+		if earlier, _ := inspect(path); earlier.Runs > 0 {
+			return manifest, fmt.Errorf("the server has no runs, so %s, which has %s, is left as it is: restore it, or name another file", path, human.Count(earlier.Runs, "run"))
+		}
+	}
+	return manifest, os.Rename(partial, path)
+}
+
+func inspect(path string) (Manifest, error) {
+	file, err := Open(path)
+	if err != nil {
+		return Manifest{}, err
 	}
 	file.Close()
-	return file.Manifest, os.Rename(partial, path)
+	return file.Manifest, nil
 }
 
 // Open reads all of it, so that damage shows before anything is restored.
@@ -70,15 +81,6 @@ func (f *File) check() error {
 		}
 		return nil
 	})
-}
-
-// Restore takes a database that has the backup's version of the schema.
-func (f *File) Restore(ctx context.Context, db clickhouse.Conn) error {
-	err := f.eachPiece(func(table string, rows io.Reader) error { return store.InsertEncoded(ctx, db, table, rowsFormat, rows) })
-	if errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
-		return errNeedsHTTP
-	}
-	return err
 }
 
 var pieceName = regexp.MustCompile(`^(stored_[a-z_]+)/[\w-]+` + regexp.QuoteMeta(rowsSuffix) + `$`)

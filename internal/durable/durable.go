@@ -43,6 +43,8 @@ var (
 	ErrInUse = errors.New("in use")
 	// ErrOtherVersion means that the folder's layout is not the one that this program knows.
 	ErrOtherVersion = errors.New("run the newer release that wrote it")
+	// ErrOtherOwner means that root was about to write in another user's folder.
+	ErrOtherOwner = errors.New("run this as that user, with sudo -u, since it could not read what root writes")
 )
 
 // Own creates a folder of that version if need be, with private subfolders, and holds it
@@ -51,6 +53,11 @@ func Own(dir, version string, subfolders ...string) (io.Closer, error) {
 	isNew, err := checkVersion(dir, version)
 	if err != nil {
 		return nil, err
+	}
+	if !isNew {
+		if err := checkOwner(dir); err != nil {
+			return nil, err
+		}
 	}
 	lock, err := lockFolder(dir)
 	if err != nil {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math/rand/v2"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -154,6 +156,8 @@ func hintFor(err error) string {
 		return "the server is busy with other shippers that are connecting"
 	case strings.Contains(text, "remote error: tls"), strings.Contains(text, "closed by remote after TLS handshake"):
 		return "the server refuses this host's certificate, and its log says why"
+	case errors.Is(err, io.EOF), errors.Is(err, os.ErrDeadlineExceeded) && strings.HasPrefix(text, "read "):
+		return "it did not greet as NATS does: check that --nats has the port of the server's --nats-listen, and not the dashboard's"
 	}
 	return "check --nats, and that the server is up"
 }

@@ -34,7 +34,7 @@ func (s *Server) ownData() error {
 	switch {
 	case errors.Is(err, durable.ErrInUse):
 		return fmt.Errorf("the data folder %w by another runtrail serve: stop that one, or choose another folder with --data", err)
-	case errors.Is(err, durable.ErrOtherVersion):
+	case errors.Is(err, durable.ErrOtherVersion), errors.Is(err, durable.ErrOtherOwner):
 		return fmt.Errorf("the data folder %w", err)
 	case err != nil:
 		return fmt.Errorf("open the data folder: %w; choose one that this user can write with --data", err)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,8 +16,10 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/backup"
 	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/remote"
@@ -33,6 +37,7 @@ type doctor struct {
 	token    string
 	client   *api.Client
 	notReady string
+	overview *overview
 	hosts    []clickHouseHost
 }
 
@@ -52,23 +57,26 @@ func Examine(ctx context.Context, config Config, token string, out io.Writer) bo
 		needed = append(needed, checkup.Step{Name: "disk", Check: d.dataFolder})
 	}
 	if config.NATS.URL == "" {
-		embedded = append(embedded, checkup.Step{Name: "NATS", Check: d.embedded(api.QueueDown, "embedded, with its stream, at "+config.NATSListen)})
+		embedded = append(embedded, checkup.Step{Name: "NATS", Check: d.embeddedNATS})
 	} else {
 		needed = append(needed, checkup.Step{Name: "NATS", Check: d.nats}, checkup.Step{Name: "stream", Check: d.stream})
 	}
 	if config.ClickHouseURL == "" {
-		embedded = append(embedded, checkup.Step{Name: "ClickHouse", Check: d.embedded(api.StoreDown, "embedded, with its schema up to date")})
+		embedded = append(embedded, checkup.Step{Name: "ClickHouse", Check: d.embeddedStore})
 	} else {
 		needed = append(needed, checkup.Step{Name: "ClickHouse", Check: d.clickHouse}, checkup.Step{Name: "schema", Check: d.schema},
 			checkup.Step{Name: "disk", Check: d.clickHouseDisks}, checkup.Step{Name: "SQL", Check: d.sqlReader})
 	}
-	return checkup.Walk(ctx, out, slices.Concat(needed, []checkup.Step{{Name: "server", Check: d.server}}, embedded, []checkup.Step{{Name: "runs", Check: d.runs}}))
+	return checkup.Walk(ctx, out, slices.Concat(needed, []checkup.Step{{Name: "server", Check: d.server}}, embedded, []checkup.Step{{Name: "runs", Check: d.runs}, {Name: "delivery", Check: d.delivery}}))
 }
 
-func (d *doctor) settings(context.Context) (string, error) {
+func (d *doctor) settings(ctx context.Context) (string, error) {
 	rules, err := d.config.readFiles()
 	if err == nil {
 		err = d.openFront()
+	}
+	if err == nil && d.config.ClickHouseURL == "" && d.config.ClickHouseLibrary != "" {
+		_, err = chdb.Library(ctx, d.config.ClickHouseLibrary, d.config.Log)
 	}
 	return fmt.Sprintf("%s, %s", human.Count(len(rules.Rules), "alert rule"), human.Count(len(d.config.Policy.Accepted), "accepted finding")), err
 }
@@ -106,6 +114,9 @@ func (d *doctor) dataFolder(context.Context) (string, error) {
 	err := durable.Examine(d.config.DataDir, dataVersion, neededRoom)
 	if err != nil && !errors.Is(err, durable.ErrOtherVersion) {
 		return "", fmt.Errorf("%w; free some space, run this as the server's user, or choose another folder with --data", err)
+	}
+	if _, missing := os.Stat(filepath.Join(d.config.DataDir, d.config.dataFolders()[0])); err == nil && missing != nil {
+		return "", checkup.Note("no server has used " + d.config.DataDir + " yet, though one could: if one runs, it has another --data")
 	}
 	return d.config.DataDir + " can be written, and has room", err
 }
@@ -145,7 +156,14 @@ func (d *doctor) clickHouse(ctx context.Context) (string, error) {
 
 func (d *doctor) schema(ctx context.Context) (string, error) {
 	layout, err := migrations.Check(ctx, d.config.ClickHouseURL)
-	return fmt.Sprintf("version %d, for %s", migrations.Latest(), layout), err
+	if err != nil {
+		return "", err
+	}
+	db, err := d.connect(d.config.ClickHouseURL)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("version %d, for %s", migrations.Latest(), layout), backup.CheckWhole(ctx, db)
 }
 
 func (d *doctor) clickHouseDisks(ctx context.Context) (string, error) {

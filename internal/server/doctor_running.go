@@ -8,12 +8,16 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
+	"time"
 
+	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/query"
 )
 
 // This file has the doctor's steps that ask the running server.
@@ -62,38 +66,82 @@ func (d *doctor) server(ctx context.Context) (string, error) {
 	return "it answers at " + login.Server, nil
 }
 
-func (d *doctor) embedded(down, found string) func(context.Context) (string, error) {
-	return func(context.Context) (string, error) {
-		if d.notReady == down {
-			return "", errors.New("the embedded one is down, and the server keeps restarting it: " + seeLog)
-		}
-		return found, nil
+var errEmbeddedDown = errors.New("the embedded one is down, and the server keeps restarting it: " + seeLog)
+
+func (d *doctor) embeddedNATS(ctx context.Context) (string, error) {
+	if d.notReady == api.QueueDown {
+		return "", errEmbeddedDown
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", reachableByOthers(d.config.NATSListen))
+	if err != nil {
+		return "", fmt.Errorf("%w; correct --nats-listen, or restart the server if that has changed", err)
+	}
+	return "embedded, with its stream, at " + d.config.NATSListen, conn.Close()
+}
+
+// reachableByOthers turns an address for all interfaces into one that a server which still listens on 127.0.0.1 does not have.
+func reachableByOthers(address string) string {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || host != "" && !net.ParseIP(host).IsUnspecified() || runtime.GOOS != "linux" {
+		return address
+	}
+	return net.JoinHostPort("127.0.0.2", port)
+}
+
+func (d *doctor) embeddedStore(context.Context) (string, error) {
+	if d.notReady == api.StoreDown {
+		return "", errEmbeddedDown
+	}
+	return "embedded, with its schema up to date", nil
+}
+
+// overview is what the doctor reads of that page.
+type overview struct {
+	Freshness struct {
+		State, Message string
+		SetAside       uint64 `json:"set_aside_messages"`
+	}
+	Undelivered query.Undelivered
+	Deletion    *ingest.Deletion `json:"announced_deletion"`
+}
+
+const notChecked = checkup.Note("not checked: give --token one that may read, or see the overview")
+
+func (d *doctor) runs(ctx context.Context) (string, error) {
+	err := d.client.Get(ctx, "/api/v1/overview", &d.overview)
+	if refusal, refused := errors.AsType[*api.Error](err); refused && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden) {
+		return "", notChecked
+	} else if err != nil {
+		return "", err
+	}
+	switch f := d.overview.Freshness; {
+	case f.State == "live":
+		return f.Message, nil
+	case f.State == "empty":
+		return "", checkup.Note("none has arrived yet: run runtrail-shipper --check where they should come from")
+	case f.State == "backlog" && len(d.config.dataFolders()) == 0:
+		return "", errors.New(f.Message + " With separate roles, see that runtrail ingest runs.")
+	default:
+		return "", errors.New(f.Message)
 	}
 }
 
-func (d *doctor) runs(ctx context.Context) (string, error) {
-	var overview struct {
-		Freshness struct {
-			State, Message string
-			SetAside       uint64 `json:"set_aside_messages"`
-		}
+func (d *doctor) delivery(context.Context) (string, error) {
+	if d.overview == nil {
+		return "", notChecked
 	}
-	err := d.client.Get(ctx, "/api/v1/overview", &overview)
-	refusal, refused := errors.AsType[*api.Error](err)
-	switch f := overview.Freshness; {
-	case refused && (refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden):
-		return "", checkup.Note("not checked: give --token one that may read, or see the overview")
-	case err != nil:
-		return "", err
-	case f.State == "empty":
-		return "", checkup.Note("none has arrived yet: run runtrail-shipper --check where they should come from")
-	case f.State == "backlog":
-		return "", errors.New(f.Message + " With separate roles, see that runtrail ingest runs.")
-	case f.State != "live":
-		return "", errors.New(f.Message)
-	case f.SetAside > 0:
-		return "", checkup.Note(fmt.Sprintf("%s But it has set aside %s: see /delivery.", f.Message, human.Count(f.SetAside, "message")))
-	default:
-		return f.Message, nil
+	var found []string
+	if deletion := d.overview.Deletion; deletion != nil {
+		found = append(found, fmt.Sprintf("at %s it deletes %s, unless you lengthen --retention", deletion.At.Format(time.RFC3339), human.Count(deletion.Runs, "run")))
 	}
+	if messages := d.overview.Freshness.SetAside; messages > 0 {
+		found = append(found, "it has set aside "+human.Count(messages, "message"))
+	}
+	if shippers := d.overview.Undelivered.Shippers; shippers > 0 {
+		found = append(found, human.Count(shippers, "shipper")+" could not send everything")
+	}
+	if len(found) > 0 {
+		return "", checkup.Note(strings.Join(found, "; ") + ": see /delivery")
+	}
+	return "nothing is set aside, unsent or about to be deleted", nil
 }

@@ -38,14 +38,14 @@ func Restore(ctx context.Context, config Config, file *backup.File) (runs uint64
 	if err != nil {
 		return 0, err
 	}
-	if err := checkUnused(ctx, url, db, file.SchemaVersion); err != nil {
+	if err := checkUnused(ctx, url, db, file); err != nil {
 		return 0, err
 	}
 	if _, err := migrations.ApplyUpTo(ctx, url, config.Layout, file.SchemaVersion); err != nil {
 		return 0, err
 	}
 	if err := file.Restore(ctx, db); err != nil {
-		return 0, fmt.Errorf("%w; that store is incomplete: remove it before you try again", err)
+		return 0, err
 	}
 	if _, err := migrations.Apply(ctx, url, config.Layout); err != nil {
 		return 0, err
@@ -66,20 +66,23 @@ func (s *Server) openStoreAlone(ctx context.Context) (url string, db clickhouse.
 	return url, db, err
 }
 
-func checkUnused(ctx context.Context, url string, db clickhouse.Conn, version int64) error {
+func checkUnused(ctx context.Context, url string, db clickhouse.Conn, file *backup.File) error {
 	const instead = "restore into a new folder with --data, or a new database with --clickhouse"
 	schema, err := migrations.Read(ctx, url)
 	if err != nil || schema.Version == 0 {
 		return err
 	}
-	var runs uint64
-	switch err := db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&runs); {
-	case err != nil:
-		return err
-	case runs > 0:
-		return errors.New("that store has runs, and is left as it is: " + instead)
-	case schema.Version > version:
+	if schema.Version > file.SchemaVersion {
 		return errors.New("that store has a newer schema than the backup: " + instead)
 	}
-	return nil
+	if err := backup.CheckWhole(ctx, db); file.Finishes(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	var runs uint64
+	if err := db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&runs); err != nil || runs == 0 {
+		return err
+	}
+	return errors.New("that store has runs, and is left as it is: " + instead)
 }

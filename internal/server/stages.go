@@ -30,7 +30,7 @@ func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
 func (s *Server) ingestConfig() ingest.Config {
 	return ingest.Config{
 		Queue: s.queue, DB: s.ingestDB, Judge: s.judge, OthersIngest: s.config.Role != Everything, Retention: s.retention,
-		Redaction: s.config.Redaction, Counters: s.counters, RunTraces: s.runTraces, Log: s.config.Log,
+		NoIngest: s.config.NoIngest, Redaction: s.config.Redaction, Counters: s.counters, RunTraces: s.runTraces, Log: s.config.Log,
 	}
 }
 
@@ -61,7 +61,8 @@ func (s *Server) startIngest(ctx context.Context) error {
 func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, error) {
 	config := web.Config{
 		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Metrics: s.metrics.Page, StoreDown: s.storeDown,
-		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.queue}, Notices: s.notices, Simulated: s.config.Simulated,
+		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.queue}, Notices: s.notices, NoIngest: s.config.NoIngest,
+		Simulated: s.config.Simulated,
 	}
 	err := s.metrics.ObserveQueue(s.backlog)
 	if s.config.Role == Ingest || err != nil {

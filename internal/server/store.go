@@ -9,6 +9,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/runtrail/runtrail/internal/backup"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/remote"
@@ -38,6 +39,9 @@ func (s *Server) openStore(ctx context.Context) error {
 	}
 	s.retention.Sharded = layout.Cluster != ""
 	if err := s.openPools(writerURL); err != nil {
+		return err
+	}
+	if err := s.patiently(ctx, func() error { return backup.CheckWhole(ctx, s.ingestDB) }); err != nil {
 		return err
 	}
 	if readerURL != "" {

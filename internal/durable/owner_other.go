@@ -1,0 +1,5 @@
+//go:build !unix
+
+package durable
+
+func checkOwner(string) error { return nil }
