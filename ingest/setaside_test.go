@@ -60,7 +60,7 @@ func TestWhatCannotBeStoredIsSetAsideAndCanBeReplayed(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
 	q := s.Queue(t)
-	testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE stored_runs ADD CONSTRAINT picky CHECK certname != 'refused'")
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "ALTER TABLE stored_runs ADD CONSTRAINT picky CHECK certname != 'refused'")
 	whole, err := queue.Encode(queue.RunRecords(named("a"))...)
 	must(t, err)
 	_, err = q.PublishMsg(t.Context(), &nats.Msg{Subject: queue.NodeSubject("forged"), Data: whole})
@@ -77,7 +77,7 @@ func TestWhatCannotBeStoredIsSetAsideAndCanBeReplayed(t *testing.T) {
 		t.Error("the overview does not tell of them")
 	}
 
-	testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE stored_runs DROP CONSTRAINT picky")
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "ALTER TABLE stored_runs DROP CONSTRAINT picky")
 	if got := post(t, s.URL+"/api/v1/set-aside/all", nil); got != "200 {\"messages\":3}\n" {
 		t.Error(got)
 	}

@@ -60,7 +60,7 @@ func TestListsReachAcrossAnyGap(t *testing.T) {
 	}
 
 	plan := strings.Join(s.Rows(t, "EXPLAIN indexes = 1 "+query.Runs(query.RunFilter{Range: query.Always, Text: "No space left"}, nil, 1).SQL), "\n")
-	if _, index, _ := strings.Cut(plan, "by_log_text"); !strings.Contains(index, "Granules: 0/") {
+	if _, index, _ := strings.Cut(plan, "by_log_text"); !strings.Contains(index, "Granules: 0/") && !strings.Contains(plan, "ReadFromRemote") { // A plan does not show another shard's.
 		t.Errorf("a search for what no log has reads some:\n%s", plan)
 	}
 }

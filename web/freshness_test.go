@@ -50,11 +50,11 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 	s.StoreRecords(t, queue.Record{Heartbeat: &run.Heartbeat{Certname: "node0", SentAt: time.Now(), EverySeconds: 300}})
 	becomes("agents_idle", "look at the agents")
 
-	testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE stored_nodes ADD CONSTRAINT broken CHECK runs = 0")
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "ALTER TABLE stored_nodes ADD CONSTRAINT broken CHECK runs = 0")
 	s.Publish(t, halfHourly(1, 0)...)
 	log.WaitFor(t, "falling behind")
 	becomes("catching_up", "log says why")
-	testenv.Exec(t, s.Config.ClickHouseURL, "ALTER TABLE stored_nodes DROP CONSTRAINT broken")
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "ALTER TABLE stored_nodes DROP CONSTRAINT broken")
 	becomes("live", "Runs are arriving")
 
 	stopNATS()

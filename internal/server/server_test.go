@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"net"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -85,4 +86,27 @@ func TestAFailedStartNamesItsCause(t *testing.T) {
 	fails("OTEL_EXPORTER_OTLP_ENDPOINT", func(c *server.Config) { c.TraceRuns = true })
 	fails("--clickhouse-library", func(c *server.Config) { c.ClickHouseLibrary = samples.Path("missing.so") })
 	fails("load ", func(c *server.Config) { c.ClickHouseLibrary = samples.Path("README.md") })
+}
+
+func TestWhileAShardIsDownRunsWaitAndPagesSaySo(t *testing.T) {
+	writer, reader, stopSecond := testenv.OwnShards(t)
+	log := testenv.NewOutput(t)
+	s := testenv.Start(t, func(c *server.Config) {
+		c.ClickHouseURL, c.ClickHouseReaderURL, c.Layout.Cluster, c.Log = writer, reader, testenv.ClusterName, log.Logger()
+	})
+	stopSecond()
+	for _, node := range []string{"a", "b", "c", "d"} { // Some for each shard.
+		if _, err := s.Report(t.Context(), testenv.ReportWithSecrets(t, node)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	log.WaitFor(t, "cannot store runs; they wait in the queue")
+	for _, path := range []string{"/readyz", "/nodes"} {
+		if page := testenv.Do(t, http.MethodGet, s.URL+path, ""); page.Status != http.StatusServiceUnavailable || !strings.Contains(page.Body, "ClickHouse") {
+			t.Errorf("%s: %d %s", path, page.Status, page.Body)
+		}
+	}
+	if page := testenv.Get(t, s.URL+"/api/v1/delivery"); strings.Contains(page, `"queued_messages":0`) || !strings.Contains(page, `"set_aside_messages":0`) {
+		t.Errorf("the runs do not wait: %s", page)
+	}
 }

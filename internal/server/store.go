@@ -129,6 +129,9 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 func (s *Server) storeDown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
+	if s.retention.Sharded { // A ping would reach only one of them.
+		return remote.WithoutURL(s.ingestDB.Exec(ctx, "SELECT count() FROM stored_passes"))
+	}
 	return remote.WithoutURL(s.ingestDB.Ping(ctx))
 }
 

@@ -123,6 +123,21 @@ func Shards(t testing.TB) (writer, reader string) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return databaseOn(shards)
+}
+
+// OwnShards is [Shards] on a cluster that no other test uses.
+func OwnShards(t testing.TB) (writer, reader string, stopSecond func()) {
+	t.Helper()
+	shards, err := startShards()
+	if err != nil {
+		t.Fatal(err)
+	}
+	writer, reader = databaseOn(shards)
+	return writer, reader, shards[1].Close
+}
+
+func databaseOn(shards [2]*chdb.Engine) (writer, reader string) {
 	name := newName()
 	_, second, _ := strings.Cut(shards[1].WriterURL(name), "@")
 	both := strings.NewReplacer("/"+name, ","+second)
