@@ -94,7 +94,7 @@ func backupThatFailsAtItsEnd(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer whole.Close()
+	defer func() { _ = whole.Close() }()
 	var content strings.Builder
 	longer := zip.NewWriter(&content)
 	for _, entry := range whole.File {

@@ -83,7 +83,7 @@ func TestTheShippersCheckNamesTheFirstBrokenStep(t *testing.T) {
 	expect(t, command(append(doctor, "--data", filepath.Join(data, "typo"))...), 0, "it has another --data")
 
 	junk := filepath.Dir(testenv.WriteFile(t, "0.yaml", "no report"))
-	if err := os.WriteFile(filepath.Join(junk, "1.yaml"), []byte(samples.Text(t, "reports/quiet.yaml")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(junk, "1.yaml"), samples.Text(t, "reports/quiet.yaml"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, command(check("--reports-dir", junk)...), 0, "1.yaml can be read, but not 1 other path", "takes any node's runs")
@@ -94,7 +94,7 @@ func TestTheShippersCheckNamesTheFirstBrokenStep(t *testing.T) {
 
 func TestTheShippersCheckTriesWhetherItMayDelete(t *testing.T) {
 	disk := string(testenv.NewDisk(t, "1m"))
-	err := os.WriteFile(filepath.Join(disk, "1.yaml"), []byte(samples.Text(t, "reports/quiet.yaml")), 0o600)
+	err := os.WriteFile(filepath.Join(disk, "1.yaml"), samples.Text(t, "reports/quiet.yaml"), 0o600)
 	if err := errors.Join(err, exec.Command("mount", "-o", "remount,ro", disk).Run()); err != nil {
 		t.Fatal(err)
 	}
