@@ -52,7 +52,10 @@ func InBackground(ctx context.Context) context.Context {
 
 // InsertEncoded writes rows that are in one of ClickHouse's formats, over HTTP.
 func InsertEncoded(ctx context.Context, db clickhouse.Conn, table, format string, rows io.Reader) error {
-	return db.InsertFormat(clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings())), format, insertInto+table, rows)
+	settings := insertSettings()
+	// By default it would hold a million runs at once, with their logs, which is many gigabytes.
+	settings["max_insert_block_size"], settings["min_insert_block_size_bytes"] = 8192, 64<<20
+	return db.InsertFormat(clickhouse.Context(ctx, clickhouse.WithSettings(settings)), format, insertInto+table, rows)
 }
 
 // Insert writes rows that have a field for each of the table's columns.
