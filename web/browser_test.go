@@ -12,6 +12,7 @@ import (
 	"time"
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/runtrail/runtrail/internal/testenv"
@@ -61,6 +62,10 @@ func startBrowser(t *testing.T, complain func(format string, args ...any)) brows
 			giveUp()
 			listening.Wait()
 		})
+		// A headless tab has no focus before its first click, and so sends no events of focus.
+		if _, err := chromedp.Call(tab, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
+			t.Fatal(err)
+		}
 		return browser{t, tab}
 	}
 	testenv.SkipOutsideCI(t, "Chromium is not installed")

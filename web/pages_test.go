@@ -118,9 +118,14 @@ func walkAChart(b browser, site string) {
 	b.open(site + "/nodes/" + churnedNode + "?range=all")
 	b.sees("#ribbon", "production", "r1", "a detour within the run")
 	b.holds(`document.querySelectorAll(".chart:not(.ribbon) [tabindex='0']").length === 1`)
-	do(b, chromedp.ScrollIntoView(chromedp.CSS(".chart:not(.ribbon)")))
+
+	// In a low window the focus has to scroll the chart into view, and its tip must outlast that.
+	do(b, chromedp.EmulateViewport(1000, 300))
+	defer do(b, chromedp.EmulateReset())
+	do(b, chromedp.Evaluate[bool](`!addEventListener("scroll", () => (window.scrolled = true))`))
 	do(b, chromedp.Focus(chromedp.CSS(".chart:not(.ribbon) [tabindex='0']")))
-	b.waitFor(`document.querySelector("#tooltip").innerText.includes("churn: 8.1 s")`)
+	b.waitFor(`window.scrolled === true`)
+	b.sees("#tooltip", "churn: 8.1 s")
 	do(b, chromedp.KeyEvent(kb.ArrowLeft))
 	b.sees("#tooltip", "Dec 25 16:28")
 	b.leaveBy(chromedp.KeyEvent(kb.Enter))

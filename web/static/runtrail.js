@@ -30,14 +30,14 @@ function prepareCharts() {
   }
 }
 
-function showTooltip(event) {
-  const owner = event.target.closest?.("[data-tip]");
+function showTooltip({ target, clientX }) {
+  const owner = target.closest?.("[data-tip]");
   tooltip.hidden = !owner;
   if (!owner) return;
   tooltip.textContent = owner.dataset.tip;
   tooltip.style.left = "0";
   const box = owner.getBoundingClientRect();
-  const centre = (event.clientX ?? box.left + box.width / 2) - tooltip.offsetWidth / 2;
+  const centre = (clientX ?? box.left + box.width / 2) - tooltip.offsetWidth / 2;
   const above = box.top - tooltip.offsetHeight - 8;
   tooltip.style.left = `${Math.max(4, Math.min(centre, document.documentElement.clientWidth - tooltip.offsetWidth - 4))}px`;
   tooltip.style.top = `${above > 0 ? above : box.bottom + 8}px`;
@@ -88,7 +88,8 @@ offerOtherZone();
 prepareCharts();
 document.addEventListener("pointermove", showTooltip);
 document.addEventListener("focusin", showTooltip);
-document.addEventListener("scroll", () => (tooltip.hidden = true), { passive: true });
+// Focus scrolls a bar into view, so the tip of a focused bar moves along. Any other goes.
+document.addEventListener("scroll", () => tooltip.hidden || showTooltip({ target: document.activeElement }), { passive: true });
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") tooltip.hidden = true;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.closest("#query")?.requestSubmit();
