@@ -76,15 +76,13 @@ SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_aft
 
 -- The one row of settings that the views go by, which the server writes when it starts.
 -- A match has an ILIKE pattern for each field that it names, and all of them must fit.
+-- It is no Map, since a subquery's value of that type cannot be passed on to a shard.
 CREATE TABLE IF NOT EXISTS {{rows "stored_policy"}}
 (
-    written_at         DateTime64(6, 'UTC'),
-    node_ttl_seconds   UInt64,
-    short_lived        Array(Map(String, String)),
-    `accepted.match`   Array(Map(String, String)),
-    `accepted.wording` Array(String),
-    `accepted.reason`  Array(String),
-    `accepted.expires` Array(DateTime('UTC'))
+    written_at       DateTime64(6, 'UTC'),
+    node_ttl_seconds UInt64,
+    short_lived      Array(Tuple(fields Array(String), patterns Array(String))),
+    accepted         Array(Tuple(fields Array(String), patterns Array(String), wording String, reason String, expires DateTime('UTC')))
 )
 ENGINE = {{replacing "written_at"}}
 ORDER BY tuple();
@@ -137,7 +135,7 @@ ORDER BY tuple();
 -- Adds what changes with the time and the policy. docs/nodes.md gives the rules in words.
 CREATE OR REPLACE VIEW nodes AS
 WITH
-    assumeNotNull((SELECT (argMax(node_ttl_seconds, written_at), argMax({{pairs "short_lived"}}, written_at)) FROM stored_policy)) AS policy,
+    assumeNotNull((SELECT (argMax(node_ttl_seconds, written_at), argMax(short_lived, written_at)) FROM stored_policy)) AS policy,
     assumeNotNull((SELECT max(last_ended_at) FROM stored_nodes)) AS fleet_heard_at,
     beat.received_at AS beat_at,
     last_ended_at + toUInt32(ifNull(usual_interval_seconds + greatest(1.5 * usual_interval_seconds, 300), 0)) AS silent_from,
@@ -156,7 +154,7 @@ SELECT
         'stopped') AS agent_state,
     if(beating, beat.disabled_reason, '') AS disabled_reason,
     clock_skew_seconds,
-    toBool(arrayExists(match -> arrayAll((field, pattern) -> if(field = 'certname', certname, labels[substring(field, 8)]) ILIKE pattern, match.1, match.2),
+    toBool(arrayExists(match -> arrayAll((field, pattern) -> if(field = 'certname', certname, labels[substring(field, 8)]) ILIKE pattern, match.fields, match.patterns),
         policy.2)) AS short_lived,
     toBool(by_hand.retired AND last_ended_at <= decided_at) AS retired_by_hand,
     -- By the fleet's last run, not by now, so that an archive which was just imported is not retired whole.

@@ -73,9 +73,20 @@ WHERE kind != 'error' AND started_second >= {since:DateTime('UTC')} AND started_
 GROUP BY kind, certname, run_id, started_at;
 
 CREATE OR REPLACE VIEW accepted_findings AS
-SELECT `accepted.wording` AS match, `accepted.reason` AS reason, `accepted.expires` AS expires_at, toBool(expires_at <= now()) AS expired
-FROM (SELECT * FROM stored_policy ORDER BY written_at DESC LIMIT 1)
-ARRAY JOIN `accepted.wording`, `accepted.reason`, `accepted.expires`;
+SELECT entry.wording AS match, entry.reason AS reason, entry.expires AS expires_at, toBool(expires_at <= now()) AS expired
+FROM (SELECT accepted FROM stored_policy ORDER BY written_at DESC LIMIT 1)
+ARRAY JOIN accepted AS entry;
+
+{{- define "acceptances" -}}
+(SELECT arrayFilter(entry -> entry.expires > now(), argMax(accepted, written_at)) FROM stored_policy) AS acceptances
+{{- end}}
+
+{{- /* Whether the entry fits a node's finding. The argument goes before the names of the finding's fields. */}}
+{{- define "fits" -}}
+arrayAll((name, pattern) -> multiIf(
+        name = 'certname', certname, name = 'environment', environment, name = 'kind', {{.}}kind, name = 'cause', {{.}}cause,
+        name = 'impact', {{.}}impact, name = 'message', {{.}}message, labels[substring(name, 8)]) ILIKE pattern, entry.fields, entry.patterns)
+{{- end}}
 
 -- A row for each node, kind, problem and impact that the range holds. Its state is that
 -- of now, whatever the range: a finding holds until two later fresh catalogs lack it.
@@ -116,14 +127,11 @@ WITH
         FROM nodes
         WHERE silent_since < {until:DateTime('UTC')} AND now() >= {since:DateTime('UTC')}
     ),
-    (SELECT arrayFilter(entry -> entry.3 > now(), argMax(arrayZip({{pairs "`accepted.match`"}}, `accepted.reason`, `accepted.expires`), written_at))
-     FROM stored_policy) AS acceptances
+    {{template "acceptances"}}
 SELECT
     kind, certname, leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, impact, first_seen, last_seen, length(run_keys) AS runs,
     last_run_id, detail, churn_seconds, active,
-    arrayFirst(entry -> kind != 'error' AND arrayAll((name, pattern) -> multiIf(
-        name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
-        name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, (entry.1).1, (entry.1).2), acceptances).2 AS accepted_reason,
+    arrayFirst(entry -> kind != 'error' AND {{template "fits" ""}}, acceptances).reason AS accepted_reason,
     multiIf(NOT active, 'cleared', retired, 'retired', accepted_reason != '', 'accepted', 'active') AS state,
     environment, labels, puppet_version, compiler, code_commit, run_keys
 FROM with_silence;
@@ -181,16 +189,11 @@ LEFT JOIN ever USING (problem_id)
 GROUP BY problem_id;
 
 CREATE OR REPLACE VIEW node_health AS
-WITH (SELECT argMax(arrayFilter((match, expires) -> expires > now(), {{pairs "`accepted.match`"}}, `accepted.expires`), written_at) FROM stored_policy) AS acceptances
+WITH {{template "acceptances"}}
 SELECT
     certname,
     multiIf(retired, 'retired', has(findings, 'silent'), 'silent', status = 'failed', 'failed', notEmpty(findings), 'degraded', 'ok') AS health,
     arraySort(arrayDistinct(arrayFilter((kind, fits) -> NOT fits AND NOT retired, active_findings.kind, is_accepted))) AS findings,
     arraySort(arrayDistinct(arrayExcept(arrayFilter(kind -> NOT retired, active_findings.kind), findings))) AS accepted,
     n.* EXCEPT (certname, is_accepted)
-FROM (
-    SELECT *, arrayMap(found -> arrayExists(match -> arrayAll((name, pattern) -> multiIf(
-        name = 'certname', certname, name = 'environment', environment, name = 'kind', found.kind, name = 'cause', found.cause,
-        name = 'impact', found.impact, name = 'message', found.message, labels[substring(name, 8)]) ILIKE pattern, match.1, match.2), acceptances),
-        active_findings) AS is_accepted
-    FROM nodes) AS n;
+FROM (SELECT *, arrayMap(found -> arrayExists(entry -> {{template "fits" "found."}}, acceptances), active_findings) AS is_accepted FROM nodes) AS n;

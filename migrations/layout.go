@@ -74,18 +74,18 @@ func runID(second, hash, certname string) string {
 // render returns the files as they are for this layout.
 func (l Layout) render() (fs.FS, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{
-		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "runID": runID, "pairs": store.Pairs,
+		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "runID": runID,
 	}).ParseFS(files, "*.sql")
 	if err != nil {
 		return nil, err
 	}
 	rendered := fstest.MapFS{}
-	for _, file := range templates.Templates() {
+	for _, name := range fileNames() {
 		var text strings.Builder
-		if err := file.Execute(&text, nil); err != nil {
+		if err := templates.ExecuteTemplate(&text, name, nil); err != nil {
 			return nil, err
 		}
-		rendered[file.Name()] = &fstest.MapFile{Data: []byte(text.String())}
+		rendered[name] = &fstest.MapFile{Data: []byte(text.String())}
 	}
 	return rendered, nil
 }

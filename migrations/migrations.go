@@ -25,11 +25,13 @@ import (
 //go:embed *.sql
 var files embed.FS
 
-// Latest is the version of the schema that this release uses.
-func Latest() int64 {
+func fileNames() []string {
 	names, _ := fs.Glob(files, "*.sql") // The pattern is sound.
-	return int64(len(names))
+	return names
 }
+
+// Latest is the version of the schema that this release uses.
+func Latest() int64 { return int64(len(fileNames())) }
 
 // Apply brings the database up to date on each server that the ClickHouse URL lists, and creates
 // it if need be. It refuses one that a newer Runtrail has migrated. The zero layout stands for the

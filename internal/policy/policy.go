@@ -15,7 +15,6 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
@@ -57,43 +56,11 @@ func (m Match) String() string {
 	return strings.Join(terms, ", ")
 }
 
-func (m Match) forLike() map[string]string {
-	patterns := map[string]string{}
-	for field, glob := range m {
-		patterns[field] = store.Like(glob)
-	}
-	return patterns
-}
-
 // Acceptance keeps the findings that match out of health and alerts, until it expires.
 type Acceptance struct {
 	Match   Match
 	Reason  string
 	Expires time.Time
-}
-
-// row is the row of stored_policy.
-type row struct {
-	NodeTTLSeconds uint64              `ch:"node_ttl_seconds"`
-	ShortLived     []map[string]string `ch:"short_lived"`
-	Matches        []map[string]string `ch:"accepted.match"`
-	Wordings       []string            `ch:"accepted.wording"`
-	Reasons        []string            `ch:"accepted.reason"`
-	Expiries       []time.Time         `ch:"accepted.expires"`
-	WrittenAt      time.Time           `ch:"written_at"`
-}
-
-// Store replaces the policy that the views go by.
-func (p Policy) Store(ctx context.Context, db clickhouse.Conn) error {
-	stored := row{NodeTTLSeconds: uint64(p.NodeTTL.Seconds()), WrittenAt: time.Now()}
-	for _, match := range p.ShortLived {
-		stored.ShortLived = append(stored.ShortLived, match.forLike())
-	}
-	for _, a := range p.Accepted {
-		stored.Matches, stored.Wordings = append(stored.Matches, a.Match.forLike()), append(stored.Wordings, a.Match.String())
-		stored.Reasons, stored.Expiries = append(stored.Reasons, a.Reason), append(stored.Expiries, a.Expires)
-	}
-	return store.Insert(ctx, db, "stored_policy", []*row{&stored})
 }
 
 // Follow stores the policy again whenever the file of accepted findings changes,

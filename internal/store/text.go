@@ -43,8 +43,3 @@ func Like(glob string) string {
 	}
 	return globToLike.Replace(glob)
 }
-
-// Pairs reads an array of maps as one of (keys, values), which unlike the maps can be passed on to a shard.
-func Pairs(column string) string {
-	return "arrayMap(one -> (mapKeys(one), mapValues(one)), " + column + ")"
-}
