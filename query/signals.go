@@ -79,10 +79,10 @@ func endedRuns(r Range) string {
 
 // isAccepted is the test of the node_problems view, for a row with a finding and its node.
 // Asking that view instead takes up to four times as long.
-var isAccepted = `arrayExists(entry -> entry.2 > now() AND arrayAll((name, pattern) -> multiIf(
+const isAccepted = `arrayExists(entry -> entry.expires > now() AND arrayAll((name, pattern) -> multiIf(
     name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
-    name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, (entry.1).1, (entry.1).2),
-    (SELECT argMax(arrayZip(` + store.Pairs(`"accepted.match"`) + `, "accepted.expires"), written_at) FROM stored_policy))`
+    name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, entry.fields, entry.patterns),
+    (SELECT argMax(accepted, written_at) FROM stored_policy))`
 
 // endedProblems has the findings of [endedRuns], of some kinds.
 func endedProblems(r Range, kinds ...string) string {
@@ -101,7 +101,8 @@ func (s Signal) countedRuns(r Range) string {
 	case ChurnedRuns:
 		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
 	default:
-		return "SELECT * FROM (" + endedProblems(r, "fallback") + ") WHERE NOT accepted"
+		// A finding is stored ahead of its run, and would raise the rate until that is there too.
+		return "SELECT * FROM (" + endedProblems(r, "fallback") + ") WHERE NOT accepted AND " + among("stored_runs", nil, endedIn(r), "notEmpty(fallbacks)")
 	}
 }
 

@@ -2,6 +2,7 @@ package alert_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -157,5 +158,20 @@ func TestSignalsOverAFleetsHistory(t *testing.T) {
 	fails("TRUNCATE TABLE stored_runs", "privileges")
 	if _, err := s.Replay(t.Context(), alert.BuiltIn, epoch.Add(-time.Hour), epoch.Add(-time.Minute)); err == nil || !strings.Contains(err.Error(), "no run is stored") {
 		t.Errorf("before the first run: %v", err)
+	}
+}
+
+func TestAFallbackCountsOnlyOnceItsRunIsStored(t *testing.T) {
+	s := testenv.Start(t)
+	s.Store(t, slices.Concat(testenv.FirstRuns("mail", 7, epoch, testenv.Denied), testenv.FirstRuns("web", 3, epoch, testenv.Healthy))...)
+	// As between an insert's findings and its runs.
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "DELETE FROM stored_runs WHERE certname LIKE 'mail%' AND certname != 'mail01'")
+
+	replay, err := s.Replay(t.Context(), []byte("rules: [{name: R, signal: fallback_rate, above: 0}]"), epoch, minute(10))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if alerts := replay.Rules[0].Alerts; len(alerts) != 1 || !strings.HasPrefix(alerts[0].PeakSummary, "1 of 4 runs fell back") {
+		t.Errorf("got %+v", replay.Rules[0])
 	}
 }
