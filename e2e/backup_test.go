@@ -84,9 +84,25 @@ func TestAStoreWithAPartOfABackupIsRefusedUntilItHasAll(t *testing.T) {
 	}
 	expect(t, with("restore", backupThatFailsAtItsEnd(t)), 1, "that store is incomplete")
 	expect(t, with("serve", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0"), 1, "restore that backup again")
+	expect(t, with("migrate"), 1, "restore that backup again")
 	expect(t, with("doctor"), 1, "BROKEN  schema", "restore that backup again")
 	expect(t, with("restore", "backup-v1.zip"), 0, "Restored 3 runs")
 	expect(t, with("restore", "backup-v1.zip"), 1, "that store has runs")
+}
+
+func TestAPartOfAnOlderBackupIsNotMigrated(t *testing.T) {
+	t.Parallel()
+	writer, _ := testenv.Database(t)
+	if _, err := migrations.ApplyUpTo(t.Context(), writer, migrations.Layout{}, 1); err != nil {
+		t.Fatal(err)
+	}
+	testenv.Exec(t, writer, "CREATE TABLE unfinished_restore (unused UInt8) ENGINE = Memory COMMENT '2026-01-01T00:00:00Z'")
+	for _, args := range [][]string{{"migrate"}, {"serve", "--listen=127.0.0.1:0", "--nats-listen=127.0.0.1:0"}, {"doctor"}} {
+		expect(t, command(append([]string{"RUNTRAIL_CLICKHOUSE=" + writer, "RUNTRAIL_DATA=" + t.TempDir(), "runtrail"}, args...)...), 1, "restore that backup again")
+	}
+	if schema, err := migrations.Read(t.Context(), writer); err != nil || schema.Version != 1 {
+		t.Errorf("the schema is %+v, %v", schema, err)
+	}
 }
 
 func backupThatFailsAtItsEnd(t *testing.T) string {

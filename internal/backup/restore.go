@@ -35,14 +35,19 @@ func (f *File) mark() string { return f.TakenAt.UTC().Format(time.RFC3339) }
 // Finishes reports whether err, from [CheckWhole], is about a restore of this backup.
 func (f *File) Finishes(err error) bool { return errors.Is(err, unfinished(f.mark())) }
 
-// CheckWhole refuses a database that has only a part of a backup.
+// CheckWhole refuses a database that has only a part of a backup. One that does not exist has none.
 func CheckWhole(ctx context.Context, db clickhouse.Conn) error {
 	var mark string
 	err := db.QueryRow(ctx, "SELECT max(comment) FROM system.tables WHERE database = currentDatabase() AND name = ?", markTable).Scan(&mark)
-	if err == nil && mark != "" {
+	switch {
+	case store.HasCode(err, store.UnknownDatabase):
+		return nil
+	case err != nil:
+		return fmt.Errorf("ask ClickHouse for its tables: %w", err)
+	case mark != "":
 		return unfinished(mark)
 	}
-	return err
+	return nil
 }
 
 type unfinished string

@@ -16,7 +16,6 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/backup"
 	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
@@ -155,15 +154,11 @@ func (d *doctor) clickHouse(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) schema(ctx context.Context) (string, error) {
+	if err := d.checkWhole(ctx); err != nil {
+		return "", err
+	}
 	layout, err := migrations.Check(ctx, d.config.ClickHouseURL)
-	if err != nil {
-		return "", err
-	}
-	db, err := d.connect(d.config.ClickHouseURL)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("version %d, for %s", migrations.Latest(), layout), backup.CheckWhole(ctx, db)
+	return fmt.Sprintf("version %d, for %s", migrations.Latest(), layout), err
 }
 
 func (d *doctor) clickHouseDisks(ctx context.Context) (string, error) {

@@ -23,7 +23,19 @@ func Migrate(ctx context.Context, config Config) (migrations.Layout, error) {
 			return config.Layout, err
 		}
 	}
+	if err := s.checkWhole(ctx); err != nil {
+		return config.Layout, err
+	}
 	return migrations.Apply(ctx, config.ClickHouseURL, config.Layout)
+}
+
+// checkWhole refuses an external store whose restore has not finished.
+func (s *Server) checkWhole(ctx context.Context) error {
+	db, err := s.connect(s.config.ClickHouseURL)
+	if err != nil {
+		return err
+	}
+	return backup.CheckWhole(ctx, db)
 }
 
 // Restore fills a new store, embedded or external, from a backup of this or an earlier release. It returns how many runs that then has.

@@ -36,6 +36,7 @@ type Server struct {
 	queue *queue.Queue
 	// embeddedClickHouse is nil if ClickHouse is external.
 	embeddedClickHouse *chdb.Engine
+	sharded            bool
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
 	ingestDB, pagesDB, watchDB clickhouse.Conn
 	// judgeDB is for the statements that can take long.

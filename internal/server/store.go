@@ -25,23 +25,10 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var layout migrations.Layout
-	err = s.patiently(ctx, func() (err error) {
-		if s.config.Role == Everything {
-			layout, err = migrations.Apply(ctx, writerURL, s.config.Layout)
-		} else {
-			layout, err = migrations.Check(ctx, writerURL)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	s.retention.Sharded = layout.Cluster != ""
 	if err := s.openPools(writerURL); err != nil {
 		return err
 	}
-	if err := s.patiently(ctx, func() error { return backup.CheckWhole(ctx, s.ingestDB) }); err != nil {
+	if err := s.patiently(ctx, func() error { return s.prepareSchema(ctx, writerURL) }); err != nil {
 		return err
 	}
 	if readerURL != "" {
@@ -53,6 +40,23 @@ func (s *Server) openStore(ctx context.Context) error {
 		s.config.Log.Warn(s.sqlOff)
 	}
 	return nil
+}
+
+// prepareSchema looks for an unfinished restore first, since that can go on only at its backup's version.
+func (s *Server) prepareSchema(ctx context.Context, url string) error {
+	err := backup.CheckWhole(ctx, s.ingestDB)
+	if err != nil {
+		return err
+	}
+	var layout migrations.Layout
+	if s.config.Role == Everything {
+		layout, err = migrations.Apply(ctx, url, s.config.Layout)
+	} else {
+		layout, err = migrations.Check(ctx, url)
+	}
+	s.sharded = layout.Cluster != ""
+	s.retention.Sharded = s.sharded
+	return err
 }
 
 func (s *Server) openPools(url string) error {
@@ -129,7 +133,7 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 func (s *Server) storeDown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	if s.retention.Sharded { // A ping would reach only one of them.
+	if s.sharded { // A ping would reach only one of them.
 		return remote.WithoutURL(s.ingestDB.Exec(ctx, "SELECT count() FROM stored_passes"))
 	}
 	return remote.WithoutURL(s.ingestDB.Ping(ctx))
