@@ -69,6 +69,8 @@ func (f *folder) checkStep(config Config) checkup.Step {
 		switch {
 		case readable == "" && len(problems) > 0:
 			return "", problems[0]
+		case readable == "" && ctx.Err() != nil:
+			return "", checkup.Note("the time ran out before a file was found in " + f.path)
 		case readable == "" && isReports:
 			return "", checkup.Note(f.path + " has none: if that lasts, see that Puppet Server's reports setting includes store")
 		case readable == "":
@@ -81,6 +83,9 @@ func (f *folder) checkStep(config Config) checkup.Step {
 		}
 		if len(problems) > 0 {
 			return "", checkup.Note(fmt.Sprintf("%s can be read, but not %s, the first of them: %v", readable, human.Count(len(problems), "other path"), problems[0]))
+		}
+		if ctx.Err() != nil {
+			return "", checkup.Note(readable + " can be read, but the time ran out before every folder was tried")
 		}
 		return readable + " can be read", nil
 	}}

@@ -79,6 +79,7 @@ func TestTheShippersCheckNamesTheFirstBrokenStep(t *testing.T) {
 
 	_, port, _ := net.SplitHostPort(hostOf(s.NATSURL))
 	expectBroken(t, "NATS", "restart the server if that has changed", append(doctor, "--nats-listen=:"+port, "--allow-unauthenticated-nats")...)
+	expect(t, command(append(doctor, "--nats-listen=127.0.0.1:0")...), 0, "note    NATS", "shippers need a fixed one")
 	expectBroken(t, "settings", "--clickhouse-library", append(doctor, "--clickhouse-library=missing.so")...)
 	expect(t, command(append(doctor, "--data", filepath.Join(data, "typo"))...), 0, "it has another --data")
 

@@ -72,6 +72,9 @@ func (d *doctor) embeddedNATS(ctx context.Context) (string, error) {
 	if d.notReady == api.QueueDown {
 		return "", errEmbeddedDown
 	}
+	if strings.HasSuffix(d.config.NATSListen, ":0") {
+		return "", checkup.Note("embedded, on a port that it picks at each start, which the server prints: shippers need a fixed one")
+	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", reachableByOthers(d.config.NATSListen))
 	if err != nil {
 		return "", fmt.Errorf("%w; correct --nats-listen, or restart the server if that has changed", err)
