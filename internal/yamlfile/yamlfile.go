@@ -17,26 +17,24 @@ var ErrNoList = errors.New("it has no list")
 // ReadList reads each entry under a key, in all of a file's documents. The only other
 // key is "version", which may be left out. Name is the file's, for the errors.
 func ReadList[Entry any](name string, content []byte, version, key string, read func(*yaml.Node) (Entry, error)) (entries []Entry, err error) {
-	var documents []yaml.Node
-	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
-		return nil, syntaxError(name, err)
-	}
 	found := false
-	for _, document := range documents {
-		list, err := listOf(document.Content[0], version, key)
-		if err != nil {
-			return nil, fmt.Errorf("%s:%w", name, err)
-		} else if list == nil {
-			continue
+	err = eachDocument(name, content, func(document *yaml.Node) error {
+		list, err := listOf(document, version, key)
+		if err != nil || list == nil {
+			return err
 		}
 		found = true
 		for _, node := range list.Content {
 			entry, err := read(node)
 			if err != nil {
-				return nil, fmt.Errorf("%s:%w", name, err)
+				return err
 			}
 			entries = append(entries, entry)
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 	if !found {
 		return nil, fmt.Errorf("%s: %w under the key %q", name, ErrNoList, key)
@@ -46,24 +44,35 @@ func ReadList[Entry any](name string, content []byte, version, key string, read 
 
 // ReadKeys returns the keys of all of a file's documents, but for "version".
 func ReadKeys(name string, content []byte, version string) (map[string]*yaml.Node, error) {
-	var documents []yaml.Node
-	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
-		return nil, syntaxError(name, err)
-	}
 	all := map[string]*yaml.Node{}
-	for _, document := range documents {
-		values, err := topKeys(document.Content[0], version)
+	err := eachDocument(name, content, func(document *yaml.Node) error {
+		values, err := topKeys(document, version)
 		if err != nil {
-			return nil, fmt.Errorf("%s:%w", name, err)
+			return err
 		}
 		for _, key := range InOrder(values) {
 			if all[key] != nil {
-				return nil, fmt.Errorf("%s:%w", name, Mistake(values[key], "%s is given twice", key))
+				return Mistake(values[key], "%s is given twice", key)
 			}
 			all[key] = values[key]
 		}
+		return nil
+	})
+	return all, err
+}
+
+// eachDocument puts the file's name before the line of a [Mistake].
+func eachDocument(name string, content []byte, read func(*yaml.Node) error) error {
+	var documents []yaml.Node
+	if err := yaml.Load(content, &documents, yaml.WithAllDocuments()); err != nil {
+		return syntaxError(name, err)
 	}
-	return all, nil
+	for _, document := range documents {
+		if err := read(document.Content[0]); err != nil {
+			return fmt.Errorf("%s:%w", name, err)
+		}
+	}
+	return nil
 }
 
 func topKeys(document *yaml.Node, version string, known ...string) (map[string]*yaml.Node, error) {
