@@ -61,10 +61,15 @@ func (e *Engine) Confirmed(db clickhouse.Conn) clickhouse.Conn { return confirme
 
 // confirm takes the child that was running when the write began.
 func (e *Engine) confirm(ctx context.Context, writer *child, err error) error {
-	if err != nil {
+	if err == nil {
+		err = e.checkWrites(ctx, writer)
+	} else if !writer.failedWrite.Load() {
 		return err
 	}
-	if err := e.checkWrites(ctx, writer); err != nil {
+	if writer.failedWrite.Load() { // If another check has killed it, err tells only of a lost connection.
+		err = errFailedWrite
+	}
+	if err != nil {
 		return fmt.Errorf("the embedded ClickHouse does not confirm it: %w", err)
 	}
 	return nil

@@ -74,11 +74,18 @@ func TestAWriteThatMeetsAFullDiskLosesNothing(t *testing.T) {
 	})
 	expectTheRowsAfter("an insert")
 
-	nearlyFull(func() { must(t, db.Exec(ctx, "OPTIMIZE TABLE kept.t FINAL")) })
+	merge := func() {
+		failures := func() int { return strings.Count(log.String(), "a write to its disk failed") }
+		before := failures()
+		if err := db.Exec(ctx, "OPTIMIZE TABLE kept.t FINAL"); err != nil { // The regular check can come ahead of the answer.
+			testenv.Eventually(t, "a failed write explains "+err.Error(), func() bool { return failures() > before })
+		}
+	}
+	nearlyFull(merge)
 	expectTheRowsAfter("a merge")
 
 	nearlyFull(func() {
-		must(t, db.Exec(ctx, "OPTIMIZE TABLE kept.t FINAL"))
+		merge()
 		engine.Close()
 	})
 	_, db = start(t, string(disk), log)

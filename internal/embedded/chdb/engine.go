@@ -61,9 +61,9 @@ func Start(ctx context.Context, options Options) (*Engine, error) {
 	if err := e.prepare(ctx); err != nil {
 		return nil, err
 	}
-	child, err := e.spawn(ctx)
-	for tries := 1; errors.Is(err, errKilled) && tries < 3; tries++ {
-		child, err = e.spawn(ctx)
+	child, err := e.spawnOnFreePort(ctx)
+	for tries := 1; (errors.Is(err, errKilled) || errors.Is(err, errPortTaken)) && tries < 3; tries++ {
+		child, err = e.spawnOnFreePort(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start the embedded ClickHouse: %w", err)
@@ -79,9 +79,6 @@ func (e *Engine) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if e.Dir, err = filepath.Abs(e.Dir); err != nil {
-		return err
-	}
-	if e.address, err = freeLoopbackAddress(); err != nil {
 		return err
 	}
 	users := strings.NewReplacer("WRITER_HASH", hash(e.writerPassword), "READER_HASH", hash(e.readerPassword)).Replace(usersXML)
@@ -141,10 +138,15 @@ func hash(password string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func freeLoopbackAddress() (string, error) {
+// spawnOnFreePort can lose its port to another program while the engine loads.
+func (e *Engine) spawnOnFreePort(ctx context.Context) (*child, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return "", fmt.Errorf("find a free port for ClickHouse: %w", err)
+		return nil, fmt.Errorf("find a free port: %w", err)
 	}
-	return listener.Addr().String(), listener.Close()
+	e.address = listener.Addr().String()
+	if err := listener.Close(); err != nil {
+		return nil, err
+	}
+	return e.spawn(ctx)
 }

@@ -118,7 +118,10 @@ func (c *child) hasExited() bool {
 	}
 }
 
-var errKilled = errors.New("it was killed, perhaps for want of memory")
+var (
+	errKilled    = errors.New("it was killed, perhaps for want of memory")
+	errPortTaken = errors.New("another program has its port")
+)
 
 // failure describes why the process ended. Call it only after it has.
 func (c *child) failure() error {
@@ -127,6 +130,9 @@ func (c *child) failure() error {
 	}
 	if status, ok := c.cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signal() == syscall.SIGKILL {
 		return errKilled
+	}
+	if strings.Contains(string(c.output), "Address already in use") {
+		return errPortTaken
 	}
 	return fmt.Errorf("%s: %s", c.cmd.ProcessState, strings.TrimSpace(string(c.output)))
 }

@@ -1,0 +1,25 @@
+package chdb_test
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/testenv"
+)
+
+func TestATakenPortIsKnownForWhatItIs(t *testing.T) {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer taken.Close()
+	_, port, _ := net.SplitHostPort(taken.Addr().String())
+
+	engine, err := chdb.Start(t.Context(), chdb.Options{Dir: t.TempDir(), NativePort: port, Log: testenv.Log(t)})
+	if err == nil {
+		engine.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), "another program has its port") {
+		t.Errorf("got %v", err)
+	}
+}
