@@ -124,6 +124,9 @@ services:
     profiles: [observe]
     image: jaegertracing/jaeger:2.15.0
     ports: ['127.0.0.1:16686:16686', '127.0.0.1:4318:4318']
+    healthcheck:
+      <<: *checked
+      test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:13133/status']
     restart: unless-stopped
 
 volumes:
