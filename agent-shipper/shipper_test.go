@@ -102,8 +102,10 @@ func TestFollowsANodesReportAndResumes(t *testing.T) {
 	stop()
 
 	must(t, once(t, config))
-	if sent := s.WaitUntilDrained(t); sent != 2 {
-		t.Errorf("%d messages were sent for two runs", sent)
+	s.WaitUntilDrained(t)
+	// Not by the messages, since it may also have told of the cut report.
+	if metrics := testenv.Get(t, s.URL+"/metrics"); !strings.Contains(metrics, "\nruntrail_ingested_runs_total 2\n") {
+		t.Errorf("two runs were not each sent once:\n%s", metrics)
 	}
 }
 

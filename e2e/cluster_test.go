@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/policy"
@@ -58,7 +59,10 @@ func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 	follower := start(t, web...)
 	cluster := testenv.Connect(t, follower.printed(t, "Dashboard"))
 	cluster.NATSURL = nats
-	testenv.Eventually(t, "the other copy shows the alert", func() bool { return strings.Contains(get(t, cluster.URL+"/alerts"), "1 alert firing") })
+	testenv.Eventually(t, "the other copy shows the alert, and that it was sent", func() bool {
+		receivers := testenv.GetJSON[alert.Status](t, cluster.URL+"/api/v1/alerts").Receivers
+		return strings.Contains(get(t, cluster.URL+"/alerts"), "1 alert firing") && receivers[0].NotifiedAt != nil
+	})
 	_ = leader.stop(syscall.SIGKILL)
 
 	q := cluster.Queue(t)
@@ -74,6 +78,10 @@ func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 	sending.Wait()
 
 	cluster.WaitUntilDrained(t)
+	// Its judge may be in a pass that began while runs were missing, which only its next would put right.
+	if err := workers[1].stop(syscall.SIGTERM); err != nil {
+		t.Errorf("the other worker: %v", err)
+	}
 	if err := cluster.Finish(t.Context(), time.Time{}); err != nil {
 		t.Fatal(err)
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -23,7 +25,7 @@ func needNATS(t *testing.T) {
 	}
 }
 
-// startNATSCluster returns three servers by their names, once they have a leader.
+// startNATSCluster returns three servers by their names, once they can hold a stream.
 func startNATSCluster(t *testing.T) (url string, servers map[string]*daemon) {
 	t.Helper()
 	needNATS(t)
@@ -43,5 +45,17 @@ func startNATSCluster(t *testing.T) (url string, servers map[string]*daemon) {
 	for _, monitor := range monitors {
 		awaitHealth(t, "http://"+monitor+"/healthz")
 	}
-	return strings.Join(clients, ","), servers
+	url = strings.Join(clients, ",")
+	awaitThreeReplicas(t, url)
+	return url, servers
+}
+
+// awaitThreeReplicas is needed because the servers are healthy before their leader knows what room each has.
+func awaitThreeReplicas(t *testing.T, url string) {
+	t.Helper()
+	q := (&testenv.Runtrail{NATSURL: url}).Queue(t)
+	testenv.Eventually(t, "the cluster can place three replicas", func() bool {
+		_, err := q.CreateStream(t.Context(), jetstream.StreamConfig{Name: "PROBE", Replicas: 3})
+		return err == nil && q.DeleteStream(t.Context(), "PROBE") == nil
+	})
 }

@@ -50,9 +50,11 @@ func TestReportsAreTakenWhileClickHouseIsDown(t *testing.T) {
 	expectAnswer(t, page("/readyz"), http.StatusServiceUnavailable)
 	mend()
 	s := testenv.Connect(t, d.printed(t, "Dashboard"))
+	s.NATSURL = d.printed(t, "Shippers")
 	s.WaitFor(t, "SELECT count() FROM runs", "1")
 
 	for i, fault := range []func(string) func(){toClickHouse.cut, toClickHouse.stall} {
+		s.WaitUntilDrained(t)
 		mend := fault("upstream")
 		expectAnswer(t, postRun(t, site, i+1), http.StatusAccepted)
 		expectAnswer(t, page("/"), http.StatusServiceUnavailable, "ClickHouse does not answer", "wait in the queue")

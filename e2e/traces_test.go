@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -46,7 +47,10 @@ type span struct {
 
 func (s span) trace() string { return hex.EncodeToString(s.TraceId) }
 
-func (s span) has(text string) bool { return strings.Contains(fmt.Sprint(s.Attributes), text) }
+// has looks for whole words, or a status of 400 would be found in the port 40013.
+func (s span) has(text string) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(text) + `\b`).MatchString(fmt.Sprint(s.Attributes))
+}
 
 func newCollector(t *testing.T) *collector {
 	c := &collector{}

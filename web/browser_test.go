@@ -18,7 +18,8 @@ import (
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
-// browser is a tab of a real, headless Chromium. Anything in its console fails the test.
+// browser is a tab of a real, headless Chromium. Anything in its console fails the test,
+// so start it after its server, which then outlasts it.
 type browser struct {
 	t   *testing.T
 	tab context.Context
@@ -44,7 +45,9 @@ func startBrowser(t *testing.T, complain func(format string, args ...any)) brows
 		}
 		ctx, giveUp := context.WithTimeout(context.Background(), 8*time.Minute)
 		ctx, quit := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-			chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute))...)
+			chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute),
+			chromedp.Flag("allow-pre-commit-input", true), // Or it drops a click that comes ahead of a page's first frame.
+		)...)
 		tab, _ := chromedp.NewContext(ctx)
 		messages := chromedp.Console(tab)
 		var listening sync.WaitGroup

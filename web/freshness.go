@@ -15,7 +15,7 @@ const (
 	manyDue  = 10
 	// recentHeartbeat is three of the shipper's default intervals.
 	recentHeartbeat = 15 * time.Minute
-	queueTimeout    = 2 * time.Second
+	queueTimeout    = 4 * time.Second
 )
 
 // freshness says whether the page can be believed.

@@ -16,7 +16,7 @@ import (
 )
 
 func TestPagesInABrowser(t *testing.T) {
-	shared, s := newBrowser(t), startWithSamples(t)
+	s, shared := startWithSamples(t), newBrowser(t)
 	for _, visit := range []struct {
 		name string
 		play func(browser, string)
@@ -189,7 +189,7 @@ func changeZone(b browser, site string) {
 func nodePath(certname string) string { return "/nodes/" + url.PathEscape(certname) }
 
 func TestAnEmptyOverviewSaysHowToSendRunsAndThenShowsThem(t *testing.T) {
-	b, s := newBrowser(t), testenv.Start(t)
+	s, b := testenv.Start(t), newBrowser(t)
 	for path, want := range map[string]string{
 		"/findings": "No active problem", "/nodes": "No node has reported yet", "/runs": "No run", "/change-window": "No node",
 	} {
@@ -206,7 +206,7 @@ func TestAnEmptyOverviewSaysHowToSendRunsAndThenShowsThem(t *testing.T) {
 }
 
 func TestARunsPageLeadsToTheRunItWasHeldAgainst(t *testing.T) {
-	b, s := newBrowser(t), testenv.Start(t)
+	s, b := testenv.Start(t), newBrowser(t)
 	before, after := samples.Report(t, "changed.yaml"), samples.Report(t, "changed.yaml")
 	before.StartedAt, before.ResourceCounts["total"] = before.StartedAt.Add(-time.Hour), 300
 	s.Store(t, before, after)

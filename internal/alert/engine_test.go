@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	atomicfile "github.com/natefinch/atomic"
 
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/embedded/natsd"
@@ -94,7 +94,7 @@ func watch(t *testing.T, rules string, adjust ...func(*server.Config)) *watched 
 
 func write(t *testing.T, path, content string) {
 	t.Helper()
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+	if err := atomicfile.WriteFile(path, strings.NewReader(content)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -215,9 +215,10 @@ func TestNothingResolvesWhileRuntrailCannotSee(t *testing.T) {
 		t.Errorf("got %+v", told)
 	}
 
+	thisMinute := time.Now().Truncate(time.Minute)
 	var steady []*run.Run // A run a minute, until 20 minutes ago.
 	for i := range 12 {
-		steady = append(steady, testenv.FirstRuns(fmt.Sprint("web", i), 1, time.Now().Add(time.Duration(-20-i)*time.Minute), testenv.Healthy)...)
+		steady = append(steady, testenv.FirstRuns(fmt.Sprint("web", i), 1, thisMinute.Add(time.Duration(-20-i)*time.Minute), testenv.Healthy)...)
 	}
 	w.Publish(t, steady...)
 	stalledBy("no_runs")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -85,12 +84,9 @@ const usersXML = `<clickhouse>
 func startShards() (shards [2]*chdb.Engine, err error) {
 	var ports [2]string
 	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+		if ports[i], err = claimPort(); err != nil {
 			return shards, err
 		}
-		_, ports[i], _ = net.SplitHostPort(listener.Addr().String())
-		_ = listener.Close()
 	}
 	files := map[string]string{"config.d/cluster.xml": fmt.Sprintf(clusterXML, rand.Text(), ports[0], ports[1]), "users.d/cluster.xml": usersXML}
 	for i, port := range ports {

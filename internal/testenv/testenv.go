@@ -3,7 +3,6 @@
 package testenv
 
 import (
-	"net"
 	"os"
 	"testing"
 	"time"
@@ -12,7 +11,7 @@ import (
 )
 
 // patience is only there to end a test that hangs, so it is far more than any needs.
-const patience = 2 * time.Minute
+const patience = 5 * time.Minute
 
 // maxPause keeps a long wait from taking the processor from what it waits for.
 const maxPause = 400 * time.Millisecond
@@ -26,17 +25,6 @@ func NATS(t testing.TB, address string) (url string) {
 	}
 	t.Cleanup(server.Close)
 	return "nats://" + server.Addr().String()
-}
-
-// FreeAddress returns a loopback address on which nothing listens.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 // Eventually waits until done reports true.
