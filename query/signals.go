@@ -102,7 +102,8 @@ func (s Signal) countedRuns(r Range) string {
 		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
 	default:
 		// A finding is stored ahead of its run, and would raise the rate until that is there too.
-		return "SELECT * FROM (" + endedProblems(r, "fallback") + ") WHERE NOT accepted AND " + among("stored_runs", nil, endedIn(r), "notEmpty(fallbacks)")
+		isStored := among("stored_runs", Range{r.Since.Add(-longestRun), r.Until}.conditions(), "notEmpty(fallbacks)")
+		return "SELECT * FROM (" + endedProblems(r, "fallback") + ") WHERE NOT accepted AND " + isStored
 	}
 }
 
