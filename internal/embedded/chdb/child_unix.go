@@ -67,6 +67,7 @@ func runEngine(library, dir, port, nativePort string) error {
 	args := []string{
 		"clickhouse", "--config-file=" + filepath.Join(dir, "config.xml"), "--path=" + dir,
 		"--listen_host=127.0.0.1", "--http_port=" + port,
+		"--log-level=fatal", // It overrides a level in config.xml with "trace".
 	}
 	script := "SYSTEM START LISTEN HTTP; SELECT count() FROM file('/dev/stdin', LineAsString)"
 	if nativePort != "" {

@@ -2,7 +2,6 @@
     <users_config>users.xml</users_config>
     <timezone>UTC</timezone>
     <logger>
-        <level>fatal</level>
         <console>1</console>
     </logger>
     <!-- Longer than the client keeps an idle connection, so that it never reuses a closed one. -->

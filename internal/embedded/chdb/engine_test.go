@@ -23,3 +23,13 @@ func TestATakenPortIsKnownForWhatItIs(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// A trace of every query costs time, and would stand in the place of the reason when the engine ends.
+func TestTheEngineDoesNotLogItsQueries(t *testing.T) {
+	_, db := start(t, t.TempDir(), testenv.NewOutput(t))
+	var lines uint64
+	must(t, db.QueryRow(t.Context(), "SELECT sum(value) FROM system.events WHERE event IN ('LogTrace', 'LogDebug')").Scan(&lines))
+	if lines > 0 {
+		t.Errorf("it has logged %d lines", lines)
+	}
+}
