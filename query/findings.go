@@ -139,15 +139,17 @@ type Trait struct {
 }
 
 // Traits has the most telling few of each problem with more than one node, the rarest in the fleet first.
-func Traits(r Range, problemIDs []string) Query[Trait] {
+// An empty problemID stands for all.
+func Traits(r Range, problemID string) Query[Trait] {
+	var picked conditions
+	picked.with("problem_id = %s", problemID)
 	return newQuery[Trait]("what the problems' nodes have in common", fmt.Sprintf(`WITH
     arrayConcat(arrayMap((name, value) -> ('labels.' || name, value), mapKeys(labels), mapValues(labels)),
         [('environment', environment), ('puppet_version', puppet_version), ('compiler', compiler), ('code_commit', code_commit), ('', 'any')]) AS traits
 SELECT problem_id, trait.1 AS field, trait.2 AS value, nodes, fleet_nodes
 FROM (
     SELECT problem_id, arrayJoin(traits) AS trait, uniqExact(certname) AS nodes, max(nodes) OVER (PARTITION BY problem_id) AS affected
-    FROM node_problems(%s)
-    WHERE problem_id IN %s
+    FROM node_problems(%s) %s
     GROUP BY problem_id, trait) AS shared
 LEFT JOIN (
     SELECT trait, fleet_nodes, fleet_nodes / max(fleet_nodes) OVER () AS fleet_share
@@ -157,7 +159,7 @@ LEFT JOIN (
         SELECT ('code_commit', toString(code_commit)), uniqExact(cityHash64(certname)) FROM stored_runs %s GROUP BY code_commit)) AS fleet USING (trait)
 WHERE value != '' AND nodes >= greatest(2, 0.8 * affected) AND fleet_share <= 0.75 * nodes / affected
 ORDER BY problem_id, fleet_nodes < nodes, fleet_share, field LIKE 'labels.os.release.%%', field
-LIMIT 4 BY problem_id`, r.arguments(), listLiteral(problemIDs), r.conditions().where()))
+LIMIT 4 BY problem_id`, r.arguments(), picked.where(), r.conditions().where()))
 }
 
 // Acceptance is a row of the accepted_findings view.

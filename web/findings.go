@@ -60,9 +60,13 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 		filter.State = ""
 	}
 
-	var problems result[query.Problem]
+	var (
+		problems result[query.Problem]
+		traits   result[query.Trait]
+	)
 	r := s.reads(v)
 	load(r, &problems, query.Problems(p.Period.Covered(), filter, page))
+	load(r, &traits, query.Traits(p.Period.Covered(), filter.ID)) // Those of the listed problems alone would take as long, and have to wait for them.
 	load(r, &p.Acceptances, query.Acceptances())
 	if err := r.Wait(); err != nil {
 		return nil, err
@@ -71,12 +75,12 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 	if p.States, p.Total, err = tallyOf(s, v, query.States, problems.Rows, query.ProblemsByState(p.Period.Covered(), filter)); err != nil {
 		return nil, err
 	}
-	p.Problems, err = s.describe(v, p.Period, problems, true)
+	p.Problems, err = s.describe(v, p.Period, problems, traits.Rows)
 	return p, err
 }
 
-// describe adds to each problem its words and its trend, and if asked what its nodes have in common.
-func (s *site) describe(v *visit, shown period, found result[query.Problem], withTraits bool) (result[problem], error) {
+// describe adds to each problem its words, its trend, and its own among the traits.
+func (s *site) describe(v *visit, shown period, found result[query.Problem], traits []query.Trait) (result[problem], error) {
 	described := result[problem]{SQL: found.SQL}
 	if len(found.Rows) == 0 {
 		return described, nil
@@ -95,14 +99,10 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], wit
 	var (
 		examples result[query.Run]
 		trends   result[query.TrendStep]
-		traits   result[query.Trait]
 	)
 	r := s.reads(v)
 	load(r, &examples, query.RunsByID(exampleIDs...))
 	load(r, &trends, query.Trends(shown.Range, shown.step(), ids))
-	if withTraits {
-		load(r, &traits, query.Traits(shown.Covered(), ids))
-	}
 	if err := r.Wait(); err != nil {
 		return described, err
 	}
@@ -116,7 +116,7 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], wit
 		p := problem{
 			Problem: one, Advice: diagnose.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
 			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
-			Traits: only(traits.Rows, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
+			Traits: only(traits, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
 		}
 		p.Sparkline = newSparkline(timeAxis{shown, v.zone}, p.Trend)
 		described.Rows = append(described.Rows, p)

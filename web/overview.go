@@ -98,7 +98,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 
 	problems.Rows = slices.DeleteFunc(problems.Rows, func(one query.Problem) bool { return one.State == "accepted" })
 	problems.Rows = problems.Rows[:min(topProblems, len(problems.Rows))]
-	p.Problems, err = s.describe(v, p.Period, problems, false)
+	p.Problems, err = s.describe(v, p.Period, problems, nil)
 	return p, err
 }
 
