@@ -35,16 +35,23 @@ func (f *File) mark() string { return f.TakenAt.UTC().Format(time.RFC3339) }
 // Finishes reports whether err, from [CheckWhole], is about a restore of this backup.
 func (f *File) Finishes(err error) bool { return errors.Is(err, unfinished(f.mark())) }
 
-// CheckWhole refuses a database that has only a part of a backup. One that does not exist has none.
-func CheckWhole(ctx context.Context, db clickhouse.Conn) error {
+// CheckWhole refuses a database that has only a part of a backup. It need not exist yet.
+func CheckWhole(ctx context.Context, url string) error {
+	options, err := store.ParseURL(url)
+	if err != nil {
+		return err
+	}
+	db, err := store.Open(url, store.AnyDatabase)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
 	var mark string
-	err := db.QueryRow(ctx, "SELECT max(comment) FROM system.tables WHERE database = currentDatabase() AND name = ?", markTable).Scan(&mark)
-	switch {
-	case store.HasCode(err, store.UnknownDatabase):
-		return nil
-	case err != nil:
+	err = db.QueryRow(ctx, "SELECT max(comment) FROM system.tables WHERE database = ? AND name = ?", options.Auth.Database, markTable).Scan(&mark)
+	if err != nil {
 		return fmt.Errorf("ask ClickHouse for its tables: %w", err)
-	case mark != "":
+	}
+	if mark != "" {
 		return unfinished(mark)
 	}
 	return nil

@@ -16,6 +16,7 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/backup"
 	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
@@ -154,7 +155,7 @@ func (d *doctor) clickHouse(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) schema(ctx context.Context) (string, error) {
-	if err := d.checkWhole(ctx); err != nil {
+	if err := backup.CheckWhole(ctx, d.config.ClickHouseURL); err != nil {
 		return "", err
 	}
 	layout, err := migrations.Check(ctx, d.config.ClickHouseURL)

@@ -23,19 +23,10 @@ func Migrate(ctx context.Context, config Config) (migrations.Layout, error) {
 			return config.Layout, err
 		}
 	}
-	if err := s.checkWhole(ctx); err != nil {
+	if err := backup.CheckWhole(ctx, config.ClickHouseURL); err != nil {
 		return config.Layout, err
 	}
 	return migrations.Apply(ctx, config.ClickHouseURL, config.Layout)
-}
-
-// checkWhole refuses an external store whose restore has not finished.
-func (s *Server) checkWhole(ctx context.Context) error {
-	db, err := s.connect(s.config.ClickHouseURL)
-	if err != nil {
-		return err
-	}
-	return backup.CheckWhole(ctx, db)
 }
 
 // Restore fills a new store, embedded or external, from a backup of this or an earlier release. It returns how many runs that then has.
@@ -87,7 +78,7 @@ func checkUnused(ctx context.Context, url string, db clickhouse.Conn, file *back
 	if schema.Version > file.SchemaVersion {
 		return errors.New("that store has a newer schema than the backup: " + instead)
 	}
-	if err := backup.CheckWhole(ctx, db); file.Finishes(err) {
+	if err := backup.CheckWhole(ctx, url); file.Finishes(err) {
 		return nil
 	} else if err != nil {
 		return err

@@ -25,10 +25,10 @@ func (s *Server) openStore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.openPools(writerURL); err != nil {
+	if err := s.patiently(ctx, func() error { return s.prepareSchema(ctx, writerURL) }); err != nil {
 		return err
 	}
-	if err := s.patiently(ctx, func() error { return s.prepareSchema(ctx, writerURL) }); err != nil {
+	if err := s.openPools(writerURL); err != nil {
 		return err
 	}
 	if readerURL != "" {
@@ -44,7 +44,7 @@ func (s *Server) openStore(ctx context.Context) error {
 
 // prepareSchema looks for an unfinished restore first, since that can go on only at its backup's version.
 func (s *Server) prepareSchema(ctx context.Context, url string) error {
-	err := backup.CheckWhole(ctx, s.ingestDB)
+	err := backup.CheckWhole(ctx, url)
 	if err != nil {
 		return err
 	}
