@@ -18,7 +18,7 @@ import (
 
 type readingCommand struct {
 	Resources []int `default:"300,2000" help:"The sizes of the reports (${default})."`
-	Megabytes int   `default:"120" help:"How much to read of each size, by each route (${default})."`
+	Megabytes int   `default:"480" help:"How much to read of each size, by each route (${default})."`
 }
 
 func (c *readingCommand) Run(ctx context.Context, s site) (err error) {
