@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -51,11 +52,18 @@ func startNATSCluster(t *testing.T) (url string, servers map[string]*daemon) {
 }
 
 // awaitThreeReplicas is needed because the servers are healthy before their leader knows what room each has.
+// A cluster that is forming can leave a request unanswered, so no try shares a connection or a stream with the last.
 func awaitThreeReplicas(t *testing.T, url string) {
 	t.Helper()
-	q := (&testenv.Runtrail{NATSURL: url}).Queue(t)
 	testenv.Eventually(t, "the cluster can place three replicas", func() bool {
-		_, err := q.CreateStream(t.Context(), jetstream.StreamConfig{Name: "PROBE", Replicas: 3})
-		return err == nil && q.DeleteStream(t.Context(), "PROBE") == nil
+		q, name := (&testenv.Runtrail{NATSURL: url}).Queue(t), rand.Text()
+		_, err := q.CreateStream(t.Context(), jetstream.StreamConfig{Name: name, Replicas: 3})
+		if err == nil {
+			err = q.DeleteStream(t.Context(), name)
+		}
+		if err != nil {
+			t.Logf("asked %s for a stream: %v", q.Conn().ConnectedServerName(), err)
+		}
+		return err == nil
 	})
 }
