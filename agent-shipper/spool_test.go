@@ -146,6 +146,20 @@ func TestADamagedSpoolFileIsShownAndBlocksNothing(t *testing.T) {
 	}
 }
 
+func TestASpoolFileWithNothingWholeBlocksNothing(t *testing.T) {
+	t.Parallel()
+	config := shipper.Config{NATS: nowhere(t), SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
+	for _, name := range []string{"a", "b"} {
+		write(t, filepath.Join(config.ReportsDir, name, "1.yaml"), reportOf(t, name))
+		expectError(t, once(t, config), "stay in the spool")
+	}
+	write(t, waiting(config)[0], make([]byte, 4096))
+
+	s := startAt(t, config)
+	expectError(t, once(t, config), "1 spool file could not be sent")
+	s.WaitFor(t, storedNodes, "b")
+}
+
 func TestSecretsDoNotReachTheSpool(t *testing.T) {
 	config := onNode(t, nowhere(t).URL)
 	config.Redaction.Patterns = make([]redact.Pattern, 1)

@@ -75,10 +75,12 @@ func TestTheFullestCopyWins(t *testing.T) {
 	s, full := testenv.Start(t), samples.Report(t, "failed-resource.yaml")
 	poor := *full
 	poor.Logs, poor.ResourceEvents, poor.StartedAt = full.Logs[:2], nil, full.StartedAt.Truncate(time.Millisecond)
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL, "SYSTEM STOP MERGES stored_runs") // The views must not wait for one.
 	for _, copied := range []*run.Run{&poor, full, &poor} {
 		s.Publish(t, copied)
 		s.WaitUntilDrained(t)
 	}
+	s.Expect(t, "SELECT count() FROM runs", "1")
 	s.Expect(t, "SELECT uniqExact(run_id), count() FROM run_logs", fmt.Sprint(1, len(full.Logs)))
 	s.WaitFor(t, "SELECT cause FROM run_problems", "resource")
 }

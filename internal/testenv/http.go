@@ -29,7 +29,7 @@ func Do(t testing.TB, method, url, body string, headers ...string) Answer {
 			request.Header.Set(name, value)
 		}
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Timeout: patience}).Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}
