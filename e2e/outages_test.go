@@ -33,8 +33,7 @@ func TestReportsAreTakenWhileClickHouseIsDown(t *testing.T) {
 	writer, reader := testenv.Database(t)
 	toClickHouse, listen := newProxy(t, hostOf(writer)), testenv.FreeAddress(t)
 	password, _, _ := strings.Cut(strings.TrimPrefix(writer, "http://writer:"), "@")
-	const noTimeouts = "?dial_timeout=1h&read_timeout=1h" // A page must not depend on the driver's giving up.
-	site, secret := "http://"+listen, testenv.WriteFile(t, "url", toClickHouse.inPlaceOf(writer)+noTimeouts+"\r\n")
+	site, secret := "http://"+listen, testenv.WriteFile(t, "url", toClickHouse.inPlaceOf(writer)+"\r\n")
 	var shown string
 	page := func(path string) testenv.Answer {
 		got := testenv.Do(t, http.MethodGet, site+path, "")

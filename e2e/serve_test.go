@@ -1,6 +1,7 @@
 package e2e_test
 
 import (
+	"net/http"
 	"os"
 	"os/exec"
 	"strings"
@@ -43,6 +44,7 @@ func TestTheEmbeddedClickHouseHangsAndIsRestarted(t *testing.T) {
 	engine, _ := os.FindProcess(engineOf(t, s.daemon)) // Which cannot fail on Linux.
 	t.Cleanup(func() { _ = engine.Kill() })
 	_ = engine.Signal(syscall.SIGSTOP)
+	expectAnswer(t, testenv.Do(t, http.MethodGet, s.URL, ""), http.StatusServiceUnavailable, "ClickHouse does not answer")
 	s.output.WaitFor(t, "rule=IngestStalled state=firing")
 	if strings.Contains(s.output.String(), "RuleFailing") {
 		t.Error("a hung ClickHouse has an alert for each rule")

@@ -2,6 +2,8 @@ package ingest_test
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +14,9 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
@@ -126,4 +131,38 @@ func TestAReportIsTakenInAnyFormat(t *testing.T) {
 	}
 	s.WaitUntilDrained(t)
 	s.Expect(t, "SELECT certname, fallbacks FROM runs ORDER BY ALL", `compiler01.example.test ["node_definition"]`, `old01.example.test ["cached_catalog"]`)
+}
+
+func TestSecretsDoNotReachTheQueue(t *testing.T) {
+	patterns := make([]redact.Pattern, 1)
+	if err := patterns[0].UnmarshalText([]byte(`hunter\d`)); err != nil {
+		t.Fatal(err)
+	}
+	s := testenv.Start(t, func(c *server.Config) { c.Redaction.Patterns = patterns })
+	conn := s.Queue(t).Conn()
+	tap, err := conn.SubscribeSync(queue.Subjects)
+	if err := errors.Join(err, conn.Flush()); err != nil {
+		t.Fatal(err)
+	}
+	expectClean := func(route string) {
+		t.Helper()
+		message, err := tap.NextMsg(time.Minute)
+		if err != nil {
+			t.Fatal(err)
+		}
+		records, err := queue.Batch(message.Data).Decode()
+		if text, _ := json.Marshal(records); err != nil || bytes.Contains(text, []byte("hunter")) || !bytes.Contains(text, []byte("login [redacted]")) {
+			t.Errorf("by %s the queue got %s (%v)", route, text, err)
+		}
+	}
+
+	post(t, s.URL+"/reports", testenv.ReportWithSecrets(t, "posted"))
+	expectClean("/reports")
+
+	runs, err := puppet.ParseReports(testenv.ReportWithSecrets(t, "imported"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Store(t, runs...)
+	expectClean("import")
 }
