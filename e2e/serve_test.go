@@ -42,7 +42,7 @@ func TestTheEmbeddedClickHouseHangsAndIsRestarted(t *testing.T) {
 	s := serve(t, t.TempDir(), "--rules-interval=1s", "--rules", testenv.WriteFile(t, "rules.yaml", "rules: [{name: Own, above: 1, sql: SELECT 1 AS value}]"))
 	s.Store(t, samples.Report(t, "churn.yaml.gz"))
 	listRuns := func() testenv.Answer { return testenv.Do(t, http.MethodGet, s.URL+"/api/v1/runs", "") }
-	expectAnswer(t, listRuns(), http.StatusOK) // It leaves connections open, which no dial timeout will end.
+	expectAnswer(t, listRuns(), http.StatusOK)         // It leaves connections open, which no dial timeout will end.
 	engine, _ := os.FindProcess(engineOf(t, s.daemon)) // Which cannot fail on Linux.
 	t.Cleanup(func() { _ = engine.Kill() })
 	_ = engine.Signal(syscall.SIGSTOP)
