@@ -14,7 +14,6 @@ import (
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/query"
@@ -111,22 +110,25 @@ func TestAShipperWaitsOutAFullDisk(t *testing.T) {
 	testenv.Eventually(t, "both runs are spooled", func() bool { return len(waiting(config)) == 2 })
 }
 
+// spoolReports leaves the nodes' reports in one more spool file, while NATS is down.
+func spoolReports(t *testing.T, config shipper.Config, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		write(t, filepath.Join(config.ReportsDir, name, "1.yaml"), reportOf(t, name))
+	}
+	expectError(t, once(t, config), "stay in the spool")
+}
+
 func TestADamagedSpoolFileIsShownAndBlocksNothing(t *testing.T) {
 	t.Parallel()
 	config := shipper.Config{NATS: nowhere(t), SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
-	spoolReports := func(names ...string) {
-		for _, name := range names {
-			write(t, filepath.Join(config.ReportsDir, name, "1.yaml"), reportOf(t, name))
-		}
-		expectError(t, once(t, config), "stay in the spool")
-	}
-	spoolReports("a", "b", "c")
+	spoolReports(t, config, "a", "b", "c")
 	path := waiting(config)[0]
 	whole, err := os.ReadFile(path)
 	must(t, err)
 	write(t, path, slices.Concat(whole[:len(whole)/2], []byte("damage"), whole[len(whole)/2:]))
 	write(t, path+"123", whole[:9]) // What a crash leaves.
-	spoolReports("d")
+	spoolReports(t, config, "d")
 
 	s := startAt(t, config)
 	expectError(t, once(t, config), "1 spool file could not be sent")
@@ -149,10 +151,8 @@ func TestADamagedSpoolFileIsShownAndBlocksNothing(t *testing.T) {
 func TestASpoolFileWithNothingWholeBlocksNothing(t *testing.T) {
 	t.Parallel()
 	config := shipper.Config{NATS: nowhere(t), SpoolDir: t.TempDir(), ReportsDir: t.TempDir()}
-	for _, name := range []string{"a", "b"} {
-		write(t, filepath.Join(config.ReportsDir, name, "1.yaml"), reportOf(t, name))
-		expectError(t, once(t, config), "stay in the spool")
-	}
+	spoolReports(t, config, "a")
+	spoolReports(t, config, "b")
 	write(t, waiting(config)[0], make([]byte, 4096))
 
 	s := startAt(t, config)
@@ -162,8 +162,7 @@ func TestASpoolFileWithNothingWholeBlocksNothing(t *testing.T) {
 
 func TestSecretsDoNotReachTheSpool(t *testing.T) {
 	config := onNode(t, nowhere(t).URL)
-	config.Redaction.Patterns = make([]redact.Pattern, 1)
-	must(t, config.Redaction.Patterns[0].UnmarshalText([]byte(`hunter\d`)))
+	config.Redaction.Patterns = testenv.SecretPatterns(t)
 	write(t, config.Report, testenv.ReportWithSecrets(t, "a"))
 	expectError(t, once(t, config), "stay in the spool")
 

@@ -16,7 +16,6 @@ import (
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
@@ -134,11 +133,7 @@ func TestAReportIsTakenInAnyFormat(t *testing.T) {
 }
 
 func TestSecretsDoNotReachTheQueue(t *testing.T) {
-	patterns := make([]redact.Pattern, 1)
-	if err := patterns[0].UnmarshalText([]byte(`hunter\d`)); err != nil {
-		t.Fatal(err)
-	}
-	s := testenv.Start(t, func(c *server.Config) { c.Redaction.Patterns = patterns })
+	s := testenv.Start(t, func(c *server.Config) { c.Redaction.Patterns = testenv.SecretPatterns(t) })
 	conn := s.Queue(t).Conn()
 	tap, err := conn.SubscribeSync(queue.Subjects)
 	if err := errors.Join(err, conn.Flush()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -37,6 +38,16 @@ func ReportWithSecrets(t testing.TB, certname string) []byte {
 		},
 		ResourceEvents: []run.ResourceEvent{{Resource: "User[app]", Property: "password", Status: "success", Desired: "hunter2"}},
 	})
+}
+
+// SecretPatterns match the hunter2 of [ReportWithSecrets].
+func SecretPatterns(t testing.TB) []redact.Pattern {
+	t.Helper()
+	var pattern redact.Pattern
+	if err := pattern.UnmarshalText([]byte(`hunter\d`)); err != nil {
+		t.Fatal(err)
+	}
+	return []redact.Pattern{pattern}
 }
 
 // YAML returns a run's report.
