@@ -2,14 +2,11 @@ package puppetssl
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/reload"
@@ -96,25 +93,13 @@ func (id *Identity) ServerConfig() *tls.Config {
 func (id *Identity) ClientConfig(hosts []string) *tls.Config {
 	return &tls.Config{
 		MinVersion: tls.VersionTLS12, Certificates: []tls.Certificate{id.certificate},
-		// Go's own check refuses a certificate that has only a common name, as many of Puppet's do.
-		InsecureSkipVerify: true,
-		VerifyConnection:   func(state tls.ConnectionState) error { return id.verifyServer(state.PeerCertificates, hosts) },
+		InsecureSkipVerify: true, // VerifyServer stands in for it.
+		VerifyConnection: func(state tls.ConnectionState) error {
+			chains, err := VerifyServer(state.PeerCertificates, id.roots, hosts)
+			if err != nil {
+				return err
+			}
+			return id.checkRevocation(chains)
+		},
 	}
-}
-
-func (id *Identity) verifyServer(presented []*x509.Certificate, hosts []string) error {
-	leaf, intermediates := presented[0], x509.NewCertPool()
-	for _, certificate := range presented[1:] {
-		intermediates.AddCert(certificate)
-	}
-	chains, err := leaf.Verify(x509.VerifyOptions{Roots: id.roots, Intermediates: intermediates})
-	if err != nil {
-		return fmt.Errorf("the server's certificate is not a valid one of this host's Puppet CA: %w", err)
-	}
-	if !slices.ContainsFunc(hosts, func(host string) bool {
-		return leaf.VerifyHostname(host) == nil || strings.EqualFold(host, leaf.Subject.CommonName)
-	}) {
-		return fmt.Errorf("the server's certificate is for %s: use that name in --nats, not %s", leaf.Subject.CommonName, strings.Join(hosts, " or "))
-	}
-	return id.checkRevocation(chains)
 }
