@@ -46,6 +46,7 @@ services:
       READER_PASSWORD: ${READER_PASSWORD:?run compose/new-env}
     volumes:
       - ./compose/clickhouse/users.xml:/etc/clickhouse-server/users.d/runtrail.xml:ro
+      - ./compose/clickhouse/logs.xml:/etc/clickhouse-server/config.d/runtrail-logs.xml:ro
       - clickhouse:/var/lib/clickhouse
     ports: ['127.0.0.1:8123:8123', '127.0.0.1:9000:9000']
     ulimits:

@@ -113,7 +113,7 @@ func (c *composition) awaitHealth(name string) {
 }
 
 // startClickHouse has the embedded engine stand in for the image's server, with the same users.
-func (c *composition) startClickHouse() {
+func (c *composition) startClickHouse() *chdb.Engine {
 	root, env, _ := c.prepare("clickhouse")
 	engine, err := chdb.Start(c.Context(), chdb.Options{Dir: root + "/etc/clickhouse-server", Env: env, Log: testenv.Log(c)})
 	if err != nil {
@@ -122,6 +122,15 @@ func (c *composition) startClickHouse() {
 	c.Cleanup(engine.Close)
 	c.addresses["8123"] = hostOf(engine.WriterURL(""))
 	c.awaitHealth("clickhouse")
+	return engine
+}
+
+// checkSystemLogs goes by the tables that ClickHouse makes of its configuration.
+func checkSystemLogs(t *testing.T, engine *chdb.Engine) {
+	testenv.Exec(t, engine.WriterURL("system"), "SYSTEM FLUSH LOGS")
+	testenv.Exec(t, engine.WriterURL("system"), `
+		SELECT throwIf(countIf(name = 'query_log') = 0 OR countIf(engine_full NOT LIKE '%TTL event_date + toIntervalDay(7)%') > 0, 'a log is kept for ever')
+		FROM system.tables WHERE database = 'system' AND engine = 'MergeTree'`)
 }
 
 func TestTheComposeFileAsPlainProcesses(t *testing.T) {
@@ -135,7 +144,7 @@ func TestTheComposeFileAsPlainProcesses(t *testing.T) {
 			}
 		}
 	}
-	c.startClickHouse()
+	checkSystemLogs(t, c.startClickHouse())
 	c.start("nats", filepath.Join(binDir, "nats-server"))
 	if expect(t, c.command("migrate", runtrail), 0); t.Failed() {
 		return
