@@ -30,6 +30,8 @@ var (
 	ErrBusy = fmt.Errorf("%d other queries are running, which is the limit: try again when one has ended", maxAtOnce)
 	// ErrUnconfined marks a ClickHouse user who could do more than ad-hoc SQL may.
 	ErrUnconfined = errors.New("the reader is not confined")
+	// ErrOtherZone marks a ClickHouse user for whom the views would answer for other hours than those asked for.
+	ErrOtherZone = errors.New("the reader's times are not in UTC, and with readonly = 1 Runtrail cannot change that: set " + store.ZoneSetting + " to UTC in its profile")
 )
 
 // Reader runs ad-hoc SQL. ClickHouse enforces what it may do, since no filter of its text could.
@@ -47,11 +49,13 @@ func NewReader(ctx context.Context, db clickhouse.Conn) (*Reader, error) {
 		Seconds  float64 `ch:"seconds"`
 		Memory   uint64  `ch:"memory"`
 		Threads  uint64  `ch:"threads"`
+		InUTC    bool    `ch:"in_utc"`
 	}
 	ctx = store.HideDeadline(ctx)
 	if err := db.Select(ctx, &profile, `SELECT
 		toUInt64(getSetting('readonly')) AS readonly, toFloat64(getSetting('max_execution_time')) AS seconds,
-		toUInt64(getSetting('max_memory_usage')) AS memory, toUInt64(getSetting('max_threads')) AS threads`); err != nil {
+		toUInt64(getSetting('max_memory_usage')) AS memory, toUInt64(getSetting('max_threads')) AS threads,
+		toBool(timeZoneOffset(now()) = 0 AND timeZoneOffset(now() + INTERVAL 6 MONTH) = 0) AS in_utc`); err != nil {
 		return nil, err
 	}
 	r := &Reader{db: db, places: semaphore.NewWeighted(maxAtOnce)}
@@ -63,9 +67,13 @@ func NewReader(ctx context.Context, db clickhouse.Conn) (*Reader, error) {
 			"max_threads": max(1, own.Threads/4), "max_result_bytes": 4 * maxResultSize,
 			// A query can be slow to notice that its client has gone.
 			"cancel_http_readonly_queries_on_client_close": 1, "max_concurrent_queries_for_user": 4 * maxAtOnce,
+			store.ZoneSetting: "UTC",
 		}
 	case own.ReadOnly != 1:
+		r.caps = clickhouse.Settings{store.ZoneSetting: "UTC"}
 		return r, fmt.Errorf("%w: with readonly = %d a query can change its limits; set it to 0, and Runtrail sets the rest", ErrUnconfined, own.ReadOnly)
+	case !own.InUTC:
+		return nil, ErrOtherZone
 	case own.Seconds == 0 || own.Memory == 0:
 		return r, fmt.Errorf("%w: with readonly = 1 its profile must set max_execution_time and max_memory_usage; or set readonly to 0, and Runtrail sets them", ErrUnconfined)
 	}

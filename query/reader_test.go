@@ -86,6 +86,7 @@ func TestASitesOwnReaderIsCheckedAndCapped(t *testing.T) {
 		{"plain", "", selects, ""},
 		{"capped", "<readonly>1</readonly>" + caps, selects, ""},
 		{"uncapped", "<readonly>1</readonly>", selects, "max_execution_time"},
+		{"abroad", "<readonly>1</readonly><session_timezone>Europe/London</session_timezone>" + caps, selects, "set session_timezone to UTC"},
 		{"changeable", "<readonly>2</readonly>" + caps, selects, "can change its limits"},
 		{"everywhere", "", "SELECT ON *.*", "SELECT ON *.*"},
 		{"wildcard", "", "SELECT ON sys*.*", "sys*"},
@@ -122,14 +123,14 @@ func TestASitesOwnReaderIsCheckedAndCapped(t *testing.T) {
 }
 
 func checkReader(t *testing.T, address, flaw string) {
-	db, err := store.Open(address)
+	db, err := store.Open(address, store.ReadOnly)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer db.Close()
 	reader, err := query.NewReader(t.Context(), db)
 	if flaw != "" {
-		if !errors.Is(err, query.ErrUnconfined) || !strings.Contains(err.Error(), flaw) {
+		if !errors.Is(err, query.ErrUnconfined) && !errors.Is(err, query.ErrOtherZone) || !strings.Contains(err.Error(), flaw) {
 			t.Errorf("got %v, want %q", err, flaw)
 		}
 		return

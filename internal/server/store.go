@@ -77,7 +77,7 @@ func (s *Server) openPools(url string) error {
 }
 
 func (s *Server) openReader(ctx context.Context, url string) error {
-	pool, err := s.openPool("sql", url)
+	pool, err := s.openPool("sql", url, store.ReadOnly)
 	if err != nil {
 		return err
 	}
@@ -85,10 +85,12 @@ func (s *Server) openReader(ctx context.Context, url string) error {
 		s.reader, err = query.NewReader(ctx, pool)
 		return err
 	})
-	if !errors.Is(err, query.ErrUnconfined) {
+	switch {
+	case errors.Is(err, query.ErrOtherZone):
+		s.sqlOff = fmt.Sprintf("ad-hoc SQL is off, because %v", err)
+	case !errors.Is(err, query.ErrUnconfined):
 		return err
-	}
-	if !s.config.AllowUnconfinedSQL {
+	case !s.config.AllowUnconfinedSQL:
 		s.reader, s.sqlOff = nil, fmt.Sprintf("ad-hoc SQL is off, because %v. Mend the user of --clickhouse-reader, or accept that with --allow-unconfined-sql", err)
 	}
 	return nil

@@ -22,6 +22,8 @@ const (
 	DefaultDatabase = "runtrail"
 	// ShardSuffix ends the name of the table that has a server's part of a sharded one.
 	ShardSuffix = "_shard"
+	// ZoneSetting must be UTC. A view's parameter passes as text in the session's zone, and is read in UTC.
+	ZoneSetting = "session_timezone"
 )
 
 var furtherHosts = regexp.MustCompile(`^([^/]*//(?:[^/]*@)?[^/,]*),[^/?]*`)
@@ -39,6 +41,7 @@ func ParseURL(address string) (*clickhouse.Options, error) {
 	if options.Auth.Database == "" {
 		options.Auth.Database = DefaultDatabase
 	}
+	options.Settings[ZoneSetting] = "UTC"
 	if options.ConnMaxLifetime == 0 {
 		options.ConnMaxLifetime = time.Minute
 	}
@@ -73,6 +76,9 @@ func Patient(options *clickhouse.Options) { options.ReadTimeout = max(options.Re
 
 // AnyDatabase is for a pool that must work before Runtrail's database exists.
 func AnyDatabase(options *clickhouse.Options) { options.Auth.Database = "" }
+
+// ReadOnly is for a pool whose user may not be allowed to choose a zone.
+func ReadOnly(options *clickhouse.Options) { delete(options.Settings, ZoneSetting) }
 
 // Only is for a pool of one of the hosts that the URL lists.
 func Only(host string) func(*clickhouse.Options) {

@@ -1,6 +1,5 @@
 <clickhouse>
     <users_config>users.xml</users_config>
-    <timezone>UTC</timezone>
     <logger>
         <console>1</console>
     </logger>

@@ -33,3 +33,13 @@ func TestTheEngineDoesNotLogItsQueries(t *testing.T) {
 		t.Errorf("it has logged %d lines", lines)
 	}
 }
+
+// A test cannot change the host's zone, so it checks what overrides that.
+func TestTheEngineIsInUTCWhateverTheHostsZone(t *testing.T) {
+	_, db := start(t, t.TempDir(), testenv.NewOutput(t))
+	var zone, environment string
+	must(t, db.QueryRow(t.Context(), "SELECT serverTimezone(), (SELECT * FROM file('/proc/self/environ', RawBLOB))").Scan(&zone, &environment))
+	if zone != "UTC" || environment != "TZ=UTC\x00" {
+		t.Errorf("its zone is %s, and its environment %q", zone, environment)
+	}
+}

@@ -55,7 +55,8 @@ func (e *Engine) spawn(ctx context.Context) (*child, error) {
 	_, port, _ := net.SplitHostPort(e.address)
 	c := &child{cmd: exec.Command(self, childCommand, e.Library, e.Dir, port, e.NativePort), exited: make(chan struct{})}
 	c.cmd.Dir = e.Dir
-	c.cmd.Env = append([]string{}, e.Env...) // Nil would hand it this process's.
+	// It ignores a zone in config.xml, and would take the host's, or not start if it cannot name that.
+	c.cmd.Env = append([]string{"TZ=UTC"}, e.Env...)
 	c.cmd.Stderr = &c.output
 	c.cmd.SysProcAttr = ownProcessGroup()
 	if c.lifeline, err = c.cmd.StdinPipe(); err != nil {
