@@ -145,6 +145,8 @@ func (d *doorman) examine(request *http.Request, rights []access.Right) (visitor
 		return visitor, http.StatusUnauthorized, fmt.Errorf("%w: log in, or give a token (--token, or the header Authorization: Bearer)", err)
 	case err != nil:
 		return visitor, http.StatusUnauthorized, err
+	case !visitor.HasAny(rights...) && rights[0] == access.Admin:
+		return visitor, http.StatusForbidden, fmt.Errorf("%s lacks the right %q, which this takes: %s", visitor.Name, access.Admin, d.Guard.WhyNoAdmin(visitor))
 	case !visitor.HasAny(rights...):
 		return visitor, http.StatusForbidden, fmt.Errorf("%s lacks the right %q, which this takes", visitor.Name, rights[0])
 	}

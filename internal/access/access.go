@@ -73,8 +73,8 @@ var ErrAnonymous = errors.New("it takes credentials")
 // Guard checks credentials against files, which it reads again when they change. A nil one lets everyone do everything.
 type Guard struct {
 	settings        Settings
-	people, senders *reload.Files[*passwords]
-	tokens          *reload.Files[tokens]
+	people, senders *passwords
+	tokens          *reload.Files[file[grant]]
 }
 
 // NewGuard returns nil unless the settings are [Settings.On].
@@ -88,27 +88,25 @@ func NewGuard(settings Settings, log *slog.Logger) (g *Guard, err error) {
 		return nil, nil
 	}
 	g = &Guard{settings: settings}
-	if g.people, err = follow("--htpasswd", settings.Htpasswd, readPasswords, log); err != nil {
+	if g.people, err = followPasswords("--htpasswd", settings.Htpasswd, log); err != nil {
 		return nil, err
 	}
-	if g.senders, err = follow("--reports-htpasswd", settings.ReportsHtpasswd, readPasswords, log); err != nil {
+	if g.senders, err = followPasswords("--reports-htpasswd", settings.ReportsHtpasswd, log); err != nil {
 		return nil, err
 	}
-	g.tokens, err = follow("--tokens", settings.Tokens, readTokens, log)
-	return g, err
+	if g.tokens, err = follow("--tokens", settings.Tokens, parseGrant, log); err != nil {
+		return nil, err
+	}
+	g.warnOfAdmins(log)
+	return g, nil
 }
 
-// follow gives the zero value, which knows nobody, for a flag that is not set.
-func follow[Value any](flag, path string, read func(string) (Value, error), log *slog.Logger) (*reload.Files[Value], error) {
-	return reload.Open(log, func() (value Value, err error) {
-		if path == "" {
-			return value, nil
-		}
-		if value, err = read(path); err != nil {
-			err = fmt.Errorf("%s: %w", flag, err)
-		}
-		return value, err
-	}, path)
+// Mistakes returns what is wrong with the files now.
+func (g *Guard) Mistakes() []error {
+	if g == nil {
+		return nil
+	}
+	return slices.Concat(g.people.Current().mistakes, g.senders.Current().mistakes, g.tokens.Current().mistakes, g.misspeltAdmins())
 }
 
 type ownKey struct{}
@@ -124,19 +122,21 @@ func (g *Guard) Identify(r *http.Request, wanted ...Right) (Visitor, error) {
 	forSenders, forPeople := slices.Contains(wanted, Send), !slices.Equal(wanted, []Right{Send})
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	isBearer := strings.EqualFold(scheme, "Bearer")
-	if visitor, known := g.tokens.Current()[hashToken(strings.TrimSpace(token))]; known && isBearer {
+	if visitor, known := g.holderOf(strings.TrimSpace(token)); known && isBearer {
 		return visitor, nil
 	}
 	name, password, isBasic := r.BasicAuth()
-	if isBasic && forSenders && g.senders.Current().check(r.Context(), name, password) {
+	if isBasic && forSenders && g.senders.check(r.Context(), name, password) {
 		return Visitor{Name: name, Rights: []Right{Send}, Program: true}, nil
 	}
 	if proxied := g.proxiedName(r); proxied != "" && forPeople { // The proxy may pass on credentials of its own.
 		return g.person(proxied), nil
 	}
 	switch {
-	case isBasic && forPeople && g.people.Current().check(r.Context(), name, password):
+	case isBasic && forPeople && g.people.check(r.Context(), name, password):
 		return g.person(name), nil
+	case isBasic && forPeople && g.people.Current().unreadable:
+		return Visitor{}, errors.New("nobody can log in, because the server cannot read its --htpasswd: its log says why")
 	case isBasic && forPeople:
 		return Visitor{}, errors.New("the name or the password is wrong")
 	case isBasic:
@@ -155,13 +155,6 @@ func (g *Guard) proxiedName(r *http.Request) string {
 		return names[0]
 	}
 	return ""
-}
-
-func (g *Guard) person(name string) Visitor {
-	if slices.Contains(g.settings.Admins, name) {
-		return holder(name, Admin)
-	}
-	return holder(name, Read)
 }
 
 func holder(name string, right Right) Visitor {

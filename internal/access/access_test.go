@@ -1,9 +1,13 @@
 package access_test
 
 import (
+	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,12 +50,61 @@ func TestFilesAreFollowed(t *testing.T) {
 		t.Errorf("the file has the token, or its name twice: %v", err)
 	}
 
-	_ = os.WriteFile(settings.Htpasswd, []byte("a mistake"), 0o600)
-	testenv.Eventually(t, "the mistake is logged, and changes nothing", func() bool {
-		return nameOf(guard, as("ann", "ann-secret")) == "ann" && strings.Contains(log.String(), "htpasswd:1")
-	})
-	_, _ = os.WriteFile(settings.Htpasswd, nil, 0o600), os.WriteFile(settings.Tokens, nil, 0o600)
-	testenv.Eventually(t, "both are shut out", func() bool { return nameOf(guard, as("ann", "ann-secret"))+nameOf(guard, bearer) == "" })
+	_ = os.WriteFile(settings.Tokens, []byte("a mistake"), 0o600)
+	testenv.Eventually(t, "the token is shut out", func() bool { return nameOf(guard, bearer) == "" })
+	log.WaitFor(t, "tokens:1: expected a name")
+}
+
+func TestRemovalTakesEffectWhateverElseIsInTheFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "people")
+	htpasswd := func(args ...string) {
+		if output, err := exec.Command("htpasswd", args...).CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
+			testenv.SkipOutsideCI(t, "htpasswd is not installed")
+		} else if err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	htpasswd("-cbB", path, "ann", "first")
+	htpasswd("-bB", path, "bob", "pässword: 2")
+	settings := access.Settings{Htpasswd: path}
+	guard := must(access.NewGuard(settings, testenv.Log(t)))
+	awaitIn := func(want string) {
+		t.Helper()
+		testenv.Eventually(t, "those let in are "+want, func() bool {
+			return nameOf(guard, as("ann", "first"))+nameOf(guard, as("bob", "pässword: 2"))+nameOf(guard, as("eve", "third")) == want
+		})
+	}
+	awaitIn("annbob")
+
+	htpasswd("-b", path, "eve", "third") // Its default is not bcrypt.
+	htpasswd("-D", path, "bob")
+	awaitIn("ann")
+	if got := fmt.Sprint(guard.Mistakes()); !strings.Contains(got, `people:2: "eve" is shut out: its password is not hashed with bcrypt`) {
+		t.Errorf("its mistakes are %s", got)
+	}
+	guard = must(access.NewGuard(settings, testenv.Log(t)))
+	awaitIn("ann")
+
+	htpasswd("-bB", path, "eve", "third")
+	htpasswd("-bB", path, "ann", "changed")
+	awaitIn("eve")
+	if mistakes := guard.Mistakes(); mistakes != nil {
+		t.Errorf("its mistakes are %v", mistakes)
+	}
+
+	_ = os.Remove(path)
+	awaitIn("")
+}
+
+func TestAnAdminsNameInOtherCapitalsIsPointedOut(t *testing.T) {
+	const want = "--admins names Ann and not ann"
+	log := testenv.NewOutput(t)
+	guard := must(access.NewGuard(access.Settings{Htpasswd: testenv.Htpasswd(t, "ann", "bob", "Bob"), Admins: []string{"Ann", "Bob"}}, log.Logger()))
+	for _, got := range []string{log.String(), fmt.Sprint(guard.Mistakes()), guard.WhyNoAdmin(access.Visitor{Name: "ann"})} {
+		if !strings.Contains(got, want) || strings.Contains(got, "bob") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestAProxysHeaderCountsOnlyFromTheProxy(t *testing.T) {
@@ -77,7 +130,7 @@ func TestMistakesAreNamedAndNotQuoted(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	refused(access.Settings{Htpasswd: testenv.WriteFile(t, "people", "\nann:$apr1$hunter2")}, "people:2: its password is not hashed with bcrypt")
+	refused(access.Settings{Htpasswd: testenv.WriteFile(t, "people", "\nann:$apr1$hunter2")}, `people:2: "ann" is shut out: its password is not hashed with bcrypt`)
 	refused(access.Settings{ReportsHtpasswd: testenv.WriteFile(t, "senders", "hunter2")}, "senders:1: expected a name")
 	refused(access.Settings{Htpasswd: testenv.Htpasswd(t, "ann", "ann")}, "the same name")
 	refused(access.Settings{Tokens: testenv.WriteFile(t, "tokens", "a:v2:read:hunter2")}, "this release")

@@ -16,8 +16,11 @@ import (
 // tokenFormat begins what follows a name in the file, and is the version of that line's format.
 const tokenFormat = "v1"
 
-// tokens has each holder by the hash of its token. A token is random, so a quick hash will do.
-type tokens map[string]Visitor
+// grant is a line of the file. A token is random, so a quick hash will do.
+type grant struct {
+	right Right
+	hash  string
+}
 
 func hashToken(token string) string {
 	sum := sha256.Sum256([]byte(token))
@@ -26,18 +29,24 @@ func hashToken(token string) string {
 
 var tokenEntry = regexp.MustCompile(`^` + tokenFormat + `:(\w+):([0-9a-f]{64})$`)
 
-func readTokens(path string) (tokens, error) {
-	known := tokens{}
-	return known, readEntries(path, func(name, rest string) error {
-		fields := tokenEntry.FindStringSubmatch(rest)
-		if fields == nil || !slices.Contains(Rights, Right(fields[1])) {
-			return errors.New(`expected NAME:` + tokenFormat + `:RIGHT:SHA256, as this release's "runtrail token" writes it`)
+func parseGrant(rest string) (grant, error) {
+	fields := tokenEntry.FindStringSubmatch(rest)
+	if fields == nil || !slices.Contains(Rights, Right(fields[1])) {
+		return grant{}, errors.New(`expected NAME:` + tokenFormat + `:RIGHT:SHA256, as this release's "runtrail token" writes it`)
+	}
+	return grant{Right(fields[1]), fields[2]}, nil
+}
+
+func (g *Guard) holderOf(token string) (visitor Visitor, known bool) {
+	hash := hashToken(token)
+	for name, granted := range g.tokens.Current().entries {
+		if granted.hash == hash {
+			visitor = holder(name, granted.right)
+			visitor.Program = true
+			return visitor, true
 		}
-		visitor := holder(name, Right(fields[1]))
-		visitor.Program = true
-		known[fields[2]] = visitor
-		return nil
-	})
+	}
+	return visitor, false
 }
 
 var tokenName = regexp.MustCompile(`^[\w.@-]+$`)
@@ -47,14 +56,12 @@ func AddToken(path, name string, right Right) (token string, err error) {
 	if !tokenName.MatchString(name) {
 		return "", fmt.Errorf("%q will not do for a name: use letters, digits and . _ - @", name)
 	}
-	known, err := readTokens(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	known := readFile(path, parseGrant)
+	if err := errors.Join(known.mistakes...); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	for _, visitor := range known {
-		if visitor.Name == name {
-			return "", fmt.Errorf("%s has a token named %s: to replace it, delete its line first", path, name)
-		}
+	if _, taken := known.entries[name]; taken {
+		return "", fmt.Errorf("%s has a token named %s: to replace it, delete its line first", path, name)
 	}
 	token = "runtrail_" + strings.ToLower(rand.Text())
 	line := fmt.Sprintf("%s:%s:%s:%s\n", name, tokenFormat, right, hashToken(token))
