@@ -29,7 +29,7 @@ func isFailure(line run.Log) bool {
 // MatchResource reads a line about a catalog's resource as the event that a
 // report would hold for it. It reports false for the lines that tell of none.
 func MatchResource(line run.Log) (run.ResourceEvent, bool) {
-	resource, property := splitSource(line.Source)
+	resource, property := SplitSource(line.Source)
 	if _, plugin := MatchPlugin(line); plugin || resource == "" {
 		return run.ResourceEvent{}, false
 	}
@@ -51,9 +51,9 @@ func MatchResource(line run.Log) (run.ResourceEvent, bool) {
 	return event, event.Status != ""
 }
 
-// splitSource takes /Stage[main]/Ntp/File[/etc/ntp.conf]/mode apart, into
+// SplitSource takes /Stage[main]/Ntp/File[/etc/ntp.conf]/mode apart, into
 // File[/etc/ntp.conf] and mode. A title can hold slashes and brackets.
-func splitSource(source string) (resource, property string) {
+func SplitSource(source string) (resource, property string) {
 	end := strings.LastIndexByte(source, ']')
 	if !strings.HasPrefix(source, "/") || end < 0 {
 		return "", ""

@@ -1,21 +1,23 @@
 // Package redact takes secrets out of runs before they are spooled, queued or stored.
+// A text passes it at every hop, so redacting twice must change nothing more.
 package redact
 
 import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"slices"
+	"strings"
 
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 const replacement = "[redacted]"
 
-// Rules say what to take out. The zero value drops diffs and nothing else.
+// Rules say what to take out. The zero value takes out diffs, and the secrets that this package knows.
 type Rules struct {
-	KeepDiffs bool
-	Patterns  []Pattern
+	KeepDiffs, KeepSecrets bool
+	Patterns               []Pattern
 }
 
 // Pattern is a regular expression whose matches are secret.
@@ -33,58 +35,98 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// MarshalText returns the expression.
+func (p Pattern) MarshalText() ([]byte, error) { return p.expression.MarshalText() }
+
+// find leaves out what it matches of a mark that an earlier pass has left.
+func (p Pattern) find(text string) (found []span) {
+	for _, match := range p.expression.FindAllStringIndex(text, -1) {
+		if !isWithinMark(text, match[0], match[1], replacement) && !isWithinMark(text, match[0], match[1], droppedDiff) {
+			found = append(found, span{match[0], match[1]})
+		}
+	}
+	return found
+}
+
+func isWithinMark(text string, from, to int, mark string) bool {
+	return to-from <= len(mark) && strings.Contains(text[max(0, to-len(mark)):min(len(text), from+len(mark))], mark)
+}
+
+// With returns the rules with more patterns.
+func (r Rules) With(patterns []Pattern) Rules {
+	r.Patterns = slices.Concat(r.Patterns, patterns)
+	return r
+}
+
 // Apply changes the records in place.
 func (r Rules) Apply(records []queue.Record) {
 	for _, record := range records {
 		switch {
 		case record.Run != nil:
-			r.applyToRun(record.Run)
+			r.Run(record.Run)
 		case record.Labels != nil:
 			for name, value := range record.Labels.Values {
-				record.Labels.Values[name] = r.Text(value)
+				record.Labels.Values[name] = r.Named(name, value)
 			}
 		case record.Heartbeat != nil:
-			r.replace(&record.Heartbeat.DisabledReason)
+			record.Heartbeat.DisabledReason = r.Text(record.Heartbeat.DisabledReason)
 		case record.Shipper != nil:
-			for i := range record.Shipper.Unsent {
-				r.replace(&record.Shipper.Unsent[i].Reason)
+			for i, file := range record.Shipper.Unsent {
+				record.Shipper.Unsent[i].Reason = r.Text(file.Reason)
 			}
 		}
 	}
 }
 
-// applyToRun leaves alone what the run is known and grouped by: its node, ids, environment and versions of Puppet.
-func (r Rules) applyToRun(one *run.Run) {
-	if !r.KeepDiffs {
-		one.Logs = withoutDiffs(one.Logs)
+// Named is [Rules.Text] for the value of a fact, or of anything else whose name can say that it is a secret.
+func (r Rules) Named(name, value string) string {
+	if !r.KeepSecrets && secrecyOf(name) > public && !isHarmless(value) {
+		return replacement
 	}
-	r.replace(&one.ConfigurationVersion)
-	for i := range one.Logs {
-		line := &one.Logs[i]
-		r.replace(&line.Source, &line.Message, &line.Manifest)
-		for i := range line.Tags { // A resource's title is one of its tags.
-			r.replace(&line.Tags[i])
-		}
-	}
-	for i := range one.ResourceEvents {
-		event := &one.ResourceEvents[i]
-		r.replace(&event.Resource, &event.Previous, &event.Desired, &event.Message, &event.Manifest)
-	}
-	for i := range one.Slowest {
-		r.replace(&one.Slowest[i].Resource)
-	}
+	return r.Text(value)
 }
 
-func (r Rules) replace(texts ...*string) {
-	for _, text := range texts {
-		*text = r.Text(*text)
-	}
-}
+// Text returns a text without its diffs and secrets.
+func (r Rules) Text(text string) string { return r.text(text, func(string) {}) }
 
-// Text returns a text without the patterns' matches.
-func (r Rules) Text(text string) string {
+// text tells of each secret that it knows by itself.
+func (r Rules) text(text string, found func(secret string)) string {
 	for _, pattern := range r.Patterns {
-		text = pattern.expression.ReplaceAllLiteralString(text, replacement)
+		text = replaceSpans(text, pattern.find(text))
 	}
-	return text
+	if !r.KeepDiffs {
+		text = withoutDiff(text)
+	}
+	if r.KeepSecrets {
+		return text
+	}
+	secrets := findSecrets(text)
+	for _, secret := range secrets {
+		found(secret.of(text))
+	}
+	return replaceSpans(text, secrets)
+}
+
+// span is a part of a text.
+type span struct{ from, to int }
+
+func (s span) of(text string) string { return text[s.from:s.to] }
+
+// replaceSpans takes them in any order, and leaves one mark for those that overlap.
+func replaceSpans(text string, spans []span) string {
+	if len(spans) == 0 {
+		return text
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.from - b.from })
+	var (
+		kept strings.Builder
+		done int
+	)
+	for i, s := range spans {
+		if i == 0 || s.from > done {
+			kept.WriteString(text[done:s.from] + replacement)
+		}
+		done = max(done, s.to)
+	}
+	return kept.String() + text[done:]
 }

@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"encoding/json"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/testenv"
 )
 
 const (
@@ -40,7 +42,7 @@ func TestDiffsAreDroppedUnlessAskedFor(t *testing.T) {
 	becomes(run.Log{Source: content, Message: "\n" + unified}, "[diff dropped]")
 	becomes(run.Log{Source: content, Message: "\n2c2\n< hunter2\n---\n> hunter3"}, "[diff dropped]")
 	becomes(run.Log{Source: content, Level: "err", Message: "\nComparing files\nhunter2"}, "[diff dropped]") // With loglevel => err.
-	becomes(run.Log{Source: "Augeas[app](provider=augeas)", Message: "\n" + unified}, "\n[diff dropped]")
+	becomes(run.Log{Source: "Augeas[app](provider=augeas)", Message: "\n" + unified}, "[diff dropped]")
 	becomes(run.Log{Source: "/Exec[x]/returns", Message: "It differs:\n" + unified}, "It differs:\n[diff dropped]")
 
 	for _, kept := range []run.Log{
@@ -50,6 +52,43 @@ func TestDiffsAreDroppedUnlessAskedFor(t *testing.T) {
 		{Source: "/Exec[x]/returns", Message: "-rw-r--r-- 1 root"},
 	} {
 		becomes(kept, kept.Message)
+	}
+}
+
+func TestDiffsAreDroppedInEveryFormatThatDiffWrites(t *testing.T) {
+	before, after := testenv.WriteFile(t, "before", "hunter1\nhunter2\nhunter3\nhunter4\n"), testenv.WriteFile(t, "after", "hunter1\nhunter5\nhunter3\nhunter4\nhunter6\n")
+	for _, format := range []string{"-b", "-u", "-U0", "-c", "-e", "-f", "-n", "-y", "-DNEW", "--color=always", "-u --color=always", "-c --color=always", "-T"} {
+		output, _ := exec.Command("diff", append(strings.Fields(format), before, after)...).Output()
+		if !strings.Contains(string(output), "hunter") {
+			testenv.SkipOutsideCI(t, "there is no diff that takes "+format)
+		}
+		diff := strings.TrimSuffix(string(output), "\n")
+		byLine := func(source, text, outcome string) (logs []run.Log) {
+			for line := range strings.SplitSeq(text+"\n"+outcome, "\n") {
+				logs = append(logs, run.Log{Source: source, Message: line})
+			}
+			return logs
+		}
+		const failure = "Execution of 'check' returned 1: "
+		for way, logs := range map[string][]run.Log{
+			"a file's":            {{Source: content, Message: "\n" + diff}, {Source: content, Message: changed}},
+			"a file's, in syslog": byLine(content, "\n"+diff, changed),
+			"Augeas's":            {{Source: "Augeas[app](provider=augeas)", Message: "\n" + diff}, {Source: content, Message: changed}},
+			"a command's":         byLine("/Stage[main]/App/Exec[compare]/returns", diff, "executed successfully"),
+			"a validation's":      {{Source: "Puppet", Level: "err", Message: failure + diff}, {Source: content, Message: changed}},
+		} {
+			want := []string{"[diff dropped]", logs[len(logs)-1].Message}
+			if logs[0].IsError() {
+				want[0] = failure + want[0]
+			}
+			r := &run.Run{Logs: logs, ResourceEvents: []run.ResourceEvent{{Message: logs[len(logs)-2].Message}}}
+			got := messages(redact.Rules{}, r)
+			// The two lines that name the files may stay.
+			got = slices.DeleteFunc(got, func(line string) bool { return strings.Contains(line, before) || strings.Contains(line, after) })
+			if !slices.Equal(got, want) || strings.Contains(r.ResourceEvents[0].Message, "hunter") {
+				t.Errorf("%s diff %s: got %q and %q", way, format, got, r.ResourceEvents[0].Message)
+			}
+		}
 	}
 }
 
@@ -85,6 +124,13 @@ func TestPatternsAreRedactedFromAllFreeText(t *testing.T) {
 	redact.Rules{Patterns: []redact.Pattern{pattern}}.Apply(records)
 	if text, _ := json.Marshal(records); strings.Contains(string(text), "hunter") || strings.Count(string(text), "a [redacted] b") != 14 {
 		t.Errorf("got %s", text)
+	}
+
+	if err := pattern.UnmarshalText([]byte(`[a-z]{8}`)); err != nil {
+		t.Fatal(err)
+	}
+	if got := (redact.Rules{Patterns: []redact.Pattern{pattern}}).Text("[redacted] and abcdefgh"); got != "[redacted] and [redacted]" {
+		t.Errorf("a pattern that matches the mark made %s", got)
 	}
 
 	for text, want := range map[string]string{"(hunter2": "missing closing )", "(hunter2)?": "empty text"} {
