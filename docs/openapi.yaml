@@ -207,6 +207,32 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Retirement'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
+  /api/v1/erase:
+    post:
+      operationId: eraseNodes
+      summary: Say what is stored of some nodes, and with confirm remove it. For administrators only
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Erase'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Removal'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/scrub:
+    post:
+      operationId: scrubSecrets
+      summary: Say what redaction would change in what is stored, and with confirm change it. For administrators only
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Scrub'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Removal'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
   /api/v1/delivery:
     get:
       operationId: getDelivery
@@ -912,6 +938,28 @@ components:
       properties:
         certname: {type: string}
         retired_by_hand: {type: boolean}
+    Erase:
+      type: object
+      required: [certnames]
+      properties:
+        certnames: {type: array, items: {type: string}, minItems: 1, maxItems: 1000}
+        confirm: {type: boolean, description: Without it nothing is changed}
+    Scrub:
+      type: object
+      properties:
+        patterns: {type: array, items: {type: string}, description: Regular expressions to apply beside the server's rules}
+        confirm: {type: boolean, description: Without it nothing is changed}
+    Removal:
+      type: object
+      required: [done, nodes, runs, other_records, set_aside_messages, alerts, examples]
+      properties:
+        done: {type: boolean, description: 'What it counts is gone, from the disk too'}
+        nodes: {type: array, items: {type: string}, description: Those whose runs or other records it touches}
+        runs: {type: integer}
+        other_records: {type: integer, description: 'Labels, heartbeats, retirements and shippers'' troubles'}
+        set_aside_messages: {type: integer}
+        alerts: {type: integer}
+        examples: {type: array, items: {type: string}, description: A few texts as a scrub leaves them}
     SQLResult:
       type: object
       required: [columns, rows, truncated]

@@ -137,36 +137,40 @@ func newRunRow(r *run.Run, d *diagnose.Diagnosis, received, stored time.Time) *r
 		SyncFrom: run.KnownTime(d.Sync.From), SyncTo: run.KnownTime(d.Sync.To),
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
 	}
-	for _, slow := range r.Slowest {
-		row.SlowestResource = append(row.SlowestResource, slow.Resource)
-		row.SlowestSeconds = append(row.SlowestSeconds, slow.Seconds)
+	row.addLists(r, d)
+	return row
+}
+
+func (r *runRow) addLists(of *run.Run, d *diagnose.Diagnosis) {
+	for _, slow := range of.Slowest {
+		r.SlowestResource = append(r.SlowestResource, slow.Resource)
+		r.SlowestSeconds = append(r.SlowestSeconds, slow.Seconds)
 	}
-	for _, line := range r.Logs {
-		row.LogTime = append(row.LogTime, run.KnownTime(line.Time))
-		row.LogLevel = append(row.LogLevel, line.Level)
-		row.LogSource = append(row.LogSource, line.Source)
-		row.LogMessage = append(row.LogMessage, line.Message)
-		row.LogTags = append(row.LogTags, line.Tags)
-		row.LogManifest = append(row.LogManifest, line.Manifest)
+	for _, line := range of.Logs {
+		r.LogTime = append(r.LogTime, run.KnownTime(line.Time))
+		r.LogLevel = append(r.LogLevel, line.Level)
+		r.LogSource = append(r.LogSource, line.Source)
+		r.LogMessage = append(r.LogMessage, line.Message)
+		r.LogTags = append(r.LogTags, line.Tags)
+		r.LogManifest = append(r.LogManifest, line.Manifest)
 	}
 	for _, event := range d.Events {
-		row.EventType = append(row.EventType, event.Type)
-		row.EventTime = append(row.EventTime, event.Time)
-		row.EventLogLine = append(row.EventLogLine, event.LogLine)
-		row.EventSubject = append(row.EventSubject, event.Subject)
-		row.EventProperty = append(row.EventProperty, event.Property)
-		row.EventOld = append(row.EventOld, event.Old)
-		row.EventNew = append(row.EventNew, event.New)
-		row.EventMessage = append(row.EventMessage, event.Message)
-		row.EventCause = append(row.EventCause, event.Cause)
-		row.EventCorrective = append(row.EventCorrective, event.Corrective)
-		row.EventManifest = append(row.EventManifest, event.Manifest)
+		r.EventType = append(r.EventType, event.Type)
+		r.EventTime = append(r.EventTime, event.Time)
+		r.EventLogLine = append(r.EventLogLine, event.LogLine)
+		r.EventSubject = append(r.EventSubject, event.Subject)
+		r.EventProperty = append(r.EventProperty, event.Property)
+		r.EventOld = append(r.EventOld, event.Old)
+		r.EventNew = append(r.EventNew, event.New)
+		r.EventMessage = append(r.EventMessage, event.Message)
+		r.EventCause = append(r.EventCause, event.Cause)
+		r.EventCorrective = append(r.EventCorrective, event.Corrective)
+		r.EventManifest = append(r.EventManifest, event.Manifest)
 	}
 	for _, drift := range d.Drift {
-		row.DriftKey = append(row.DriftKey, drift.Key)
-		row.DriftLost = append(row.DriftLost, drift.Lost)
-		row.DriftFiles = append(row.DriftFiles, drift.Files)
-		row.DriftTime = append(row.DriftTime, run.KnownTime(drift.Time))
+		r.DriftKey = append(r.DriftKey, drift.Key)
+		r.DriftLost = append(r.DriftLost, drift.Lost)
+		r.DriftFiles = append(r.DriftFiles, drift.Files)
+		r.DriftTime = append(r.DriftTime, run.KnownTime(drift.Time))
 	}
-	return row
 }

@@ -83,15 +83,51 @@ func (s SetAside) Replay(ctx context.Context, id uint64) (int, error) {
 		if _, err := s.Queue.PublishMsg(ctx, again); err != nil {
 			return err
 		}
-		return stream.DeleteMsg(ctx, message.Sequence)
+		return stream.SecureDeleteMsg(ctx, message.Sequence)
 	})
 }
 
 // Discard deletes one, or all for the id 0, and returns how many.
 func (s SetAside) Discard(ctx context.Context, id uint64) (int, error) {
 	return s.each(ctx, id, 0, func(stream jetstream.Stream, message *jetstream.RawStreamMsg) error {
-		return stream.DeleteMsg(ctx, message.Sequence)
+		return stream.SecureDeleteMsg(ctx, message.Sequence)
 	})
+}
+
+// Sifting says what may not stay in a message.
+type Sifting struct {
+	// Unwanted takes the node whose own message it is, if any, and the text of a record as far as it can be read.
+	Unwanted func(sender string, record []byte) bool
+	Reword   func(reason string) string
+}
+
+// Sift discards the unwanted records, or only counts. It returns how many messages that changes.
+func (s SetAside) Sift(ctx context.Context, by Sifting, write bool) (changed int, err error) {
+	_, err = s.each(ctx, 0, 0, func(stream jetstream.Stream, message *jetstream.RawStreamMsg) error {
+		sender, _ := queue.SubjectNode(message.Header.Get(subjectHeader))
+		rest, reason := &nats.Msg{Subject: rejectedSubject, Header: message.Header}, message.Header.Get(reasonHeader)
+		for piece := range queue.Batch(message.Data).Pieces() {
+			if !by.Unwanted(sender, piece.Text()) {
+				rest.Data = append(rest.Data, piece.Bytes...)
+			}
+		}
+		if rest.Header.Set(reasonHeader, by.Reword(reason)); len(rest.Data) == len(message.Data) && by.Reword(reason) == reason {
+			return nil
+		}
+		if changed++; !write {
+			return nil
+		}
+		if len(rest.Data) > 0 {
+			if _, err := s.Queue.PublishMsg(ctx, rest); err != nil {
+				return err
+			}
+		}
+		return stream.SecureDeleteMsg(ctx, message.Sequence)
+	})
+	if err != nil {
+		return changed, fmt.Errorf("go through what is set aside: %w", err)
+	}
+	return changed, nil
 }
 
 // each visits the message with that id, or for 0 all that are there now. A limit of 0 is none.

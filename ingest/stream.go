@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
@@ -75,6 +76,27 @@ func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
 		backlog.Age = max(0, time.Since(waiting.FirstTime))
 	}
 	return backlog, nil
+}
+
+// AwaitStored returns once all that is in the queue now has left it.
+func AwaitStored(ctx context.Context, q *queue.Queue) error {
+	var last uint64
+	for {
+		runs, err := q.Stream(ctx, runsStream)
+		if err != nil {
+			return fmt.Errorf("ask the queue what waits: %w", err)
+		}
+		waiting := runs.CachedInfo().State
+		if last = cmp.Or(last, waiting.LastSeq); waiting.Msgs == 0 || waiting.FirstSeq > last {
+			return nil
+		}
+		if (Backlog{Age: time.Since(waiting.FirstTime)}).Stuck() {
+			return errors.New("the queue holds runs that are not stored yet, and could bring back what is removed: see /delivery")
+		}
+		if !pace.Sleep(ctx, fetchWait) {
+			return ctx.Err()
+		}
+	}
 }
 
 // CreateStreams leaves one that exists as it is, so that an operator can resize it, but for the queue's replicas.

@@ -6,12 +6,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/access"
+	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/web"
@@ -49,6 +52,7 @@ func TestAccess(t *testing.T) {
 	})
 
 	t.Run("each route takes its right", func(t *testing.T) { checkRights(t, s.URL, holders) })
+	t.Run("each is told what concerns them", func(t *testing.T) { checkNotes(t, s) })
 	t.Run("the host is checked", func(t *testing.T) { checkHosts(t, s.URL) })
 	if text := log.String(); !strings.Contains(text, "refused a request") || strings.Contains(text, "secret") || strings.Contains(text, "runtrail_") {
 		t.Errorf("the log has no refusal, or has a secret:\n%s", text)
@@ -67,7 +71,7 @@ func checkRights(t *testing.T, site string, holders map[string]string) {
 			takes = "report"
 		case strings.HasPrefix(route.Path, "/api/v1/import"):
 			takes = "import"
-		case strings.Contains(route.Path, "set-aside"), route.Path == "/api/v1/backup":
+		case strings.Contains(route.Path, "set-aside"), route.Path == "/api/v1/backup", route.Path == "/erase":
 		case route.Method == http.MethodGet, route.Path == "/api/v1/sql", route.Path == "/api/v1/rules/test":
 			takes = "read"
 		}
@@ -81,6 +85,31 @@ func checkRights(t *testing.T, site string, holders map[string]string) {
 				t.Errorf("%s asks for no password, or shows a page", route.Path)
 			}
 		}
+	}
+}
+
+func checkNotes(t *testing.T, s *testenv.Runtrail) {
+	const why = "and the server&#39;s --admins does not name ann."
+	page := func(name, path string) string {
+		return testenv.Do(t, http.MethodGet, s.URL+path, "", "X-User: "+name).Body
+	}
+	report := string(samples.Text(t, "reports/changed.yaml"))
+	testenv.Do(t, http.MethodPost, s.URL+"/reports", report, basic("puppet", "puppet-secret"))
+	if err := s.Queue(t).Send(t.Context(), queue.RelaySubject, queue.Batch("not a batch at all")); err != nil {
+		t.Fatal(err)
+	}
+	for path, button := range map[string]string{"/nodes/" + samples.Report(t, "changed.yaml").Certname: "Erase this node", "/delivery": "Replay all"} {
+		testenv.Eventually(t, "an administrator can "+button, func() bool { return strings.Contains(page("root", path), button) })
+		if got := page("ann", path); strings.Contains(got, button) || !strings.Contains(got, why) {
+			t.Errorf("a reader's %s has the button, or does not say why not", path)
+		}
+	}
+
+	people, _ := os.ReadFile(s.Config.Access.Htpasswd)
+	_ = os.WriteFile(s.Config.Access.Htpasswd, append(people, "eve:$apr1$hunter2\n"...), 0o600)
+	testenv.Eventually(t, "an administrator sees the bad line", func() bool { return strings.Contains(page("root", "/nodes"), "htpasswd:3: &#34;eve&#34; is shut out") })
+	if strings.Contains(page("ann", "/nodes"), "htpasswd") || strings.Contains(page("root", "/nodes"), "hunter2") {
+		t.Error("a reader sees the bad line, or an administrator its hash")
 	}
 }
 

@@ -87,7 +87,7 @@ func rightsFor(method, route string) []access.Right {
 		return []access.Right{access.Send, access.Admin}
 	case api.SQLPath, api.ReplayPath:
 		return []access.Right{access.Read}
-	case setAsideRoute, api.BackupPath: // What could not be read has not been redacted, and a backup has no cap.
+	case erasePath, setAsideRoute, api.BackupPath: // What could not be read has not been redacted, and a backup has no cap.
 		return []access.Right{access.Admin}
 	}
 	if method == http.MethodGet || method == http.MethodHead {

@@ -47,7 +47,8 @@ func TestOpenAPIHasEveryRoute(t *testing.T) {
 	new(ingest.Receiver).Register(routes)
 	var served, described []string
 	for _, route := range routes.Routes() {
-		isPage := route.Method == http.MethodGet && !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, route.Path) || route.Path == "/retire" || route.Path == "/delivery"
+		isPage := route.Method == http.MethodGet && !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, route.Path) ||
+			slices.Contains([]string{"/retire", "/erase", "/delivery"}, route.Path)
 		if !isPage || strings.HasPrefix(route.Path, "/api/") {
 			served = append(served, route.Method+" "+route.Path)
 		}
@@ -155,6 +156,10 @@ func checkContract(t *testing.T, s *testenv.Runtrail) {
 	c.call(http.MethodPut, "/api/v1/retired/{certname}", awkwardName, "", "", http.StatusOK)
 	c.call(http.MethodDelete, "/api/v1/retired/{certname}", awkwardName, "", "", http.StatusOK)
 	c.call(http.MethodPut, "/api/v1/retired/{certname}", "nobody", "", "", http.StatusNotFound)
+	c.call(http.MethodPost, "/api/v1/erase", "", "", `{"certnames": ["`+churnedNode+`"]}`, http.StatusOK)
+	c.call(http.MethodPost, "/api/v1/erase", "", "", `{"certnames": []}`, http.StatusBadRequest)
+	c.call(http.MethodPost, "/api/v1/scrub", "", "", `{"patterns": ["Forbidden"]}`, http.StatusOK)
+	c.call(http.MethodPost, "/api/v1/scrub", "", "", `{"confirm": true, "dry_run": true}`, http.StatusBadRequest)
 	c.call(http.MethodPost, "/api/v1/sql", "", "", "SELECT * FROM nodes", http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/sql", "", "format=csv", "SELECT 1", http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/sql", "", "", "SELECT nonsense", http.StatusBadRequest)

@@ -11,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
@@ -28,6 +29,7 @@ func TestPagesInABrowser(t *testing.T) {
 		{"a chart by keyboard", walkAChart},
 		{"from an alert to what lies behind it", followAnAlert},
 		{"retiring a node", retireANode},
+		{"erasing a node", func(b browser, _ string) { eraseANode(b, s) }},
 		{"replaying and discarding what is set aside", func(b browser, _ string) { settleSetAside(b, s) }},
 		{"on a phone", useAPhone},
 		{"in the viewer's zone", changeZone},
@@ -140,6 +142,18 @@ func retireANode(b browser, site string) {
 	b.sees("h1 .health", "ok")
 }
 
+func eraseANode(b browser, s *testenv.Runtrail) {
+	const certname = "old " + awkwardName
+	s.Store(b.t, &run.Run{Certname: certname, StartedAt: time.Now().Add(-time.Hour)})
+	b.open(s.URL + nodePath(certname))
+	b.follow(".erase button")
+	b.sees("main", "Erase "+certname+"?", "1 run", "cannot be undone")
+	s.Expect(b.t, "SELECT count() FROM nodes WHERE certname LIKE 'old %'", "1")
+	b.follow(".erase button")
+	b.sees("h1", certname+" is erased")
+	s.Expect(b.t, "SELECT count() FROM runs WHERE certname LIKE 'old %'", "0")
+}
+
 func settleSetAside(b browser, s *testenv.Runtrail) {
 	b.open(s.URL + "/delivery")
 	b.sees("h1", "Nothing is held up or lost")
@@ -150,6 +164,9 @@ func settleSetAside(b browser, s *testenv.Runtrail) {
 		s.WaitUntilDrained(b.t)
 		b.open(s.URL + "/delivery")
 		b.sees("#set-aside", "it is damaged", awkwardName)
+		if b.holds(`!document.querySelector('button[value="discard"]').checkVisibility()`); action == "discard" {
+			do(b, chromedp.Click(chromedp.CSS("td summary")))
+		}
 		b.follow(`td button[value="` + action + `"]`)
 	}
 	b.sees("#set-aside", "No message is set aside")

@@ -57,13 +57,14 @@ var templateFuncs = template.FuncMap{
 }
 
 // funcs has what depends on the viewer's address, rights and zone.
-func (v *visit) funcs() template.FuncMap {
+func (v *visit) funcs(guard *access.Guard) template.FuncMap {
 	format := func(layout string) func(time.Time) string {
 		return func(t time.Time) string { return t.In(v.zone).Format(layout) }
 	}
 	return template.FuncMap{
 		"visitor":       func() string { return v.visitor().Name },
 		"mayAdminister": func() bool { return v.visitor().HasAny(access.Admin) },
+		"whyNoAdmin":    func() string { return guard.WhyNoAdmin(v.visitor()) },
 		"here":          v.here,
 		"during":        v.during,
 		"elsewhere":     v.elsewhere,
@@ -80,12 +81,12 @@ func (v *visit) funcs() template.FuncMap {
 	}
 }
 
-var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "error")
+var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "erase", "error")
 
 func parsePages(names ...string) map[string]*template.Template {
 	parsed := map[string]*template.Template{}
 	for _, name := range names {
-		parsed[name] = template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs()).
+		parsed[name] = template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil)).
 			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))
 	}
 	return parsed
@@ -96,6 +97,7 @@ type layout struct {
 	Name, Title string
 	Simulated   bool
 	Firing      int
+	Mistakes    []error
 	Page        page
 }
 
@@ -104,8 +106,12 @@ func (s *site) render(v *visit, status int, name string, shown page) error {
 	if err != nil {
 		return err
 	}
+	frame := layout{Name: name, Title: shown.title(), Simulated: s.Simulated, Firing: s.Alerts.Firing(), Page: shown}
+	if v.visitor().HasAny(access.Admin) {
+		frame.Mistakes = s.Mistakes()
+	}
 	var html bytes.Buffer
-	if err := own.Funcs(v.funcs()).Execute(&html, layout{name, shown.title(), s.Simulated, s.Alerts.Firing(), shown}); err != nil {
+	if err := own.Funcs(v.funcs(s.Guard)).Execute(&html, frame); err != nil {
 		return err
 	}
 	return v.HTMLBlob(status, html.Bytes())

@@ -17,6 +17,7 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/removal"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -38,8 +39,11 @@ type Config struct {
 	StoreDown func(context.Context) error
 	Backlog   func(context.Context) (ingest.Backlog, error)
 	SetAside  ingest.SetAside
+	Remover   *removal.Remover
 	Notices   func() ingest.Notices
-	NoIngest  bool
+	// Mistakes are those in the server's own set-up, which every page shows to administrators.
+	Mistakes func() []error
+	NoIngest bool
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
 }
@@ -66,6 +70,8 @@ func New(config Config) *echo.Echo {
 	addPage(s, "/delivery", "/delivery", "delivery", s.delivery)
 	e.GET("/sql", s.console, s.watchStore)
 	e.POST("/retire", s.retireByForm, s.watchStore)
+	e.GET(erasePath, s.eraseByForm, s.watchStore)
+	e.POST(erasePath, s.eraseByForm)
 	e.POST("/delivery", s.settleSetAside)
 	e.StaticFS("/static/", echo.MustSubFS(assets, "static"))
 
@@ -74,6 +80,8 @@ func New(config Config) *echo.Echo {
 	e.GET(apiPrefix+"/schema", s.schema)
 	e.PUT(api.RetiredPath+"*", s.retire, s.watchStore)
 	e.DELETE(api.RetiredPath+"*", s.retire, s.watchStore)
+	e.POST(api.ErasePath, removeByAPI(s.erase))
+	e.POST(api.ScrubPath, removeByAPI(s.scrub))
 	e.GET(setAsideRoute, s.downloadSetAside)
 	e.POST(setAsideRoute, s.settleSetAside)
 	e.DELETE(setAsideRoute, s.settleSetAside)

@@ -24,6 +24,8 @@ type commands struct {
 	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
 	Rules   rulesCommand   `cmd:"" help:"Check alert rules, or try them on stored runs."`
 	Retire  retireCommand  `cmd:"" help:"Tell a running server that nodes are gone for good."`
+	Erase   eraseCommand   `cmd:"" help:"Remove all that a running server has stored of some nodes."`
+	Scrub   scrubCommand   `cmd:"" help:"Redact the secrets in what a running server has already stored."`
 	Token   tokenCommand   `cmd:"" help:"Make a token for a script."`
 	Backup  backupCommand  `cmd:"" help:"Copy all that a running server has stored into a file."`
 	Restore restoreCommand `cmd:"" packaged:"" help:"Fill a new store, embedded or external, from a backup."`

@@ -19,6 +19,7 @@
                 <query>GRANT ALL ON runtrail.*</query>
                 <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
                 <query>GRANT SELECT ON system.disks</query>
+                <query>GRANT SELECT ON system.parts</query>
             </grants>
         </runtrail>
         <reader replace="replace">

@@ -10,10 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
@@ -27,6 +29,8 @@ type Config struct {
 	Queue   *queue.Queue
 	Backlog func(context.Context) (ingest.Backlog, error)
 	Notices func() ingest.Notices
+	// Redaction is for what leaves in notifications, since a stored run can be older than a rule.
+	Redaction redact.Rules
 	// Alone means that no other copy can share the queue.
 	Alone bool
 	// Simulated marks every notification as being about made-up runs.
@@ -42,7 +46,7 @@ type Engine struct {
 	lease     *lease
 	receivers []*receiver
 	sent      metric.Int64Counter
-	// saving keeps an earlier state from being written after a later one.
+	// saving keeps an earlier state from being written after a later one, and guards restored.
 	saving  sync.Mutex
 	unsaved telemetry.Complainer
 	// restored is when NATS stored the state that was last taken up.
@@ -93,6 +97,10 @@ func (e *Engine) lead(ctx context.Context) {
 	for _, r := range e.receivers {
 		running.Go(func() { e.notify(ctx, r) })
 	}
+	removals := make(chan *nats.Msg, 16)
+	if listening, err := e.config.Queue.Conn().ChanSubscribe(removalSubject, removals); err == nil { // It fails only once the queue is closed.
+		defer func() { _ = listening.Unsubscribe() }()
+	}
 	e.evaluate(ctx)
 	for evaluations, reloads := time.Tick(e.config.Interval), time.Tick(reloadInterval); ; {
 		select {
@@ -100,6 +108,8 @@ func (e *Engine) lead(ctx context.Context) {
 			return
 		case <-evaluations:
 			e.evaluate(ctx)
+		case request := <-removals:
+			e.answerRemoval(ctx, request)
 		case <-reloads:
 			if e.reload() {
 				e.evaluate(ctx)

@@ -111,7 +111,7 @@ func (e *Engine) advance(r *Rule, found survey, hold string) {
 	state.advance(r, found, hold)
 	for _, a := range slices.Concat(state.History, state.Active) {
 		if a.Revision > before {
-			e.config.Log.Info("an alert has changed", "rule", r.Name, "state", a.State, "id", a.ID, "summary", a.Annotations["summary"])
+			e.config.Log.Info("an alert has changed", "rule", r.Name, "state", a.State, "id", a.ID, "summary", e.config.Redaction.Text(a.Annotations["summary"]))
 		}
 	}
 }

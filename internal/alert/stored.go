@@ -16,6 +16,7 @@ import (
 // The state's place and version, which docs/formats.md describes.
 const (
 	bucket       = "RUNTRAIL_ALERTS"
+	bucketStream = "KV_" + bucket
 	stateKey     = "state"
 	leaseKey     = "lease"
 	stateVersion = 1
@@ -49,11 +50,13 @@ func (e *Engine) prepareBucket(ctx context.Context) error {
 	if _, err := e.openBucket(ctx); err != nil {
 		return err
 	}
-	return e.config.Queue.Replicate(ctx, "KV_"+bucket)
+	return e.config.Queue.Replicate(ctx, bucketStream)
 }
 
 // restore takes up the stored state, if that has changed since it last did.
 func (e *Engine) restore(ctx context.Context) error {
+	e.saving.Lock()
+	defer e.saving.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	var entry jetstream.KeyValueEntry
@@ -105,13 +108,30 @@ func (e *Engine) save(ctx context.Context) {
 	// What a receiver has just been told must be noted, even if the server is stopping.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
 	defer cancel()
-	e.unsaved.About(e.config.Log, "cannot save the alerts' state; a restart now could repeat notifications", e.write(ctx))
+	err := errors.New("NATS has not renewed this copy's lease") // Another's state may be the one that counts by now.
+	if e.config.Alone || e.lease.held.Load() {
+		err = e.write(ctx)
+	}
+	e.unsaved.About(e.config.Log, "cannot save the alerts' state; a restart now could repeat notifications", err)
+}
+
+// replaceStored empties the bucket first, because NATS leaves a key's earlier values in its files. The lease's holder takes that again.
+func (e *Engine) replaceStored(ctx context.Context) error {
+	e.saving.Lock()
+	defer e.saving.Unlock()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
+	defer cancel()
+	stream, err := e.config.Queue.Stream(ctx, bucketStream)
+	if err != nil {
+		return err
+	}
+	if err := stream.Purge(ctx); err != nil {
+		return err
+	}
+	return e.write(ctx)
 }
 
 func (e *Engine) write(ctx context.Context) error {
-	if !e.config.Alone && !e.lease.held.Load() { // Another's state may be the one that counts by now.
-		return errors.New("NATS has not renewed this copy's lease")
-	}
 	var value bytes.Buffer
 	zipped := gzip.NewWriter(&value)
 	e.mu.Lock()

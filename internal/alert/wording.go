@@ -70,6 +70,8 @@ func parseAnnotation(name, text string) (*template.Template, error) {
 	return parsed, err
 }
 
+func shortMessage(message string) string { return fmt.Sprintf("%.*s", maxMessageSize, message) }
+
 func (r *Rule) annotate(of reading) map[string]string {
 	nodes := strings.Join(of.worstNodes, ", ")
 	if more := int(of.nodes) - len(of.worstNodes); more > 0 {
@@ -77,7 +79,7 @@ func (r *Rule) annotate(of reading) map[string]string {
 	}
 	annotations := map[string]string{
 		"summary": r.summarize(of), "value": formatNumber(of.value), "nodes": nodes,
-		"cause": of.cause, "message": fmt.Sprintf("%.*s", maxMessageSize, of.message),
+		"cause": of.cause, "message": shortMessage(of.message),
 	}
 	for name, wording := range r.annotations {
 		var text strings.Builder

@@ -4,6 +4,8 @@ package api
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/human"
 )
 
 // Routes that the commands use.
@@ -17,6 +19,8 @@ const (
 	RetiredPath = "/api/v1/retired/"
 	ReplayPath  = "/api/v1/rules/test"
 	BackupPath  = "/api/v1/backup"
+	ErasePath   = "/api/v1/erase"
+	ScrubPath   = "/api/v1/scrub"
 	HealthPath  = "/healthz"
 	ReadyPath   = "/readyz"
 )
@@ -81,6 +85,41 @@ type Retirement struct {
 // Settled counts the set-aside messages that were replayed or discarded.
 type Settled struct {
 	Messages int `json:"messages"`
+}
+
+// Erase asks for the removal of all that is stored of some nodes. Without Confirm it only asks what that would touch.
+type Erase struct {
+	Certnames []string `json:"certnames"`
+	Confirm   bool     `json:"confirm"`
+}
+
+// Scrub likewise asks for the server's redaction, with more patterns, to be applied to what is stored.
+type Scrub struct {
+	Patterns []string `json:"patterns"`
+	Confirm  bool     `json:"confirm"`
+}
+
+// Removal says what an [Erase] or a [Scrub] touches.
+type Removal struct {
+	Done  bool     `json:"done"`
+	Nodes []string `json:"nodes"`
+	Runs  int      `json:"runs"`
+	// Records are labels, heartbeats and the like.
+	Records  int `json:"other_records"`
+	SetAside int `json:"set_aside_messages"`
+	Alerts   int `json:"alerts"`
+	// Examples has a few texts as a scrub leaves them.
+	Examples []string `json:"examples"`
+}
+
+// Touched lists the counts in words, and is empty if all are 0.
+func (r Removal) Touched() (parts []string) {
+	for i, count := range []int{r.Runs, r.Records, r.SetAside, r.Alerts} {
+		if count > 0 {
+			parts = append(parts, human.Count(count, []string{"run", "other record", "set-aside message", "alert"}[i]))
+		}
+	}
+	return parts
 }
 
 // Replay says when rules would have fired.

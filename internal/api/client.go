@@ -67,20 +67,13 @@ func (c *Client) Import(ctx context.Context, batch []byte) (counts ImportCounts,
 
 // Missing returns those of the runs that the server lacks and would keep.
 func (c *Client) Missing(ctx context.Context, runIDs []string) (missing MissingRuns, err error) {
-	body, err := json.Marshal(RunIDs{runIDs})
-	if err == nil {
-		err = c.post(ctx, MissingPath, "application/json", body, &missing)
-	}
+	err = c.postJSON(ctx, MissingPath, RunIDs{runIDs}, &missing)
 	return missing, err
 }
 
 // Finish returns once the findings take the runs from since on into account.
 func (c *Client) Finish(ctx context.Context, since time.Time) error {
-	body, err := json.Marshal(Finish{since})
-	if err != nil {
-		return err
-	}
-	return c.post(ctx, FinishPath, "application/json", body, &Finish{})
+	return c.postJSON(ctx, FinishPath, Finish{since}, &Finish{})
 }
 
 // Retire retires a node, or takes that back.
@@ -90,6 +83,18 @@ func (c *Client) Retire(ctx context.Context, certname string, retired bool) erro
 		method = http.MethodDelete
 	}
 	return c.send(ctx, method, RetiredPath+url.PathEscape(certname), "application/json", nil, &Retirement{})
+}
+
+// Erase returns once the nodes are gone, if it is confirmed.
+func (c *Client) Erase(ctx context.Context, request Erase) (removal Removal, err error) {
+	err = c.postJSON(ctx, ErasePath, request, &removal)
+	return removal, err
+}
+
+// Scrub returns once the secrets are gone, if it is confirmed.
+func (c *Client) Scrub(ctx context.Context, request Scrub) (removal Removal, err error) {
+	err = c.postJSON(ctx, ScrubPath, request, &removal)
+	return removal, err
 }
 
 // Replay tries a file of rules on the stored runs.
@@ -103,6 +108,14 @@ func (c *Client) Replay(ctx context.Context, rules []byte, since, until time.Tim
 func (c *Client) Report(ctx context.Context, report []byte) (receipt Receipt, err error) {
 	err = c.post(ctx, ReportsPath, "application/x-yaml", report, &receipt)
 	return receipt, err
+}
+
+func (c *Client) postJSON(ctx context.Context, path string, request, answer any) error {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	return c.post(ctx, path, "application/json", body, answer)
 }
 
 func (c *Client) post(ctx context.Context, path, contentType string, body []byte, answer any) error {

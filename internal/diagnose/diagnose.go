@@ -56,7 +56,7 @@ func Run(r *run.Run) Diagnosis {
 	d.PluginsRestored = uint32(len(log.plugins.restored))
 	d.ChurnSeconds = log.plugins.churnSeconds()
 	d.Cause, d.CauseMessage = firstCause(r, d.Events)
-	d.Errors = errorSignatures(r.Certname, d.Events)
+	d.Errors = ErrorSignatures(r.Certname, d.Events)
 	d.Fallbacks = []Fallback{}
 	for _, event := range d.Events {
 		if event.Type == EventFallback {

@@ -31,9 +31,9 @@ var (
 	httpStatuses = []string{"400", "401", "403", "404", "407", "429", "500", "502", "503", "504"}
 )
 
-// errorSignatures returns the errors that cost the run its catalog or a resource,
+// ErrorSignatures returns the errors that cost the run its catalog or a resource,
 // each without its variable parts, so that nodes can be grouped by them.
-func errorSignatures(certname string, events []Event) []string {
+func ErrorSignatures(certname string, events []Event) []string {
 	signatures := []string{}
 	add := func(prefix, message string) {
 		if s := prefix + signature(certname, message); len(signatures) < maxSignatures && !slices.Contains(signatures, s) {

@@ -82,6 +82,16 @@ type Piece struct {
 	Err  error
 }
 
+// Text returns as much of the piece as can be unpacked, or all of one that never was packed.
+func (p Piece) Text() []byte {
+	unzipper, err := gzip.NewReader(bytes.NewReader(p.Bytes))
+	if err != nil {
+		return p.Bytes
+	}
+	text, _ := io.ReadAll(io.LimitReader(unzipper, maxUnpacked))
+	return text
+}
+
 var memberStart = []byte{0x1f, 0x8b, 8}
 
 // Pieces reads the batch a member at a time. After damage it goes on with the next member.

@@ -35,6 +35,11 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// Literal returns the pattern of one text, which must not be empty.
+func Literal(text string) Pattern {
+	return Pattern{regexp.MustCompile(regexp.QuoteMeta(strings.ToValidUTF8(text, "\uFFFD")))}
+}
+
 // MarshalText returns the expression.
 func (p Pattern) MarshalText() ([]byte, error) { return p.expression.MarshalText() }
 
@@ -52,9 +57,9 @@ func isWithinMark(text string, from, to int, mark string) bool {
 	return to-from <= len(mark) && strings.Contains(text[max(0, to-len(mark)):min(len(text), from+len(mark))], mark)
 }
 
-// With returns the rules with more patterns.
+// With returns the rules with more patterns, which come first.
 func (r Rules) With(patterns []Pattern) Rules {
-	r.Patterns = slices.Concat(r.Patterns, patterns)
+	r.Patterns = slices.Concat(patterns, r.Patterns)
 	return r
 }
 

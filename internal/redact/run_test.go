@@ -10,20 +10,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv"
 )
-
-func leakingRun(t testing.TB) *run.Run {
-	t.Helper()
-	runs, err := puppet.ParseReports(samples.Text(t, "secrets/leaks.yaml.gz"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return runs[0]
-}
 
 func asJSON(r *run.Run) string {
 	text, _ := json.Marshal(r)
@@ -31,7 +22,7 @@ func asJSON(r *run.Run) string {
 }
 
 func TestARealReportLosesItsSecretsAndNothingElse(t *testing.T) {
-	r, secret := leakingRun(t), regexp.MustCompile(`.{0,40}leak\d\dx.{0,10}`)
+	r, secret := testenv.LeakingRun(t), regexp.MustCompile(`.{0,40}leak\d\dx.{0,10}`)
 	before := diagnose.Run(r)
 	if !secret.MatchString(asJSON(r)) {
 		t.Fatal("the sample has no secret")
@@ -148,7 +139,7 @@ func BenchmarkRepetition(b *testing.B) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	for name, r := range map[string]*run.Run{"changed": samples.Report(b, "changed.yaml"), "leaking": leakingRun(b)} {
+	for name, r := range map[string]*run.Run{"changed": samples.Report(b, "changed.yaml"), "leaking": testenv.LeakingRun(b)} {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(asJSON(r))))
 			for b.Loop() {

@@ -10,6 +10,7 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/judge"
+	"github.com/runtrail/runtrail/internal/removal"
 	"github.com/runtrail/runtrail/web"
 )
 
@@ -62,7 +63,7 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 	config := web.Config{
 		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Metrics: s.metrics.Page, StoreDown: s.storeDown,
 		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.queue}, Notices: s.notices, NoIngest: s.config.NoIngest,
-		Simulated: s.config.Simulated,
+		Mistakes: s.mistakes, Simulated: s.config.Simulated,
 	}
 	err := s.metrics.ObserveQueue(s.backlog)
 	if s.config.Role == Ingest || err != nil {
@@ -73,6 +74,9 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 	}
 	if config.Alerts, err = s.startAlerts(ctx, rules); err != nil {
 		return nil, err
+	}
+	config.Remover = &removal.Remover{
+		DB: s.judgeDB, Servers: s.retention.Servers, Sharded: s.sharded, Queue: s.queue, Judge: s.judge, Alerts: config.Alerts, Rules: s.config.Redaction,
 	}
 	return web.New(config), s.metrics.ObserveFleet(s.watchDB)
 }
@@ -92,7 +96,7 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 	engine, err := alert.NewEngine(ctx, alert.Config{
 		Settings: settings, Sources: alert.Sources{DB: s.watchDB, SQLReader: s.reader.Apart(), SQLOff: s.sqlOff},
 		Queue: s.queue, Alone: s.config.NATS.URL == "", Backlog: s.backlog, Notices: s.notices,
-		Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
+		Redaction: s.config.Redaction, Simulated: s.config.Simulated, Meter: s.metrics, Log: s.config.Log,
 	}, rules)
 	if err == nil {
 		s.run(ctx, engine.Run)
@@ -103,3 +107,5 @@ func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engi
 func (s *Server) backlog(ctx context.Context) (ingest.Backlog, error) {
 	return ingest.ReadBacklog(ctx, s.queue)
 }
+
+func (s *Server) mistakes() []error { return s.front.Guard.Mistakes() }

@@ -71,7 +71,7 @@ func (s *Server) openPools(url string) error {
 		return err
 	}
 	for _, host := range options.Addr {
-		s.retention.Servers = append(s.retention.Servers, open("ingest", store.Only(host)))
+		s.retention.Servers = append(s.retention.Servers, open("ingest", store.Only(host), store.Patient))
 	}
 	return err
 }

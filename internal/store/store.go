@@ -90,6 +90,7 @@ const (
 	UnknownTable    = 60
 	UnknownDatabase = 81
 	TooManyRows     = 158
+	AccessDenied    = 497
 )
 
 // HasCode reports whether ClickHouse refused with one of the codes.
@@ -102,4 +103,23 @@ func HasCode(err error, codes ...int32) bool {
 func IsUnreachable(err error) bool {
 	_, fromNetwork := errors.AsType[net.Error](err)
 	return fromNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn)
+}
+
+// Each reads a query's rows a few at a time, for a result that may be too large to hold.
+func Each[Row any](ctx context.Context, db clickhouse.Conn, statement string, visit func(*Row) error) error {
+	rows, err := db.Query(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 1024, "max_threads": 1})), statement)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		row := new(Row)
+		if err := rows.ScanStruct(row); err != nil {
+			return err
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
 }

@@ -77,6 +77,7 @@ const usersXML = `<clickhouse>
 		<query>GRANT ALL ON runtrail*.*</query>
 		<query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree, TABLE ENGINE ON Distributed</query>
 		<query>GRANT SELECT ON system.clusters</query>
+		<query>GRANT SELECT ON system.parts</query>
 		<query>GRANT REMOTE ON *.*</query>
 	</grants></writer></users>
 </clickhouse>`

@@ -2,11 +2,13 @@ package testenv
 
 import (
 	"bytes"
+	"compress/gzip"
 	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,4 +75,19 @@ func (d Disk) Fill(t testing.TB) (free func()) {
 		_, err = io.Copy(ballast, bytes.NewReader(block))
 	}
 	return func() { _ = os.Remove(ballast.Name()) }
+}
+
+// Unpacked returns a file's bytes, followed by the text of each gzip member that is anywhere in it.
+func Unpacked(path string) string {
+	content, _ := os.ReadFile(path)
+	text := bytes.NewBuffer(slices.Clone(content))
+	for at := range content {
+		if bytes.HasPrefix(content[at:], []byte{0x1f, 0x8b, 8}) {
+			if member, err := gzip.NewReader(bytes.NewReader(content[at:])); err == nil {
+				member.Multistream(false)
+				_, _ = text.ReadFrom(member)
+			}
+		}
+	}
+	return text.String()
 }

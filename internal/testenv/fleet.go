@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
+	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/samples"
 )
 
 // Production is an environment with a few plugins.
@@ -38,6 +40,16 @@ func ReportWithSecrets(t testing.TB, certname string) []byte {
 		},
 		ResourceEvents: []run.ResourceEvent{{Resource: "User[app]", Property: "password", Status: "success", Desired: "hunter2"}},
 	})
+}
+
+// LeakingRun returns a real one, whose secrets are named leak01x and on.
+func LeakingRun(t testing.TB) *run.Run {
+	t.Helper()
+	runs, err := puppet.ParseReports(samples.Text(t, "secrets/leaks.yaml.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return runs[0]
 }
 
 // SecretPatterns match the hunter2 of [ReportWithSecrets].

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/human"
+)
+
+// confirmFlag is for the commands that remove something for good.
+type confirmFlag struct {
+	Yes bool `help:"Do not ask first."`
+}
+
+// confirm says what would be touched, and returns nil if the user agrees.
+func (f confirmFlag) confirm(verb string, found api.Removal) error {
+	const namesShown = 10
+	fmt.Printf("This will %s %s", verb, strings.Join(found.Touched(), ", "))
+	if len(found.Nodes) > 0 {
+		fmt.Printf(", of %s: %s", human.Count(len(found.Nodes), "node"), human.OneLine(human.List(found.Nodes, namesShown)))
+	}
+	fmt.Println(".")
+	if len(found.Examples) > 0 {
+		fmt.Printf("Their texts will then read like these:\n  %s\n", strings.Join(found.Examples, "\n  "))
+	}
+	if f.Yes {
+		return nil
+	}
+	fmt.Print("It cannot be undone. Go on? [y/N] ")
+	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		fmt.Println()
+	}
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errors.New("nothing was changed; answer y, or give --yes")
+	}
+	return nil
+}
+
+const backupsKeepIt = "Backups that were made before still have it."
+
+type eraseCommand struct {
+	serverFlags
+	confirmFlag
+	Certnames []string `arg:"" name:"certname" help:"The nodes."`
+}
+
+func (c *eraseCommand) Help() string {
+	return "Says what it will touch, and asks. It returns once all of that is gone from the views, the disk, what is set aside and the alerts' history. " +
+		"A node that reports again comes back with its new runs. Exits 1 if nothing is stored of one of the nodes."
+}
+
+func (c *eraseCommand) Run() error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	found, err := client.Erase(context.Background(), api.Erase{Certnames: c.Certnames})
+	if err != nil {
+		return err
+	}
+	var unknown error
+	if names := slices.DeleteFunc(slices.Clone(c.Certnames), func(name string) bool { return slices.Contains(found.Nodes, name) }); len(names) > 0 {
+		unknown = fmt.Errorf("no runs or labels of %s are stored", human.List(names, len(names)))
+	}
+	if len(found.Touched()) == 0 {
+		return unknown
+	}
+	if err := c.confirm("erase", found); err != nil {
+		return err
+	}
+	if found, err = client.Erase(context.Background(), api.Erase{Certnames: c.Certnames, Confirm: true}); err != nil {
+		return err
+	}
+	fmt.Printf("Erased %s. %s\n", strings.Join(found.Touched(), ", "), backupsKeepIt)
+	return unknown
+}
+
+type scrubCommand struct {
+	serverFlags
+	confirmFlag
+	Redact []string `sep:"none" placeholder:"REGEXP" help:"Replace whatever matches with [redacted] too. Give it once for each pattern, and to the server for the runs to come."`
+}
+
+func (c *scrubCommand) Help() string {
+	return "Says what it will touch, and asks. It returns once the secrets are gone from the views, the disk, what is set aside and the alerts' history. " +
+		"Runs keep their verdicts. A set-aside record that holds a secret is discarded."
+}
+
+func (c *scrubCommand) Run() error {
+	client, err := c.client()
+	if err != nil {
+		return err
+	}
+	found, err := client.Scrub(context.Background(), api.Scrub{Patterns: c.Redact})
+	if err != nil {
+		return err
+	}
+	if len(found.Touched()) == 0 { // The disk can hold more than the views, as after a scrub that was cut short.
+		fmt.Println("Nothing that is stored has a secret to redact. Clearing the disk of rows that have been replaced.")
+	} else if err := c.confirm("change", found); err != nil {
+		return err
+	}
+	if found, err = client.Scrub(context.Background(), api.Scrub{Patterns: c.Redact, Confirm: true}); err == nil && len(found.Touched()) > 0 {
+		fmt.Printf("Scrubbed %s. %s\n", strings.Join(found.Touched(), ", "), backupsKeepIt)
+	}
+	return err
+}
