@@ -5,36 +5,51 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
 const (
-	runsStream      = "RUNTRAIL"
+	relayStream     = "RUNTRAIL"
+	nodesStream     = "RUNTRAIL_NODES"
 	rejectedStream  = "RUNTRAIL_REJECTED"
 	rejectedSubject = "runtrail.rejected"
 	consumerName    = "ingest"
 
 	// ackWait is how long a message waits for a worker that has died.
 	ackWait = 15 * time.Second
+	// nodeShare is how many messages of one node can wait. At their largest they fill an eighth of their stream.
+	nodeShare = 16
 )
 
+// queues carry runs. They are two, because NATS can bound a subject's share only for all of a stream's, and a relay needs all the room.
+var queues = []string{relayStream, nodesStream}
+
+// A work queue shrinks to nothing once drained. Full, it refuses new runs, which their senders keep, instead of dropping old ones.
 var streams = []jetstream.StreamConfig{
 	{
-		Name:        runsStream,
-		Description: "Puppet runs on their way to ClickHouse",
-		Subjects:    []string{queue.Subjects},
-		// A work queue shrinks to nothing once drained. Full, it refuses new runs,
-		// which their senders keep, instead of dropping old ones.
-		Retention: jetstream.WorkQueuePolicy,
-		Discard:   jetstream.DiscardNew,
-		MaxBytes:  1 << 30,
+		Name:        relayStream,
+		Description: "Puppet runs on their way to ClickHouse, from compilers, imports and the http processor",
+		Subjects:    []string{queue.RelaySubject},
+		Retention:   jetstream.WorkQueuePolicy,
+		Discard:     jetstream.DiscardNew,
+		MaxBytes:    1 << 30,
+	},
+	{
+		Name:                 nodesStream,
+		Description:          "Puppet runs on their way to ClickHouse, from each node's own shipper",
+		Subjects:             []string{queue.NodeSubjects},
+		Retention:            jetstream.WorkQueuePolicy,
+		Discard:              jetstream.DiscardNew,
+		MaxBytes:             1 << 30,
+		MaxMsgsPerSubject:    nodeShare,
+		DiscardNewPerSubject: true,
 	},
 	{
 		Name:        rejectedStream,
@@ -45,76 +60,42 @@ var streams = []jetstream.StreamConfig{
 	},
 }
 
-// Backlog is what waits in the queue.
-type Backlog struct {
-	Messages uint64
-	// Age is how long the first of them has waited.
-	Age time.Duration
-	// SetAside counts the messages that could not be stored.
-	SetAside uint64
-}
-
-// Stuck reports whether a message has waited longer than any does in a queue that is being emptied.
-func (b Backlog) Stuck() bool { return b.Age > 2*ackWait }
-
-// ReadBacklog asks JetStream what waits.
-func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
-	if err := q.Down(); err != nil {
-		return Backlog{}, err
-	}
-	runs, err := q.Stream(ctx, runsStream)
-	if err != nil {
-		return Backlog{}, err
-	}
-	rejected, err := q.Stream(ctx, rejectedStream)
-	if err != nil {
-		return Backlog{}, err
-	}
-	waiting := runs.CachedInfo().State
-	backlog := Backlog{Messages: waiting.Msgs, SetAside: rejected.CachedInfo().State.Msgs}
-	if waiting.Msgs > 0 {
-		backlog.Age = max(0, time.Since(waiting.FirstTime))
-	}
-	return backlog, nil
-}
-
-// AwaitStored returns once all that is in the queue now has left it.
-func AwaitStored(ctx context.Context, q *queue.Queue) error {
-	var last uint64
-	for {
-		runs, err := q.Stream(ctx, runsStream)
-		if err != nil {
-			return fmt.Errorf("ask the queue what waits: %w", err)
-		}
-		waiting := runs.CachedInfo().State
-		if last = cmp.Or(last, waiting.LastSeq); waiting.Msgs == 0 || waiting.FirstSeq > last {
-			return nil
-		}
-		if (Backlog{Age: time.Since(waiting.FirstTime)}).Stuck() {
-			return errors.New("the queue holds runs that are not stored yet, and could bring back what is removed: see /delivery")
-		}
-		if !pace.Sleep(ctx, fetchWait) {
-			return ctx.Err()
-		}
-	}
-}
-
-// CreateStreams leaves one that exists as it is, so that an operator can resize it, but for the queue's replicas.
+// CreateStreams leaves one that exists as it is, so that an operator can resize it, but for its subjects and replicas.
+// Subjects come last, since no two streams may share one, and an earlier release gave them all to the first.
 func CreateStreams(ctx context.Context, q *queue.Queue) error {
-	for _, config := range streams {
-		config.Replicas = q.Replicas
-		_, err := q.Stream(ctx, config.Name)
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			_, err = q.CreateStream(ctx, config)
-		} else if err == nil {
-			err = q.Replicate(ctx, config.Name)
-		}
-		if err != nil {
-			return fmt.Errorf("set up the stream %s: %w; NATS must have JetStream on, with 1.2 GiB of file storage to spare on a server for each of --nats-replicas",
-				config.Name, err)
+	for _, step := range []func(context.Context, *queue.Queue, jetstream.StreamConfig) error{createStream, setSubjects} {
+		for _, config := range streams {
+			if err := step(ctx, q, config); err != nil {
+				return fmt.Errorf("set up the stream %s: %w; NATS must have JetStream on, with 2.2 GiB of file storage to spare on a server for each of --nats-replicas",
+					config.Name, err)
+			}
 		}
 	}
 	return nil
+}
+
+func createStream(ctx context.Context, q *queue.Queue, config jetstream.StreamConfig) error {
+	_, err := q.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		config.Replicas, config.Subjects = q.Replicas, nil
+		_, err = q.CreateStream(ctx, config)
+	}
+	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) { // Another copy was quicker.
+		return err
+	}
+	return q.Replicate(ctx, config.Name)
+}
+
+func setSubjects(ctx context.Context, q *queue.Queue, wanted jetstream.StreamConfig) error {
+	stream, err := q.Stream(ctx, wanted.Name)
+	if err != nil {
+		return err
+	}
+	if config := stream.CachedInfo().Config; !slices.Equal(config.Subjects, wanted.Subjects) {
+		config.Subjects = wanted.Subjects
+		_, err = q.UpdateStream(ctx, config)
+	}
+	return err
 }
 
 // DescribeStreams says how they are kept, or what is wrong with one.
@@ -138,18 +119,18 @@ func DescribeStreams(ctx context.Context, q *queue.Queue) (string, error) {
 	return strings.Join(found, "; "), nil
 }
 
-func openConsumer(ctx context.Context, q *queue.Queue) (jetstream.Consumer, error) {
+func openConsumer(ctx context.Context, q *queue.Queue, stream string) (jetstream.Consumer, error) {
 	if err := CreateStreams(ctx, q); err != nil {
 		return nil, err
 	}
-	consumer, err := q.CreateOrUpdateConsumer(ctx, runsStream, jetstream.ConsumerConfig{
+	consumer, err := q.CreateOrUpdateConsumer(ctx, stream, jetstream.ConsumerConfig{
 		Durable:       consumerName,
 		AckPolicy:     jetstream.AckExplicitPolicy,
 		AckWait:       ackWait,
 		MaxAckPending: 10_000,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("create the consumer of %s: %w", runsStream, err)
+		return nil, fmt.Errorf("create the consumer of %s: %w", stream, err)
 	}
 	return consumer, nil
 }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -31,8 +32,16 @@ func NewWorker(config Config) *Worker { return &Worker{config} }
 // Run works until ctx ends, and then finishes the batch in hand if it can. It
 // waits out a failure of either server.
 func (w *Worker) Run(ctx context.Context) {
+	var draining sync.WaitGroup
+	for _, stream := range queues {
+		draining.Go(func() { w.drain(ctx, stream) })
+	}
+	draining.Wait()
+}
+
+func (w *Worker) drain(ctx context.Context, stream string) {
 	for complaints := (telemetry.Complainer{}); ; {
-		if err := w.consume(ctx); ctx.Err() == nil && w.config.Queue.Down() == nil {
+		if err := w.consume(ctx, stream); ctx.Err() == nil && w.config.Queue.Down() == nil {
 			complaints.About(w.config.Log, "cannot fetch from the queue; trying again", err)
 		}
 		if !pace.Sleep(ctx, retryWait) {
@@ -41,8 +50,8 @@ func (w *Worker) Run(ctx context.Context) {
 	}
 }
 
-func (w *Worker) consume(ctx context.Context) error {
-	consumer, err := openConsumer(ctx, w.config.Queue) // NATS may have come back without it.
+func (w *Worker) consume(ctx context.Context, stream string) error {
+	consumer, err := openConsumer(ctx, w.config.Queue, stream) // NATS may have come back without it.
 	if err != nil {
 		return err
 	}

@@ -16,13 +16,16 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 const (
-	// Subjects matches every subject that carries runs.
+	// Subjects matches every subject that a shipper uses.
 	Subjects = "runs.>"
+	// NodeSubjects matches that of any node.
+	NodeSubjects = nodePrefix + "*"
 	// RelaySubject is for a sender of other nodes' runs, such as a compiler.
 	RelaySubject = "runs.relay"
 	// VersionHeader is on every message, and holds [Version].
@@ -38,6 +41,8 @@ const (
 	// A message has publishTimeout, and a second more for each slowestRate bytes.
 	publishTimeout = 10 * time.Second
 	slowestRate    = 32 << 10
+	// A node that has its share in the queue tries so often for so long, since a backlog comes faster than it is stored.
+	shareInterval, shareWait = 250 * time.Millisecond, 10 * time.Second
 )
 
 var (
@@ -47,6 +52,8 @@ var (
 	ErrNoAnswer = errors.New("NATS does not answer")
 	// ErrDenied marks a subject that the sender may not use.
 	ErrDenied = errors.New("NATS does not let this sender publish on that subject")
+	// ErrOverShare marks a message of a node that has as many in the queue as one may.
+	ErrOverShare = errors.New("this node has its whole share of the queue, and nothing of it is being stored: see /delivery on the server")
 	// ErrDisconnected marks a failure that the next connection may mend.
 	ErrDisconnected = errors.New("not connected to NATS")
 )
@@ -92,6 +99,9 @@ func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins .
 	ctx, span := telemetry.StartShared(ctx, name, origins, attributes, trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(semconv.MessagingBatchMessageCount(len(origins)), semconv.MessagingMessageBodySize(len(batch))))
 	err := q.publish(ctx, subject, batch)
+	for began := time.Now(); errors.Is(err, ErrOverShare) && time.Since(began) < shareWait && pace.Sleep(ctx, shareInterval); {
+		err = q.publish(ctx, subject, batch)
+	}
 	telemetry.End(span, err)
 	return err
 }
@@ -126,6 +136,8 @@ func (q *Queue) publish(ctx context.Context, subject string, batch Batch) error 
 		return fmt.Errorf("%w: runtrail serve creates it, and must use the same NATS", err)
 	case strings.Contains(err.Error(), "maximum bytes exceeded"): // It shares its code with every other failure to store.
 		return errors.New("the queue is full, because runs are not being stored")
+	case strings.Contains(err.Error(), "maximum messages per subject exceeded"):
+		return ErrOverShare
 	}
 	return err
 }

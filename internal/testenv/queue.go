@@ -35,12 +35,15 @@ func (r *Runtrail) WaitUntilDrained(t testing.TB) (messages uint64) {
 	t.Helper()
 	q := r.Queue(t)
 	Eventually(t, "the queue is empty", func() bool {
-		stream, err := q.Stream(t.Context(), "RUNTRAIL")
-		if err != nil { // A cluster may be choosing its leader.
-			return false
+		messages = 0
+		for _, name := range []string{"RUNTRAIL", "RUNTRAIL_NODES"} {
+			stream, err := q.Stream(t.Context(), name)
+			if err != nil || stream.CachedInfo().State.Msgs > 0 { // A cluster may be choosing its leader.
+				return false
+			}
+			messages += stream.CachedInfo().State.LastSeq
 		}
-		messages = stream.CachedInfo().State.LastSeq
-		return stream.CachedInfo().State.Msgs == 0
+		return true
 	})
 	return messages
 }
