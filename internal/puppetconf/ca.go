@@ -1,0 +1,44 @@
+package puppetconf
+
+import (
+	"net"
+	"slices"
+	"strings"
+)
+
+// Certnames returns the agent's and then the server's, where they are set.
+func (c *Conf) Certnames() []string {
+	return withoutEmpty(c.agent().value("certname"), c.server().value("certname"))
+}
+
+// CACRL is where a CA on this host would keep its revocation list.
+func (c *Conf) CACRL() string { return c.server().value("cacrl") }
+
+// CAServers returns the host:port of each server that the agent would ask as its CA, in order. There is none unless the file names one.
+func (c *Conf) CAServers() (addresses []string) {
+	agent := c.agent()
+	add := func(host, port string) {
+		if host != "" && port != "" {
+			addresses = append(addresses, net.JoinHostPort(strings.Trim(host, "[]"), port))
+		}
+	}
+	listed := splitList(agent.value("server_list"))
+	if _, isSet := agent.written("ca_server"); isSet || len(listed) == 0 {
+		add(agent.value("ca_server"), agent.value("ca_port"))
+		return addresses
+	}
+	for _, entry := range listed {
+		if host, port, err := net.SplitHostPort(entry); err == nil {
+			add(host, port)
+		} else {
+			add(entry, agent.value("serverport"))
+		}
+	}
+	return addresses
+}
+
+func splitList(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }
+
+func withoutEmpty(values ...string) []string {
+	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
+}
