@@ -12,8 +12,10 @@ import (
 
 // authority is the Puppet CA, which is often a root and an intermediate with a list each.
 type authority struct {
-	roots *x509.CertPool
-	// revoked is nil without a revocation list.
+	caFile  string
+	issuers []*x509.Certificate
+	roots   *x509.CertPool
+	lists   lists
 	revoked map[Serial]bool
 }
 
@@ -42,46 +44,37 @@ func (a authority) checkRevocation(chains [][]*x509.Certificate) error {
 
 // readAuthority goes by a list that has expired too, since refusing it would shut out a whole fleet.
 func readAuthority(caFile, crlFile string) (authority, error) {
-	a := authority{roots: x509.NewCertPool()}
-	issuers, err := readPEM(caFile, "CERTIFICATE", x509.ParseCertificate)
+	a := authority{caFile: caFile, roots: x509.NewCertPool()}
+	content, err := os.ReadFile(caFile)
 	if err != nil {
 		return a, err
 	}
-	for _, issuer := range issuers {
+	if a.issuers, err = parsePEM(caFile, content, "CERTIFICATE", x509.ParseCertificate); err != nil {
+		return a, err
+	}
+	for _, issuer := range a.issuers {
 		a.roots.AddCert(issuer)
 	}
-	lists, err := readPEM(crlFile, "X509 CRL", x509.ParseRevocationList)
-	if errors.Is(err, fs.ErrNotExist) {
+	if content, err = os.ReadFile(crlFile); errors.Is(err, fs.ErrNotExist) {
 		return a, nil
 	} else if err != nil {
 		return a, err
 	}
-	a.revoked = map[Serial]bool{}
-	for _, list := range lists {
-		if !slices.ContainsFunc(issuers, func(issuer *x509.Certificate) bool { return list.CheckSignatureFrom(issuer) == nil }) {
-			return a, fmt.Errorf("%s has a list that no CA in %s has signed", crlFile, caFile)
-		}
-		for _, entry := range list.RevokedCertificateEntries {
-			a.revoked[Serial{string(list.RawIssuer), entry.SerialNumber.String()}] = true
-		}
-	}
-	return a, nil
+	a.lists, err = a.parseLists(crlFile, content)
+	a.revoked = a.lists.revoked()
+	return a, err
 }
 
-func readPEM[Item any](path, kind string, parse func([]byte) (Item, error)) (items []Item, err error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
+func parsePEM[Item any](origin string, content []byte, kind string, parse func([]byte) (Item, error)) (items []Item, err error) {
 	for block, rest := pem.Decode(content); block != nil; block, rest = pem.Decode(rest) {
 		item, err := parse(block.Bytes)
 		if err != nil {
-			return nil, fmt.Errorf("%s: expected only %s blocks: %w", path, kind, err)
+			return nil, fmt.Errorf("%s: expected only %s blocks: %w", origin, kind, err)
 		}
 		items = append(items, item)
 	}
 	if len(items) == 0 {
-		return nil, fmt.Errorf("%s holds no %s block", path, kind)
+		return nil, fmt.Errorf("%s holds no %s block", origin, kind)
 	}
 	return items, nil
 }

@@ -7,22 +7,23 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/runtrail/runtrail/internal/puppetconf"
 )
 
 // Settings say where the certificates are. What is empty is looked for.
 type Settings struct {
 	Dir      string
 	Certname string
-	// CRL is the revocation list, if it is not the one in Dir.
+	// CRL is the revocation list, in place of the one in Dir and of any that a server would fetch.
 	CRL string
 }
 
 // files are those of one certname.
-type files struct{ certificate, key, ca, crl string }
+type files struct{ dir, certificate, key, ca, crl string }
 
 func (s Settings) find() (files, error) {
 	dirs := []string{s.Dir}
@@ -45,6 +46,7 @@ func (s Settings) find() (files, error) {
 			}
 		}
 		found := files{
+			dir:         dir,
 			certificate: filepath.Join(dir, "certs", name+".pem"), key: filepath.Join(dir, "private_keys", name+".pem"),
 			ca: filepath.Join(dir, "certs", "ca.pem"), crl: filepath.Join(dir, "crl.pem"),
 		}
@@ -70,17 +72,16 @@ func keyNames(dir string) (names []string, err error) {
 	return names, err
 }
 
-var certnameSetting = regexp.MustCompile(`(?m)^\s*certname\s*=\s*["']?([^\s"']+)`)
-
 // ownName picks among several keys, which a CA's host has, and one that was cloned or renamed.
 func ownName(dir string, names []string) (string, error) {
 	if len(names) == 1 {
 		return names[0], nil
 	}
-	settings, _ := os.ReadFile(filepath.Join(dir, "..", "puppet.conf"))
-	for _, setting := range slices.Backward(certnameSetting.FindAllSubmatch(settings, -1)) {
-		if slices.Contains(names, string(setting[1])) {
-			return string(setting[1]), nil
+	if conf, _ := puppetconf.ForSSLDir(puppetconf.Packaged(), dir); conf != nil {
+		for _, name := range conf.Certnames() {
+			if slices.Contains(names, name) {
+				return name, nil
+			}
 		}
 	}
 	host, _ := os.Hostname()

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
+	"maps"
 	"os"
 	"time"
-
-	"github.com/runtrail/runtrail/internal/reload"
 )
 
 // Identity is a host's certificate and whom it trusts, as its files were at one time.
@@ -50,19 +48,21 @@ func (s Settings) Read() (*Identity, error) {
 	return found.read()
 }
 
-// Follow is for a server. It insists on a revocation list, and takes up changes of the files.
-func (s Settings) Follow(log *slog.Logger) (*reload.Files[*Identity], error) {
-	found, err := s.find()
-	if err != nil {
-		return nil, err
+func (id *Identity) issuer() string { return string(id.certificate.Leaf.RawIssuer) }
+
+// with returns the identity with those of the lists that are newer. Those of a CA that the host has left do not count.
+func (id *Identity) with(offered lists) *Identity {
+	newest, changed := lists{}, false
+	maps.Copy(newest, id.lists)
+	for _, list := range offered {
+		changed = id.signed(list) && newest.add(list) || changed
 	}
-	return reload.Open(log, func() (*Identity, error) {
-		id, err := found.read()
-		if err == nil && id.revoked == nil {
-			err = fmt.Errorf("there is no revocation list at %s: name the CA's with --crl", found.crl)
-		}
-		return id, err
-	}, found.certificate, found.key, found.ca, found.crl)
+	if !changed {
+		return id
+	}
+	next := *id
+	next.lists, next.revoked = newest, newest.revoked()
+	return &next
 }
 
 func (f files) read() (*Identity, error) {

@@ -73,11 +73,11 @@ func TestEachSideChecksTheOther(t *testing.T) {
 func TestAServerNeedsItsOwnCAsRevocationList(t *testing.T) {
 	server := testenv.NewPuppetCA(t).SSLDir("runtrail")
 	server.CRL = filepath.Join(testenv.NewPuppetCA(t).SSLDir("a").Dir, "crl.pem")
-	_, err := server.Follow(testenv.Log(t))
+	_, err := server.Follow("", testenv.Log(t))
 	expectError(t, err, "no CA in")
 
 	server.CRL += ".missing"
-	_, err = server.Follow(testenv.Log(t))
+	_, err = server.Follow("", testenv.Log(t))
 	expectError(t, err, "no revocation list")
 }
 

@@ -18,10 +18,12 @@ func VerifyServer(presented []*x509.Certificate, roots *x509.CertPool, hosts []s
 	if err != nil {
 		return nil, fmt.Errorf("the server's certificate is not a valid one of this host's Puppet CA: %w", err)
 	}
-	if !slices.ContainsFunc(hosts, func(host string) bool {
-		return leaf.VerifyHostname(host) == nil || strings.EqualFold(host, leaf.Subject.CommonName)
-	}) {
+	if !slices.ContainsFunc(hosts, func(host string) bool { return isFor(leaf, host) }) {
 		return nil, fmt.Errorf("the server's certificate is for %s: use that name in its URL, not %s", leaf.Subject.CommonName, strings.Join(hosts, " or "))
 	}
 	return chains, nil
+}
+
+func isFor(leaf *x509.Certificate, host string) bool {
+	return leaf.VerifyHostname(host) == nil || strings.EqualFold(host, leaf.Subject.CommonName)
 }

@@ -7,11 +7,11 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/access"
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/reload"
 	"github.com/runtrail/runtrail/web"
@@ -76,27 +76,25 @@ func (s *Server) openFront() error {
 	return nil
 }
 
-// openGate returns nil where the embedded NATS is open to all who can reach it.
-func (s *Server) openGate() (gate *natsd.Gate, certname string, err error) {
+// gateIdentity returns nil where the embedded NATS is open to all who can reach it.
+func (s *Server) gateIdentity() (*puppetssl.Follower, error) {
 	config := s.config
 	asked, exposed := config.SSL != puppetssl.Settings{} || len(config.Relays) > 0, isExposed(config.NATSListen)
 	switch {
 	case asked && config.NATS.URL != "":
-		return nil, "", errors.New("--ssldir, --crl and --relays are for the embedded NATS: your own has its own users and permissions")
+		return nil, errors.New("--ssldir, --crl and --relays are for the embedded NATS: your own has its own users and permissions")
 	case asked && config.AllowUnauthenticatedNATS:
-		return nil, "", errors.New("--allow-unauthenticated-nats does not go with --ssldir, --crl or --relays")
+		return nil, errors.New("--allow-unauthenticated-nats does not go with --ssldir, --crl or --relays")
 	case config.NATS.URL != "", !asked && !exposed:
-		return nil, "", nil
+		return nil, nil
 	case config.AllowUnauthenticatedNATS:
 		config.Log.Warn("there is no authentication: anyone who can reach this address can read and write the queue", "--nats-listen", config.NATSListen)
-		return nil, "", nil
+		return nil, nil
 	}
-	identity, err := config.SSL.Follow(config.Log)
+	identity, err := config.SSL.Follow(filepath.Join(config.DataDir, revocationFile), config.Log)
 	if err != nil && !asked {
-		return nil, "", fmt.Errorf("--nats-listen %s takes authentication, by Puppet's certificates: %w; "+
+		return nil, fmt.Errorf("--nats-listen %s takes authentication, by Puppet's certificates: %w; "+
 			"or let in anyone who can reach it with --allow-unauthenticated-nats", config.NATSListen, err)
-	} else if err != nil {
-		return nil, "", err
 	}
-	return natsd.NewGate(identity, config.Relays), identity.Current().Certname(), nil
+	return identity, err
 }

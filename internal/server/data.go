@@ -12,6 +12,8 @@ const (
 	dataVersion      = "1"
 	natsFolder       = "nats"
 	clickHouseFolder = "clickhouse"
+	// revocationFile has the newest revocation lists that the server has seen.
+	revocationFile = "crl.pem"
 )
 
 // dataFolders lists those of the embedded servers that are in use.

@@ -51,7 +51,7 @@ type clickHouseHost struct {
 func Examine(ctx context.Context, config Config, token string, out io.Writer) bool {
 	d := &doctor{Server: &Server{config: config}, token: token}
 	defer d.Close()
-	needed := []checkup.Step{{Name: "settings", Check: d.settings}, {Name: "certificate", Check: d.certificates}}
+	needed := []checkup.Step{{Name: "settings", Check: d.settings}, {Name: "certificate", Check: d.certificates}, {Name: "revocation", Check: d.revocation}}
 	var embedded []checkup.Step
 	if len(config.dataFolders()) > 0 {
 		needed = append(needed, checkup.Step{Name: "disk", Check: d.dataFolder})
@@ -81,7 +81,7 @@ func (d *doctor) settings(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%s, %s", human.Count(len(rules.Rules), "alert rule"), human.Count(len(d.config.Policy.Accepted), "accepted finding")), err
 }
 
-func (d *doctor) certificates(context.Context) (string, error) {
+func (d *doctor) certificates(context.Context) (_ string, err error) {
 	var found []string
 	if own := d.ownCertificate(); own != nil {
 		if time.Now().After(own.NotAfter) {
@@ -89,16 +89,11 @@ func (d *doctor) certificates(context.Context) (string, error) {
 		}
 		found = append(found, "HTTPS until "+own.NotAfter.Format(time.DateOnly))
 	}
-	gate, _, err := d.openGate()
-	if err != nil {
+	if d.identity, err = d.gateIdentity(); err != nil {
 		return "", err
 	}
-	if gate != nil {
-		identity, err := d.config.SSL.Read()
-		if err != nil {
-			return "", err
-		}
-		description, err := identity.Describe()
+	if d.identity != nil {
+		description, err := d.identity.Current().Describe()
 		if err != nil {
 			return "", err
 		}

@@ -12,13 +12,12 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
-func (s *Server) openQueue(ctx context.Context) error {
-	gate, certname, err := s.openGate()
-	if err != nil {
+func (s *Server) openQueue(ctx context.Context) (err error) {
+	if s.identity, err = s.gateIdentity(); err != nil {
 		return err
 	}
 	if s.config.NATS.URL == "" {
-		s.queue, err = s.startNATS(ctx, gate, certname)
+		s.queue, err = s.startNATS(ctx)
 	} else {
 		s.queue, err = queue.Connect(s.config.NATS, "runtrail", s.config.Log)
 	}
@@ -30,12 +29,17 @@ func (s *Server) openQueue(ctx context.Context) error {
 	return ingest.CreateStreams(ctx, s.queue)
 }
 
-func (s *Server) startNATS(ctx context.Context, gate *natsd.Gate, certname string) (*queue.Queue, error) {
+func (s *Server) startNATS(ctx context.Context) (*queue.Queue, error) {
 	if s.config.NATS.HasCredentials() {
 		return nil, errors.New("--nats-creds, --nats-nkey, --nats-cert and --nats-ca go with --nats; for the embedded NATS, see --ssldir")
 	}
 	if s.config.NATSReplicas > 1 {
 		return nil, errors.New("--nats-replicas goes with --nats: the embedded NATS is one server")
+	}
+	var gate *natsd.Gate
+	if s.identity != nil {
+		gate = natsd.NewGate(s.identity, s.config.Relays)
+		s.run(ctx, s.identity.KeepCurrent)
 	}
 	embedded, err := natsd.Start(ctx, natsd.Options{
 		Dir: filepath.Join(s.config.DataDir, natsFolder), Address: s.config.NATSListen, Gate: gate, Log: s.config.Log,
@@ -47,7 +51,7 @@ func (s *Server) startNATS(ctx context.Context, gate *natsd.Gate, certname strin
 	}
 	s.onClose(embedded.Close)
 	if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
-		s.NATSURL = "tls://" + reachable(embedded.Addr(), certname)
+		s.NATSURL = "tls://" + reachable(embedded.Addr(), s.identity.Current().Certname())
 	}
 	q, err := queue.Connect(queue.Address{}, "runtrail", s.config.Log, embedded.OwnClient()...)
 	if err == nil {

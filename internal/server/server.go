@@ -15,6 +15,7 @@ import (
 	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/metrics"
+	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/runtrace"
 	"github.com/runtrail/runtrail/query"
@@ -34,6 +35,8 @@ type Server struct {
 	runTraces *runtrace.Exporter
 
 	queue *queue.Queue
+	// identity is nil unless the embedded NATS takes Puppet's certificates.
+	identity *puppetssl.Follower
 	// embeddedClickHouse is nil if ClickHouse is external.
 	embeddedClickHouse *chdb.Engine
 	sharded            bool

@@ -13,13 +13,12 @@ import (
 
 	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/reload"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
 // Gate lets in those who have a certificate of the Puppet CA, to send their own runs and read nothing.
 type Gate struct {
-	identity *reload.Files[*puppetssl.Identity]
+	identity *puppetssl.Follower
 	// relays are the certnames that may send any node's runs.
 	relays   []string
 	ownToken string
@@ -33,7 +32,7 @@ type Gate struct {
 }
 
 // NewGate returns a gate for one server.
-func NewGate(identity *reload.Files[*puppetssl.Identity], relays []string) *Gate {
+func NewGate(identity *puppetssl.Follower, relays []string) *Gate {
 	return &Gate{identity: identity, relays: relays, ownToken: rand.Text()}
 }
 
