@@ -16,6 +16,7 @@ import (
 	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/durable"
 	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/puppetconf"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
@@ -51,6 +52,9 @@ func Check(ctx context.Context, config Config, out io.Writer) (bool, error) {
 
 func (l *lastReport) checkStep(config Config) checkup.Step {
 	return checkup.Step{Name: "report", Check: func(ctx context.Context) (string, error) {
+		if err := l.whyNoReports(config.PuppetLayouts); err != nil {
+			return "", err
+		}
 		report, err := l.find()
 		if err != nil {
 			return "", err
@@ -60,35 +64,83 @@ func (l *lastReport) checkStep(config Config) checkup.Step {
 }
 
 func (f *folder) checkStep(config Config) checkup.Step {
-	name, isReports := strings.TrimSuffix(strings.TrimPrefix(f.format.flag, "--"), "-dir"), f.format.flag == reportFormat.flag
-	return checkup.Step{Name: name, Check: func(ctx context.Context) (string, error) {
-		if _, err := os.Stat(f.path); errors.Is(err, fs.ErrNotExist) {
-			return "", fmt.Errorf("there is no folder %s: give %s the one that Puppet Server writes to", f.path, f.format.flag)
+	return checkup.Step{Name: "reports", Check: func(ctx context.Context) (string, error) {
+		conf, _ := puppetconf.ForReportDir(config.PuppetLayouts, f.path)
+		if conf != nil {
+			if err := conf.CheckStoresIn(f.path); err != nil {
+				return "", err
+			}
 		}
-		readable, problems := f.sample(ctx, config.Redaction)
-		switch {
-		case readable == "" && len(problems) > 0:
-			return "", problems[0]
-		case readable == "" && ctx.Err() != nil:
-			return "", checkup.Note("the time ran out before a file was found in " + f.path)
-		case readable == "" && isReports:
-			return "", checkup.Note(f.path + " has none: if that lasts, see that Puppet Server's reports setting includes store")
-		case readable == "":
-			return "", checkup.Note(f.path + " has none yet")
+		readable, err := f.check(ctx, config.Redaction)
+		if errors.Is(err, errNoFiles) {
+			return "", checkup.Note(noneLately(f.path+" has no report", conf).Error())
+		} else if errors.Is(err, errNoFolder) && conf != nil {
+			return "", noneLately("there is no folder "+f.path, conf)
 		}
-		if isReports && config.DeleteSent {
+		if readable != "" && config.DeleteSent {
 			if err := durable.CheckRoom(filepath.Dir(readable), 0); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 				return "", fmt.Errorf("--delete-sent may not write in %s: run the shipper as root, or as the user who owns the reports", filepath.Dir(readable))
 			}
 		}
-		if len(problems) > 0 {
-			return "", checkup.Note(fmt.Sprintf("%s can be read, but not %s, the first of them: %v", readable, human.Count(len(problems), "other path"), problems[0]))
+		if err == nil && time.Since(lastChangeIn(f.path)) > quietAfter {
+			return "", checkup.Note(noneLately(f.path+" has only old reports", conf).Error())
 		}
-		if ctx.Err() != nil {
-			return "", checkup.Note(readable + " can be read, but the time ran out before every folder was tried")
-		}
-		return readable + " can be read", nil
+		return readable + " can be read", err
 	}}
+}
+
+// lastChangeIn looks no deeper than the nodes' folders, whose times are those of their last reports.
+func lastChangeIn(dir string) (last time.Time) {
+	entries, _ := os.ReadDir(dir) // It has just been read.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
+}
+
+func (places factsFolders) checkStep(config Config) checkup.Step {
+	return checkup.Step{Name: "facts", Check: func(ctx context.Context) (string, error) {
+		var found []string
+		for _, place := range places.present() {
+			if readable, err := place.check(ctx, config.Redaction); err == nil {
+				found = append(found, readable)
+			} else if !errors.Is(err, errNoFiles) {
+				return "", err
+			}
+		}
+		if len(found) == 0 {
+			return "", checkup.Note(places[0].path + " has none yet")
+		}
+		return strings.Join(found, " and ") + " can be read", nil
+	}}
+}
+
+var (
+	errNoFolder = errors.New("there is no folder")
+	errNoFiles  = errors.New("it has no files")
+)
+
+// check returns a file that can be read, if there is one, also beside a note.
+func (f *folder) check(ctx context.Context, redaction redact.Rules) (string, error) {
+	if f.isMissing() {
+		return "", fmt.Errorf("%w %s: give %s the one that Puppet Server writes to", errNoFolder, f.path, f.format.flag)
+	}
+	switch readable, problems := f.sample(ctx, redaction); {
+	case readable == "" && len(problems) > 0:
+		return "", problems[0]
+	case readable == "" && ctx.Err() != nil:
+		return "", checkup.Note("the time ran out before a file was found in " + f.path)
+	case readable == "":
+		return "", errNoFiles
+	case len(problems) > 0:
+		return readable, checkup.Note(fmt.Sprintf("%s can be read, but not %s, the first of them: %v", readable, human.Count(len(problems), "other path"), problems[0]))
+	case ctx.Err() != nil:
+		return readable, checkup.Note(readable + " can be read, but the time ran out before every folder was tried")
+	default:
+		return readable, nil
+	}
 }
 
 // sample reads files until one is sound, and then opens one in each other folder: a tree can have millions.

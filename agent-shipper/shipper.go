@@ -18,6 +18,7 @@ import (
 	"github.com/runtrail/runtrail/internal/checkup"
 	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/puppetconf"
 	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
@@ -50,6 +51,8 @@ type Config struct {
 	FactsDir   string
 	// DeleteSent deletes the reports in ReportsDir once the queue has them.
 	DeleteSent bool
+	// PuppetLayouts are where to look for the puppet.conf that says why no report comes.
+	PuppetLayouts []puppetconf.Layout
 	// Labels are the facts to send beside those of the operating system.
 	Labels []string
 	// Heartbeat is how often a shipper on a node says that the host is up. Zero is never.
@@ -70,6 +73,8 @@ type source interface {
 	// miss stands in for poll while the spool takes nothing, and counts what is lost by that.
 	miss(c *collector)
 	checkStep(Config) checkup.Step
+	// whyNoReports goes by Puppet's settings, and by what the last poll found.
+	whyNoReports([]puppetconf.Layout) error
 }
 
 // shipper is the parts of one that is running. Its heart and its sweeper may be nil.
@@ -78,6 +83,7 @@ type shipper struct {
 	collector *collector
 	sender    *sender
 	troubles  *troubles
+	lookout   *lookout
 	heart     *heart
 	sweeper   *sweeper
 	log       *slog.Logger
@@ -106,7 +112,8 @@ func Run(ctx context.Context, config Config) error {
 	troubles := newTroubles(spool, link, config.Redaction)
 	s := &shipper{
 		sources: sources, collector: newCollector(config, spool, troubles), sender: &sender{spool, link, config.Log},
-		troubles: troubles, heart: newHeart(config, sources, link), sweeper: sweeper, log: config.Log,
+		troubles: troubles, lookout: &lookout{sources: sources, layouts: config.PuppetLayouts, troubles: troubles, log: config.Log},
+		heart: newHeart(config, sources, link), sweeper: sweeper, log: config.Log,
 	}
 	if config.Once {
 		return s.once(ctx)
@@ -124,7 +131,7 @@ func newSources(config Config) (sources []source, err error) {
 		}
 	}
 	if config.FactsDir != "" {
-		sources = append(sources, &folder{path: config.FactsDir, format: factsFormat(config.Labels)})
+		sources = append(sources, newFactsFolders(config.FactsDir, config.Labels))
 	}
 	switch {
 	case config.DeleteSent && config.ReportsDir == "":
@@ -141,6 +148,7 @@ func newSources(config Config) (sources []source, err error) {
 
 func (s *shipper) once(ctx context.Context) error {
 	problem, err := s.pass(ctx)
+	s.lookout.look()
 	if err == nil {
 		err = s.troubles.tell(ctx)
 	}
@@ -201,6 +209,7 @@ func (s *shipper) collect(ctx context.Context) {
 			return
 		}
 		collecting.About(s.log, "waiting for reports", err)
+		s.lookout.look()
 
 		rest := min(max(pollInterval, restRatio*(time.Since(began)-s.collector.takeBusy())), maxInterval)
 		if s.collector.filesRead > readBefore {

@@ -26,6 +26,7 @@ type folder struct {
 	path     string
 	format   *format
 	children []*folder
+	hasFiles bool
 	// modified is the folder's time when it was last listed.
 	modified time.Time
 	// revisitAt, unless zero, is when to list it again even if it looks the same.
@@ -36,6 +37,11 @@ type folder struct {
 
 // place names its ledger.
 func (f *folder) place() string { return f.path + f.format.settings }
+
+func (f *folder) isMissing() bool {
+	_, err := os.Stat(f.path)
+	return errors.Is(err, fs.ErrNotExist)
+}
 
 func (f *folder) poll(ctx context.Context, c *collector) error {
 	err := f.visit(ctx, c)
@@ -105,7 +111,7 @@ func (f *folder) list(ctx context.Context, c *collector, modified time.Time) err
 	if err != nil {
 		return err
 	}
-	if f.modified, f.revisitAt = modified, (time.Time{}); len(files) > 0 {
+	if f.modified, f.revisitAt, f.hasFiles = modified, (time.Time{}), len(files) > 0; f.hasFiles {
 		f.sweepAt = listedAt
 	}
 	if listedAt.Sub(modified).Abs() < settleTime {

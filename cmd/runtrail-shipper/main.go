@@ -9,6 +9,7 @@ import (
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
 	"github.com/runtrail/runtrail/internal/config"
+	"github.com/runtrail/runtrail/internal/puppetconf"
 	"github.com/runtrail/runtrail/internal/service"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
@@ -40,7 +41,7 @@ func (f *flags) config() shipper.Config {
 		NATS: f.NATSAt(f.NATS), SSL: f.SSL(), Redaction: f.Redaction(),
 		SpoolDir: cmp.Or(f.Spool, config.StateDir(program.Name)), SpoolLimit: int64(f.SpoolLimit),
 		Report: f.Report, ReportsDir: f.ReportsDir, DeleteSent: f.DeleteSent, FactsDir: f.FactsDir, Labels: f.Labels,
-		Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: telemetry.Logger(),
+		PuppetLayouts: puppetconf.Packaged(), Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: telemetry.Logger(),
 	}
 }
 
