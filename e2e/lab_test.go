@@ -4,6 +4,7 @@ import (
 	"html"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -49,7 +50,7 @@ func TestRealPuppetByEveryRoute(t *testing.T) {
 // insideLab has one churning run reach a server by each route alone, and another by all three.
 // Every route logs in, with the lab's own certificates.
 func insideLab(t *testing.T) {
-	mutualTLS := []string{"--ssldir", labSSLDir, "--crl", labCADir + "/ca_crl.pem", "--relays", labServer}
+	mutualTLS := []string{"--ssldir", labSSLDir, "--relays", labServer}
 	byHTTP, fromNode, fromServer := serveLabReports(t, mutualTLS), serve(t, t.TempDir(), mutualTLS...), serve(t, t.TempDir(), mutualTLS...)
 	ship := func(to served, source ...string) *daemon {
 		return start(t, append([]string{"runtrail-shipper", "--nats", to.NATSURL, "--spool", t.TempDir()}, source...)...)
@@ -90,6 +91,7 @@ func insideLab(t *testing.T) {
 		return command(append([]string{"runtrail-shipper", "--once", "--nats", fromNode.NATSURL, "--spool", t.TempDir()}, flags...)...)
 	}
 	expect(t, once("--ssldir", labNodeDir+"/etc/ssl", "--reports-dir", labStoredReports), 1, "add "+labNode+" to the server's --relays")
+	askLabCA(t)
 	revokeLabNode(t)
 	fromNode.output.WaitFor(t, "closed the connection of a shipper whose certificate has been revoked")
 	onNode.output.WaitFor(t, "the server refuses this host's certificate")
@@ -112,6 +114,15 @@ func serveLabReports(t *testing.T, flags []string) served {
 		t.Fatal(err)
 	}
 	return served{d, &testenv.Runtrail{Client: client, NATSURL: d.printed(t, "Shippers")}}
+}
+
+// askLabCA has the doctor fetch the revocation list from the real CA, as on a host that is not the CA's.
+func askLabCA(t *testing.T) {
+	ssldir := filepath.Join(filepath.Dir(testenv.WriteFile(t, "puppet.conf", "[main]\nserver = "+labServer)), "ssl")
+	if err := os.Symlink(labNodeDir+"/etc/ssl", ssldir); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, command("runtrail", "doctor", "--data", t.TempDir(), "--ssldir", ssldir), 1, "the list comes from "+labServer+":8140")
 }
 
 // revokeLabNode has the real CA do it, which first needs a copy: the lab signs its nodes' certificates itself.

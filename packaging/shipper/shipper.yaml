@@ -8,6 +8,7 @@ version: 1
 
 # On a node, that is all: it finds the agent's report. On a compiler, name the stored
 # reports and facts instead. Debian's puppetserver keeps them below /var/lib/puppetserver.
+# The server's reports setting must include store, which from OpenVox 9 is not the default.
 #reports-dir: /opt/puppetlabs/server/data/puppetserver/reports
 #facts-dir: /opt/puppetlabs/server/data/puppetserver/server_data/facts
 #labels: [role, datacenter]

@@ -18,10 +18,7 @@ class runtrail::http_reports (
   Boolean $restart_server = false,
   String[1] $restart_command = 'systemctl try-restart puppetserver',
 ) {
-  $file = $puppet_conf.lest || {
-    if $facts['aio_agent_version'] { '/etc/puppetlabs/puppet/puppet.conf' } else { '/etc/puppet/puppet.conf' }
-  }
-  $path = ['/opt/puppetlabs/bin', '/usr/bin', '/bin']
+  $file = $puppet_conf.lest || { runtrail::puppet_conf() }
 
   ini_setting { 'runtrail reporturl':
     path      => $file,
@@ -31,24 +28,9 @@ class runtrail::http_reports (
     show_diff => false,
   }
 
-  # Puppet is asked, since the list in force may be in another section, or be the default.
-  $current = 'now=$(puppet config print reports --section server --config "$CONF") && now=$(echo "$now" | tr -d " ")'
-  exec { 'runtrail adds http to reports':
-    command     => "${current} && list=\$(echo \"\$now,http\" | sed -E 's/^(none)?,//') && puppet config set reports \"\$list\" --section server --config \"\$CONF\"",
-    unless      => "${current} && echo \",\$now,\" | grep -q ,http,",
-    environment => ["CONF=${file}"],
-    path        => $path,
-    provider    => shell,
-    require     => Ini_setting['runtrail reporturl'],
-  }
-
-  if $restart_server {
-    exec { 'runtrail restarts Puppet Server':
-      command     => $restart_command,
-      path        => $path,
-      refreshonly => true,
-      timeout     => 600,
-      subscribe   => [Ini_setting['runtrail reporturl'], Exec['runtrail adds http to reports']],
-    }
+  runtrail::report_processor { 'http':
+    puppet_conf     => $file,
+    restart_command => if $restart_server { $restart_command },
+    subscribe       => Ini_setting['runtrail reporturl'],
   }
 }

@@ -4,6 +4,7 @@
 #   Where to send, such as tls://runtrail.example.com:4222. With tls:// it logs in with this host's certificate.
 # @param role
 #   A node sends its own runs. A compiler sends all that it stores, and must be among the server's relays.
+#   It gets store added to its reports setting, if that lacks it, as it does by default from OpenVox 9.
 # @param server_vardir
 #   Where a compiler's reports and facts are. By default, where its packaging has them.
 # @param labels
@@ -18,6 +19,14 @@
 #   The deb or rpm, as a file resource's source. Without one, it comes from your repositories.
 # @param package_ensure
 #   The version to take from your repositories.
+# @param manage_reports
+#   Whether to add store on a compiler. Turn it off where another module sets reports, and add store there.
+# @param puppet_conf
+#   A compiler's puppet.conf. By default, where its packaging has it.
+# @param restart_server
+#   Whether to restart Puppet Server after store is added, which takes effect only then.
+# @param restart_command
+#   How to do that.
 class runtrail::shipper (
   Variant[String[1], Sensitive[String[1]]] $nats,
   Enum['node', 'compiler'] $role = 'node',
@@ -28,6 +37,10 @@ class runtrail::shipper (
   Boolean $manage_package = true,
   Optional[String[1]] $package_source = undef,
   String[1] $package_ensure = 'installed',
+  Boolean $manage_reports = true,
+  Optional[String[1]] $puppet_conf = undef,
+  Boolean $restart_server = false,
+  String[1] $restart_command = 'systemctl try-restart puppetserver',
 ) {
   unless $facts['kernel'] == 'Linux' {
     fail("runtrail::shipper is for Linux, not ${facts['kernel']}: Runtrail's docs/install.md has the steps for other systems")
@@ -39,6 +52,13 @@ class runtrail::shipper (
   if $manage_package {
     contain runtrail::shipper::package
     Class['runtrail::shipper::package'] -> File['/etc/runtrail']
+  }
+
+  if $role == 'compiler' and $manage_reports {
+    runtrail::report_processor { 'store':
+      puppet_conf     => $puppet_conf.lest || { runtrail::puppet_conf() },
+      restart_command => if $restart_server { $restart_command },
+    }
   }
 
   $vardir = $server_vardir.lest || {
