@@ -2,6 +2,7 @@ package puppetconf
 
 import (
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,7 +38,9 @@ func (c *Conf) CAServers() (addresses []string) {
 	return addresses
 }
 
-func splitList(value string) []string { return strings.Fields(strings.ReplaceAll(value, ",", " ")) }
+var listSeparator = regexp.MustCompile(`\s*,\s*`)
+
+func splitList(value string) []string { return withoutEmpty(listSeparator.Split(value, -1)...) }
 
 func withoutEmpty(values ...string) []string {
 	return slices.DeleteFunc(values, func(value string) bool { return value == "" })

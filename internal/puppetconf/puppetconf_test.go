@@ -109,6 +109,7 @@ func TestWhetherAServerStoresReports(t *testing.T) {
 	says("none", "[agent]\nreports = store", "default of none: set reports = store in")
 	says("store", "reports = store\n[server]\nreports = none", "has reports = none: set reports = store in")
 	says("store", "reports = puppetdb, restore", "set reports = puppetdb,restore,store in")
+	says("store", "reports = http, store # for Runtrail", "set reports = http,store in")
 	says("store", "reports =", "set reports = store in")
 	says("store", "[server]\nreportdir = $vardir/kept", "has reportdir = /nowhere/server/kept")
 }

@@ -12,7 +12,8 @@ import (
 // CheckStoresIn says why the server stores no report in dir, if its settings show that.
 func (c *Conf) CheckStoresIn(dir string) error {
 	if processors, known := c.processors(); known && !slices.Contains(splitList(processors), "store") {
-		kept := slices.DeleteFunc(splitList(processors), func(name string) bool { return name == "none" })
+		meant, _, _ := strings.Cut(processors, "#") // Puppet takes a comment there for a part of the last name.
+		kept := slices.DeleteFunc(splitList(strings.TrimSpace(meant)), func(name string) bool { return name == "none" || name == "store" })
 		return fmt.Errorf("no report is stored, because %s: set reports = %s in its [server] section, and restart Puppet Server",
 			c.DescribeReports(), strings.Join(append(kept, "store"), ","))
 	}

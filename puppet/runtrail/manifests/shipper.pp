@@ -58,6 +58,7 @@ class runtrail::shipper (
     runtrail::report_processor { 'store':
       puppet_conf     => $puppet_conf.lest || { runtrail::puppet_conf() },
       restart_command => if $restart_server { $restart_command },
+      before          => Service['runtrail-shipper'],
     }
   }
 
