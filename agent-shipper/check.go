@@ -42,12 +42,16 @@ func Check(ctx context.Context, config Config, out io.Writer) (bool, error) {
 	for _, source := range sources {
 		steps = append(steps, source.checkStep(config))
 	}
-	return checkup.Walk(ctx, out, append(steps,
+	steps = append(steps,
 		checkup.Step{Name: "spool", Check: func(context.Context) (string, error) { return checkSpool(config.SpoolDir) }},
 		checkup.Step{Name: "certificate", Check: link.checkCertificate},
 		checkup.Step{Name: "NATS", Check: link.checkConnection},
 		checkup.Step{Name: "stream", Check: func(ctx context.Context) (string, error) { return link.checkStream(ctx, config.relays()) }},
-	)), nil
+	)
+	if config.DeleteSent {
+		steps = append(steps, checkup.Step{Name: "retention", Check: link.checkRetention})
+	}
+	return checkup.Walk(ctx, out, steps), nil
 }
 
 func (l *lastReport) checkStep(config Config) checkup.Step {
@@ -223,4 +227,12 @@ func (l *link) checkStream(ctx context.Context, relays bool) (string, error) {
 		node, whose = "", "any node's"
 	}
 	return fmt.Sprintf("it takes %s runs from here; runtrail doctor, on the server, has the rest of the way", whose), l.send(ctx, node, probe)
+}
+
+func (l *link) checkRetention(ctx context.Context) (string, error) {
+	retention, err := l.askRetention(ctx)
+	if retention == 0 {
+		return "the server keeps all runs, so --delete-sent deletes all reports", err
+	}
+	return fmt.Sprintf("the server keeps runs for %s, and --delete-sent leaves older reports", retention), nil
 }

@@ -68,7 +68,7 @@ func (f *format) takes(name string) bool {
 func (f *format) encode(ctx context.Context, path string, redaction redact.Rules) (batch queue.Batch, err error) {
 	name, attributes := queue.Operation("create", "")
 	ctx, span := telemetry.Tracer.Start(ctx, name, attributes, trace.WithSpanKind(trace.SpanKindProducer), trace.WithAttributes(semconv.FilePath(path)))
-	defer func() { telemetry.End(span, err) }()
+	defer func() { telemetry.End(span, redaction.Error(err)) }()
 	text, err := puppet.ReadFileText(path)
 	if err != nil {
 		return nil, err

@@ -81,6 +81,14 @@ func (l *link) sendNow(ctx context.Context, record queue.Record) error {
 	return l.send(ctx, record.Certname(), batch)
 }
 
+func (l *link) askRetention(ctx context.Context) (queue.Retention, error) {
+	q, _, err := l.connect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return q.AskRetention(ctx)
+}
+
 func (l *link) connect(ctx context.Context) (*queue.Queue, *puppetssl.Identity, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

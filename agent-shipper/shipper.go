@@ -49,7 +49,7 @@ type Config struct {
 	Report     string
 	ReportsDir string
 	FactsDir   string
-	// DeleteSent deletes the reports in ReportsDir once the queue has them.
+	// DeleteSent deletes the reports in ReportsDir once the queue has them, if the server keeps runs of their age.
 	DeleteSent bool
 	// PuppetLayouts are where to look for the puppet.conf that says why no report comes.
 	PuppetLayouts []puppetconf.Layout
@@ -105,7 +105,7 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer spool.Close()
-	sweeper, err := newSweeper(config, sources, spool)
+	sweeper, err := newSweeper(config, sources, spool, link)
 	if err != nil {
 		return err
 	}
@@ -147,6 +147,7 @@ func newSources(config Config) (sources []source, err error) {
 }
 
 func (s *shipper) once(ctx context.Context) error {
+	_ = s.sweeper.sweep(ctx) // It may have reports sent again. The one below says what is wrong.
 	problem, err := s.pass(ctx)
 	s.lookout.look()
 	if err == nil {

@@ -25,6 +25,8 @@ const (
 	ledgersDir   = "ledgers"
 	setAsideDir  = "set-aside"
 	troublesFile = "troubles"
+	// retentionFile has the last that the server has told.
+	retentionFile = "retention"
 	// doubtFile, among the ledgers, says that they list a file whose batch was set aside.
 	doubtFile   = "doubt"
 	batchSuffix = ".jsonl.gz"

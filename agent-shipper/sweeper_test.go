@@ -7,7 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	shipper "github.com/runtrail/runtrail/agent-shipper"
+	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -89,4 +93,51 @@ func TestAReportThatTheServerMayLackIsSentAgainBeforeItIsDeleted(t *testing.T) {
 			s.WaitFor(t, storedNodes, "web01")
 		})
 	}
+}
+
+func TestAReportThatTheServerWouldNotKeepIsNotDeleted(t *testing.T) {
+	const day = 24 * time.Hour
+	ca := testenv.NewPuppetCA(t)
+	s := testenv.Start(t, func(c *server.Config) {
+		c.DataDir, c.NATSListen, c.SSL, c.Relays, c.Retention = t.TempDir(), testenv.FreeAddress(t), ca.SSLDir("localhost"), []string{"compiler"}, 30*day
+	})
+	config := shipper.Config{SpoolDir: t.TempDir(), ReportsDir: t.TempDir(), DeleteSent: true, SSL: ca.SSLDir("compiler")}
+	config.NATS.URL = s.NATSURL
+	for name, age := range map[string]time.Duration{"recent": 29 * day, "old": 40 * day, "ancient": 400 * day} {
+		path := filepath.Join(config.ReportsDir, name, "report.yaml")
+		write(t, path, testenv.YAML(t, &run.Run{Certname: name, StartedAt: time.Now().Add(-age), Status: run.Unchanged}))
+		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour))) // As in a copy of the tree.
+	}
+	sweep := func(said string, left int) {
+		t.Helper()
+		log, stop := follow(t, config)
+		log.WaitFor(t, said)
+		stop()
+		if found, _ := filepath.Glob(filepath.Join(config.ReportsDir, "*", "*")); len(found) != left {
+			t.Errorf("%v are left", found)
+		}
+	}
+	sweep("reports=2", 2)
+
+	s.WaitFor(t, storedNodes, "ancient", "old", "recent")
+	s = s.Restart(t) // Which removes the runs that have expired.
+	s.WaitFor(t, storedNodes, "recent")
+	s.Config.Retention = 60 * day
+	s = s.Restart(t)
+	sweep("reports=1", 1)
+	s.WaitFor(t, "SELECT count() FROM runs WHERE certname = 'old'", "1")
+}
+
+func TestNothingIsDeletedForAServerThatDoesNotTellItsRetention(t *testing.T) {
+	older := &testenv.Runtrail{NATSURL: testenv.NATS(t, "127.0.0.1:0")}
+	_, err := older.Queue(t).CreateStream(t.Context(), jetstream.StreamConfig{Name: "RUNTRAIL", Subjects: []string{"runs.>"}})
+	must(t, err)
+	config := shipper.Config{SpoolDir: t.TempDir(), ReportsDir: t.TempDir(), DeleteSent: true}
+	config.NATS.URL = older.NATSURL
+	path := filepath.Join(config.ReportsDir, "report.yaml")
+	write(t, path, reportOf(t, "web01"))
+	must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)))
+	expectError(t, once(t, config), "does not tell its --retention: upgrade it")
+	_, err = os.Stat(path)
+	must(t, err)
 }

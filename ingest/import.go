@@ -87,7 +87,7 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
 		case record.Run == nil:
 			wanted = append(wanted, record)
-		case r.config.Retention.expired(record.Run.StartedAt):
+		case r.config.Retention.Keep.Expired(record.Run.StartedAt):
 			counts.TooOld++
 		default:
 			runs = append(runs, record.Run)
@@ -140,7 +140,7 @@ func (r *Receiver) listMissing(c echo.Context) error {
 	missing := api.MissingRuns{RunIDs: api.RunIDs{RunIDs: []string{}}}
 	for _, id := range ids {
 		switch _, known := stored[id.String()]; {
-		case r.config.Retention.expired(id.Second):
+		case r.config.Retention.Keep.Expired(id.Second):
 			missing.TooOld++
 		case known:
 			missing.Known++

@@ -11,6 +11,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -18,8 +19,7 @@ const retentionInterval = time.Hour
 
 // Retention removes old runs.
 type Retention struct {
-	// Keep is how long runs are kept. Zero keeps them all.
-	Keep time.Duration
+	Keep queue.Retention
 	// Notice is how long it waits between announcing an unusual deletion and making it.
 	Notice time.Duration
 	// Servers has a pool for each, since a day is dropped on one at a time.
@@ -35,10 +35,6 @@ type Deletion struct {
 	FirstDay string    `json:"first_day"`
 	LastDay  string    `json:"last_day"`
 	At       time.Time `json:"at"`
-}
-
-func (r *Retention) expired(started time.Time) bool {
-	return r.Keep > 0 && time.Since(started) > r.Keep
 }
 
 // Enforce removes expired runs now and every hour, until ctx ends. Runs go a UTC
@@ -60,7 +56,7 @@ type expiredDay struct {
 }
 
 func (r *Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *slog.Logger) error {
-	oldestKept := time.Now().UTC().Add(-r.Keep)
+	oldestKept := time.Now().UTC().Add(-time.Duration(r.Keep))
 	var days []expiredDay
 	err := db.Select(ctx, &days, `
 		SELECT toString(toDate(started_second)) AS day, countIf(is_run) AS runs

@@ -22,7 +22,7 @@ type flags struct {
 	Report     string        `xor:"source" type:"path" placeholder:"FILE" help:"The agent's last_run_report.yaml. By default it is looked for in the usual places."`
 	ReportsDir string        `xor:"source" type:"path" placeholder:"DIR" help:"On a server, its reportdir: send every stored report, then follow the tree."`
 	FactsDir   string        `type:"path" placeholder:"DIR" help:"On a server, its facts folder (server_data/facts or yaml/facts): send each node's labels, and follow them."`
-	DeleteSent bool          `help:"Delete each report in --reports-dir once the queue has it, and it is two minutes old. Those older than the server's --retention are then kept nowhere."`
+	DeleteSent bool          `help:"Delete each report in --reports-dir once the queue has it, and it is two minutes old. Those older than the server's --retention stay."`
 	config.LabelsFlag
 	Heartbeat config.Duration `default:"5m" placeholder:"DURATION" help:"On a node, how often to say that the host is up and whether the agent is disabled (${default}); 0 is never."`
 	Once      bool            `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`

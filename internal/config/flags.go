@@ -29,7 +29,7 @@ func (f RedactFlags) Redaction() redact.Rules {
 type SSLFlags struct {
 	SSLDir      string `group:"Puppet's certificates" name:"ssldir" type:"path" placeholder:"DIR" help:"Puppet's ssldir. By default it is looked for in the usual places."`
 	SSLCertname string `group:"Puppet's certificates" name:"ssl-certname" placeholder:"NAME" help:"Which certificate there is this host's, where there are several."`
-	CRL         string `group:"Puppet's certificates" name:"crl" type:"path" placeholder:"FILE" help:"The CA's revocation list, in place of the ssldir's crl.pem."`
+	CRL         string `group:"Puppet's certificates" name:"crl" type:"path" placeholder:"FILE" help:"The CA's revocation list, which you then keep current. By default the server gets it from the CA."`
 }
 
 // SSL returns the flags' settings.

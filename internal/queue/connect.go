@@ -96,6 +96,19 @@ func (q *Queue) interrupt(cause error) {
 	}
 }
 
+// whileCalm returns the context in which to wait for an answer.
+func (q *Queue) whileCalm(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, interrupt := context.WithCancelCause(ctx)
+	calm := q.calm.Load()
+	stop := context.AfterFunc(calm, func() { interrupt(context.Cause(calm)) })
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, ErrNoAnswer)
+	return ctx, func() {
+		cancel()
+		stop()
+		interrupt(nil)
+	}
+}
+
 // Connect returns a connection that, once made, never gives up reconnecting.
 func Connect(address Address, name string, log *slog.Logger, options ...nats.Option) (*Queue, error) {
 	credentials, err := address.options()

@@ -113,11 +113,7 @@ func (q *Queue) publish(ctx context.Context, subject string, batch Batch) error 
 	if limit := q.Conn().MaxPayload(); int64(len(batch)+HeaderRoom) > limit {
 		return fmt.Errorf("%w: it has %d bytes compressed, and NATS's max_payload is %d", ErrTooLarge, len(batch), limit)
 	}
-	ctx, interrupt := context.WithCancelCause(ctx)
-	defer interrupt(nil)
-	calm := q.calm.Load()
-	defer context.AfterFunc(calm, func() { interrupt(context.Cause(calm)) })()
-	ctx, cancel := context.WithTimeoutCause(ctx, publishTimeout+time.Duration(len(batch)/slowestRate)*time.Second, ErrNoAnswer)
+	ctx, cancel := q.whileCalm(ctx, publishTimeout+time.Duration(len(batch)/slowestRate)*time.Second)
 	defer cancel()
 
 	// No Nats-Msg-Id: ids are stream-wide, so one node could suppress another's

@@ -94,6 +94,14 @@ func (r Rules) Named(name, value string) string {
 // Text returns a text without its diffs and secrets.
 func (r Rules) Text(text string) string { return r.text(text, func(string) {}) }
 
+// Error is [Rules.Text] for an error that can quote a report.
+func (r Rules) Error(err error) error {
+	if err == nil || r.Text(err.Error()) == err.Error() {
+		return err
+	}
+	return errors.New(r.Text(err.Error()))
+}
+
 // text tells of each secret that it knows by itself.
 func (r Rules) text(text string, found func(secret string)) string {
 	for _, pattern := range r.Patterns {

@@ -78,6 +78,9 @@ func (d *doctor) settings(ctx context.Context) (string, error) {
 	if err == nil && d.config.ClickHouseURL == "" && d.config.ClickHouseLibrary != "" {
 		_, err = chdb.Library(ctx, d.config.ClickHouseLibrary, d.config.Log)
 	}
+	if mistakes := d.front.Guard.Mistakes(); err == nil && len(mistakes) > 0 {
+		err = checkup.Note(errors.Join(mistakes...).Error())
+	}
 	return fmt.Sprintf("%s, %s", human.Count(len(rules.Rules), "alert rule"), human.Count(len(d.config.Policy.Accepted), "accepted finding")), err
 }
 
@@ -176,12 +179,12 @@ func (d *doctor) sqlReader(ctx context.Context) (string, error) {
 	if d.config.ClickHouseReaderURL == "" {
 		return "", checkup.Note("ad-hoc SQL is off, for want of --clickhouse-reader")
 	}
-	db, err := d.connect(d.config.ClickHouseReaderURL)
+	db, err := d.connect(d.config.ClickHouseReaderURL, store.ReadOnly)
 	if err == nil {
 		_, err = query.NewReader(ctx, db)
 	}
 	switch {
-	case errors.Is(err, query.ErrUnconfined):
+	case errors.Is(err, query.ErrUnconfined), errors.Is(err, query.ErrOtherZone):
 		return "", checkup.Note(err.Error())
 	case err != nil:
 		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", remote.WithoutURL(err))

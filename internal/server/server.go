@@ -68,7 +68,7 @@ type Server struct {
 // Start returns once the server answers. ctx bounds the start only.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{config: config, startEnded: make(chan struct{}), failed: make(chan error, 1)}
-	s.retention = &ingest.Retention{Keep: config.Retention, Notice: config.RetentionNotice}
+	s.retention = &ingest.Retention{Keep: queue.Retention(config.Retention), Notice: config.RetentionNotice}
 	err := s.start(ctx)
 	close(s.startEnded)
 	if err != nil {

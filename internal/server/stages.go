@@ -45,6 +45,11 @@ func (s *Server) startIngest(ctx context.Context) error {
 		return err
 	}
 	log := s.config.Log
+	if s.config.Role != Web {
+		if err := s.queue.TellRetention(s.retention.Keep); err != nil {
+			return err
+		}
+	}
 	switch s.notices = ingest.OwnNotices(s.judge, s.retention); {
 	case s.config.Role == Web:
 		s.notices, err = ingest.HearNotices(s.queue)
@@ -108,4 +113,10 @@ func (s *Server) backlog(ctx context.Context) (ingest.Backlog, error) {
 	return ingest.ReadBacklog(ctx, s.queue)
 }
 
-func (s *Server) mistakes() []error { return s.front.Guard.Mistakes() }
+func (s *Server) mistakes() []error {
+	mistakes := s.front.Guard.Mistakes()
+	if stale := s.revocationTrouble(); stale != nil {
+		mistakes = append(mistakes, stale)
+	}
+	return mistakes
+}

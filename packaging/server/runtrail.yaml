@@ -28,8 +28,8 @@ data: /var/lib/runtrail
 # Nodes that come and go, and are never silent.
 #short-lived: [ci-*, role=runner]
 
-# What to take out of reports before they are stored.
-#redact: ['(?i)password[=:] ?\S+']
+# What to take out of reports, beside the passwords, tokens and keys that Runtrail knows.
+#redact: ['ACME-[0-9]{12}']
 
 # Your own ClickHouse, in place of the embedded one. @FILE stands for that file's content.
 #clickhouse: http://runtrail:PASSWORD@clickhouse.example.com:8123/runtrail

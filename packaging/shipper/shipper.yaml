@@ -16,5 +16,5 @@ version: 1
 # Delete stored reports once they are sent. The unit must then be allowed to write there.
 #delete-sent: true
 
-# What to take out of reports before they are spooled.
-#redact: ['(?i)password[=:] ?\S+']
+# What to take out of reports, beside the passwords, tokens and keys that the shipper knows.
+#redact: ['ACME-[0-9]{12}']

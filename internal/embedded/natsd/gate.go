@@ -87,7 +87,7 @@ func (g *Gate) Check(client server.ClientAuthentication) bool {
 	certname := leaf.Subject.CommonName
 	subjects := []string{queue.NodeSubject(certname)}
 	if slices.Contains(g.relays, certname) {
-		subjects = append(subjects, queue.RelaySubject)
+		subjects = append(subjects, queue.RelaySubject, queue.RetentionSubject)
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
