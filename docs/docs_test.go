@@ -30,7 +30,7 @@ func TestEveryLinkLeadsSomewhereAndTheReadmeToEveryPage(t *testing.T) {
 			t.Errorf("the README does not lead to %s", page)
 		}
 	}
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../CHANGELOG.md") {
 		content, _ := os.ReadFile(page)
 		for _, match := range link.FindAllStringSubmatch(string(content), -1) {
 			target, anchor := page, match[2]
