@@ -2,10 +2,14 @@ package e2e_test
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"strings"
@@ -26,6 +30,8 @@ const puppetDBVariable = "PUPPETDB_URL"
 type puppetDB struct {
 	url, domain string
 	began       time.Time
+	// compilerClock is the time at which commands are produced, or zero for the right one.
+	compilerClock time.Time
 }
 
 func newPuppetDB(t *testing.T) puppetDB {
@@ -33,7 +39,13 @@ func newPuppetDB(t *testing.T) puppetDB {
 	if os.Getenv(puppetDBVariable) == "" {
 		t.Skip(puppetDBVariable + " names no PuppetDB")
 	}
-	return puppetDB{os.Getenv(puppetDBVariable), "." + strings.ToLower(rand.Text()) + ".test", time.Now()}
+	return puppetDB{url: os.Getenv(puppetDBVariable), domain: "." + strings.ToLower(rand.Text()) + ".test", began: time.Now()}
+}
+
+// at returns the same PuppetDB, as a compiler whose clock shows that time writes to it.
+func (p puppetDB) at(clock time.Time) puppetDB {
+	p.compilerClock = clock
+	return p
 }
 
 // object is JSON on its way to PuppetDB.
@@ -41,7 +53,7 @@ type object = map[string]any
 
 func (p puppetDB) submit(t *testing.T, command, version string, body object) {
 	t.Helper()
-	now := time.Now().UTC().Format(time.RFC3339Nano)
+	now := cmp.Or(p.compilerClock, time.Now()).UTC().Format(time.RFC3339Nano)
 	body["producer"], body["producer_timestamp"] = "puppet.example.test", now
 	encoded, _ := json.Marshal(body)
 	arguments := url.Values{"command": {command}, "version": {version}, "certname": {fmt.Sprint(body["certname"])}, "producer-timestamp": {now}}
@@ -55,8 +67,8 @@ func (p puppetDB) submit(t *testing.T, command, version string, body object) {
 	}
 }
 
-// storeReport sends what Puppet Server's terminus would, less the resources.
-func (p puppetDB) storeReport(t *testing.T, r *run.Run) {
+// storeReport sends what Puppet Server's terminus would, with only the resources that it is given.
+func (p puppetDB) storeReport(t *testing.T, r *run.Run, resources ...object) {
 	t.Helper()
 	logs, metrics := []object{}, []object{}
 	for _, l := range r.Logs {
@@ -73,7 +85,7 @@ func (p puppetDB) storeReport(t *testing.T, r *run.Run) {
 		"environment": r.Environment, "status": r.Status, "noop": false, "puppet_version": r.PuppetVersion, "report_format": 12,
 		"configuration_version": r.ConfigurationVersion, "cached_catalog_status": r.CachedCatalogStatus,
 		"catalog_uuid": nil, "code_id": nil, "job_id": nil, "noop_pending": nil, "corrective_change": nil,
-		"logs": logs, "metrics": metrics, "resources": []object{},
+		"logs": logs, "metrics": metrics, "resources": append([]object{}, resources...),
 	})
 }
 
@@ -116,7 +128,8 @@ func TestBackfillFromPuppetDB(t *testing.T) {
 	p.storeReport(t, churn)
 	p.storeFacts(t, churn.Certname, "app")
 	for i := range reports - 1 {
-		p.storeReport(t, p.sample(t, "strict-mode.yaml", fmt.Sprint("web", i%20), i))
+		// More than a page of them share one instant.
+		p.at(p.began.Add(-time.Duration(max(i-600, 0))*time.Minute)).storeReport(t, p.sample(t, "strict-mode.yaml", fmt.Sprint("web", i%20), i))
 	}
 	p.waitFor(t, reports, "reports")
 	p.waitFor(t, 1, "factsets")
@@ -159,4 +172,72 @@ func TestFollowPuppetDBThroughARestartOfTheServer(t *testing.T) {
 	if err := follower.stop(syscall.SIGTERM); err != nil {
 		t.Errorf("SIGTERM: %v", err)
 	}
+}
+
+func TestFollowPuppetDBWhateverACompilersClockSays(t *testing.T) {
+	p, s := newPuppetDB(t), serve(t, t.TempDir())
+	p.at(p.began.AddDate(1, 0, 0)).storeReport(t, p.sample(t, "changed.yaml", "a-year-ahead", 1))
+	p.storeReport(t, p.sample(t, "changed.yaml", "before", 1))
+	p.waitFor(t, 2, "reports")
+	start(t, p.importInto(s, "--follow", "--poll-interval=100ms", "--since=1m")...).output.WaitFor(t, "following PuppetDB")
+
+	p.at(p.began.Add(-72*time.Hour)).storeReport(t, p.sample(t, "changed.yaml", "days-behind", 1))
+	p.at(p.began.Add(8*time.Hour)).storeReport(t, p.sample(t, "changed.yaml", "hours-ahead", 1))
+	p.at(p.began.Add(-8*time.Hour)).storeReport(t, p.sample(t, "changed.yaml", "hours-behind", 1))
+	p.storeReport(t, p.sample(t, "changed.yaml", "right", 1))
+	s.WaitFor(t, "SELECT splitByChar('.', certname)[1] FROM runs WHERE endsWith(certname, '"+p.domain+"') ORDER BY ALL",
+		"a-year-ahead", "before", "days-behind", "hours-ahead", "hours-behind", "right")
+}
+
+func TestPuppetDBsLinksLeadToTheSameRun(t *testing.T) {
+	p, whole, linked := newPuppetDB(t), serve(t, t.TempDir()), serve(t, t.TempDir())
+	churn := p.sample(t, "churn.yaml.gz", "app", 5)
+	p.storeReport(t, churn, object{
+		"resource_type": "File", "resource_title": "/etc/motd", "timestamp": p.began, "skipped": false,
+		"file": "site.pp", "line": 3, "containment_path": []string{"Main"}, "corrective_change": nil,
+		"events": []object{{
+			"status": "success", "timestamp": p.began, "name": "mode_changed", "property": "mode",
+			"old_value": "0600", "new_value": "0644", "message": "mode changed", "corrective_change": nil,
+		}},
+	})
+	p.waitFor(t, 1, "reports")
+	expect(t, command(p.importInto(whole, "--since=1m")...), 0)
+
+	plain, _ := url.Parse(p.url)
+	front := httptest.NewServer(&httputil.ReverseProxy{ModifyResponse: leaveOnlyLinks, Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(plain)
+		r.Out.Header.Del("Accept-Encoding")
+	}})
+	defer front.Close()
+	p.url = front.URL
+	expect(t, command(p.importInto(linked, "--since=1m")...), 0)
+
+	ours := " WHERE certname = '" + churn.Certname + "' ORDER BY ALL"
+	linked.Expect(t, "SELECT plugins_restored, churn_seconds > 8 FROM runs"+ours, "263 1")
+	linked.Expect(t, "SELECT subject, new_value FROM run_events WHERE property = 'mode' AND certname = '"+churn.Certname+"'", "File[/etc/motd] 0644")
+	for _, view := range []string{"run_logs", "run_events"} {
+		linked.Expect(t, "SELECT * FROM "+view+ours, whole.Rows(t, "SELECT * FROM "+view+ours)...)
+	}
+}
+
+// leaveOnlyLinks takes the data out of reports, as PuppetDB's schema allows.
+func leaveOnlyLinks(response *http.Response) error {
+	if !strings.HasSuffix(response.Request.URL.Path, "/reports") {
+		return nil
+	}
+	defer response.Body.Close()
+	var reports []object
+	if err := json.NewDecoder(response.Body).Decode(&reports); err != nil {
+		return err
+	}
+	for _, report := range reports {
+		for _, field := range report {
+			if linked, ok := field.(object); ok {
+				delete(linked, "data")
+			}
+		}
+	}
+	body, err := json.Marshal(reports)
+	response.Header, response.Body = http.Header{}, io.NopCloser(bytes.NewReader(body))
+	return err
 }

@@ -1,7 +1,9 @@
 package puppet
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -53,22 +55,48 @@ type puppetDBEvent struct {
 
 // expandable is a list, bare or wrapped as {"href": …, "data": […]}.
 type expandable[Item any] struct {
+	list[Item]
+	href string
+}
+
+type list[Item any] struct {
+	// items is nil if the list is missing or null.
 	items []Item
-	// given is false if the key is missing, or holds only the link.
+	// given is true for null too, which is how PuppetDB says that a run has no events.
 	given bool
+}
+
+func (l *list[Item]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	l.given = true
+	return json.UnmarshalDecode(decoder, &l.items)
 }
 
 func (e *expandable[Item]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '{' {
-		e.given = true
-		return json.UnmarshalDecode(decoder, &e.items)
+		return e.list.UnmarshalJSONFrom(decoder)
 	}
 	var wrapped struct {
-		Data expandable[Item] `json:"data"`
+		Href string     `json:"href"`
+		Data list[Item] `json:"data"`
 	}
 	err := json.UnmarshalDecode(decoder, &wrapped)
-	*e = wrapped.Data
+	e.list, e.href = wrapped.Data, wrapped.Href
 	return err
+}
+
+// expand fetches the list if there is only a link to it.
+func (e *expandable[Item]) expand(name string, follow func(href string) ([]byte, error)) error {
+	if e.given || e.href == "" {
+		return nil
+	}
+	body, err := follow(e.href)
+	if err == nil {
+		err = json.Unmarshal(body, &e.list, lenient)
+	}
+	if err != nil {
+		return fmt.Errorf("fetch its %s: %w", name, err)
+	}
+	return nil
 }
 
 // ParsePuppetDBReport reads one of PuppetDB's JSON objects.
@@ -77,19 +105,35 @@ func ParsePuppetDBReport(object []byte) Document {
 	if err := json.Unmarshal(object, &parsed, lenient); err != nil {
 		return Document{Err: damaged(err)}
 	}
-	if !parsed.Logs.given {
-		// It would pass for a healthy run.
-		return Document{Err: errors.New("it is a PuppetDB report without its logs, where the evidence is: query whole reports, or use import --puppetdb")}
+	return parsed.document("query whole reports, or use import --puppetdb")
+}
+
+// ExpandPuppetDBReport is [ParsePuppetDBReport], and calls follow for each list that the object only links to.
+func ExpandPuppetDBReport(object []byte, follow func(href string) ([]byte, error)) Document {
+	var parsed puppetDBReport
+	if err := json.Unmarshal(object, &parsed, lenient); err != nil {
+		return Document{Err: damaged(err)}
 	}
-	r := parsed.run(parsed.Certname, parsed.StartTime, parsed.Logs.items)
-	r.Producer = string(parsed.Producer)
-	for _, metric := range parsed.Metrics.items {
+	if err := cmp.Or(parsed.Logs.expand("logs", follow), parsed.Metrics.expand("metrics", follow), parsed.ResourceEvents.expand("events", follow)); err != nil {
+		return Document{Err: err}
+	}
+	return parsed.document("check what submitted it to PuppetDB")
+}
+
+// document refuses a report without logs, since it would pass for a healthy run. The hint says how to get them.
+func (p *puppetDBReport) document(hint string) Document {
+	if p.Logs.items == nil {
+		return Document{Err: errors.New("it is a PuppetDB report without its logs, where the evidence is: " + hint)}
+	}
+	r := p.run(p.Certname, p.StartTime, p.Logs.items)
+	r.Producer = string(p.Producer)
+	for _, metric := range p.Metrics.items {
 		addMetric(r, metric.Category, metric.Name, number(metric.Value))
 	}
-	for _, event := range parsed.ResourceEvents.items {
+	for _, event := range p.ResourceEvents.items {
 		r.ResourceEvents = append(r.ResourceEvents, event.of(event.puppetDBResource))
 	}
-	for _, resource := range parsed.Resources {
+	for _, resource := range p.Resources {
 		for _, event := range resource.Events {
 			r.ResourceEvents = append(r.ResourceEvents, event.of(resource.puppetDBResource))
 		}

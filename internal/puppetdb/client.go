@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/remote"
 )
 
@@ -41,7 +42,7 @@ func NewClient(config Config) (*Client, error) {
 	if !ok {
 		return nil, errors.New("--puppetdb must be a URL such as http://localhost:8080 or https://puppetdb.example.com:8081")
 	}
-	secure, err := tlsConfig(config)
+	secure, err := tlsConfig(config, base.Hostname())
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func NewClient(config Config) (*Client, error) {
 	return &Client{base, &http.Client{Transport: transport, Timeout: queryTimeout}}, nil
 }
 
-func tlsConfig(config Config) (*tls.Config, error) {
+func tlsConfig(config Config, host string) (*tls.Config, error) {
 	settings := &tls.Config{MinVersion: tls.VersionTLS12}
 	if config.CertFile != "" {
 		certificate, err := tls.LoadX509KeyPair(config.CertFile, config.KeyFile)
@@ -64,7 +65,13 @@ func tlsConfig(config Config) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--puppetdb-ca: %w", err)
 		}
-		settings.RootCAs = roots
+		settings.InsecureSkipVerify = true // VerifyServer stands in for it.
+		settings.VerifyConnection = func(state tls.ConnectionState) error {
+			if _, err := puppetssl.VerifyServer(state.PeerCertificates, roots, []string{host}); err != nil {
+				return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
+			}
+			return nil
+		}
 	}
 	return settings, nil
 }
@@ -76,7 +83,6 @@ type request struct {
 	Query   clause     `json:"query,omitempty"`
 	OrderBy []ordering `json:"order_by,omitempty"`
 	Limit   int        `json:"limit,omitempty"`
-	Offset  int        `json:"offset,omitempty"`
 }
 
 type ordering struct {
@@ -102,17 +108,21 @@ func query[Row any](ctx context.Context, c *Client, entity string, q request) (r
 	defer response.Body.Close()
 
 	if response.StatusCode != http.StatusOK {
-		reason, _ := io.ReadAll(io.LimitReader(response.Body, 300))
-		err := fmt.Errorf("PuppetDB at %s answered %s: %q", c.url.Redacted(), response.Status, bytes.TrimSpace(reason))
-		if response.StatusCode == http.StatusForbidden {
-			err = fmt.Errorf("%w; add the certificate's name to PuppetDB's certificate-allowlist", err)
-		}
-		return nil, err
+		return nil, c.refusal(response)
 	}
 	if err := json.NewDecoder(response.Body).Decode(&rows); err != nil {
 		return nil, fmt.Errorf("read the %s from %s: %w; check that it is PuppetDB, and see its log", entity, c.url.Redacted(), err)
 	}
 	return rows, nil
+}
+
+func (c *Client) refusal(response *http.Response) error {
+	reason, _ := io.ReadAll(io.LimitReader(response.Body, 300))
+	err := fmt.Errorf("PuppetDB at %s answered %s: %q", c.url.Redacted(), response.Status, bytes.TrimSpace(reason))
+	if response.StatusCode == http.StatusForbidden {
+		err = fmt.Errorf("%w; add the certificate's name to PuppetDB's certificate-allowlist", err)
+	}
+	return err
 }
 
 func (c *Client) unreachable(err error) error {

@@ -2,15 +2,13 @@ package puppetdb
 
 import (
 	"context"
-	"log/slog"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/importer"
-	"github.com/runtrail/runtrail/internal/pace"
 )
 
-// overlap is how far a pass reaches back into the last one's time. PuppetDB stores
-// on several threads, so a report can appear after one that it received later.
+// overlap is how far out of order a report can be and still come with the next poll.
+// PuppetDB stores on several threads, and no two compilers' clocks quite agree.
 const overlap = 10 * time.Minute
 
 // Copier copies what Runtrail lacks. It keeps nothing on disk: it lists PuppetDB's
@@ -25,34 +23,33 @@ type Copier struct {
 	// Progress is told how many more reports have been settled.
 	Progress func(reports int)
 
-	// newestReport and newestFacts are by PuppetDB's clock, and from the last whole pass.
-	newestReport, newestFacts time.Time
-	// settled has the reports in the overlap, by hash, so that none is counted twice.
+	// newestReport and newestFacts are from the last whole pass.
+	newestReport, newestFacts watermark
+	// settled has when the reports in the overlap were produced, by hash, so that a poll asks Runtrail only about new ones.
 	settled map[string]time.Time
+	// postponed has the hashes of reports that may have been refused, so that no poll fetches them over and over.
+	postponed map[string]bool
+	// labelled has the time of the facts that were copied, by certname.
+	labelled map[string]time.Time
 }
 
-// Copy makes one pass, and returns once all of it can be queried.
+// Copy copies the history, and returns once all of it can be queried.
 func (c *Copier) Copy(ctx context.Context) error {
+	c.settled, c.postponed, c.labelled = map[string]time.Time{}, map[string]bool{}, map[string]time.Time{}
+	return c.pass(ctx, c.history())
+}
+
+// history stands for Since in the time that PuppetDB indexes.
+func (c *Copier) history() span {
+	if c.Since.IsZero() {
+		return span{}
+	}
+	return span{from: c.Since.Add(-overlap)}
+}
+
+func (c *Copier) pass(ctx context.Context, reports span) error {
 	if err := c.copyLabels(ctx); err != nil {
 		return err
 	}
-	return c.copyReports(ctx)
+	return c.copyReports(ctx, reports)
 }
-
-// Follow makes a pass at every interval until ctx ends, and waits out failures on either side.
-func (c *Copier) Follow(ctx context.Context, interval time.Duration, log *slog.Logger) {
-	for failing := false; pace.Sleep(ctx, interval); {
-		before := c.To.Counts().Stored
-		err := c.Copy(ctx)
-		switch stored := c.To.Counts().Stored - before; {
-		case ctx.Err() != nil:
-		case err != nil && !failing:
-			log.Warn("cannot copy from PuppetDB; trying again until it works", "error", err)
-		case err == nil && (stored > 0 || failing):
-			log.Info("copied from PuppetDB", "runs", stored)
-		}
-		failing = err != nil
-	}
-}
-
-func timeLiteral(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }

@@ -3,6 +3,7 @@ package puppetdb
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/puppet"
@@ -13,7 +14,7 @@ const nodesPerPage = 500
 
 type node struct {
 	Certname string    `json:"certname"`
-	FactsAt  time.Time `json:"facts_timestamp"`
+	FactsAt  time.Time `json:"timestamp"`
 }
 
 type fact struct {
@@ -22,34 +23,30 @@ type fact struct {
 	Value    json.RawMessage `json:"value"`
 }
 
-// copyLabels takes the nodes whose facts are newer than the last pass. One that a
-// shifting page misses comes with its next run.
+// copyLabels takes the nodes whose facts have changed. It asks for fact sets, of which
+// there is one for each node, because a query of nodes can be joined to all reports.
 func (c *Copier) copyLabels(ctx context.Context) error {
-	newest, filter := c.newestFacts, clause{"null?", "facts_timestamp", false}
-	if !newest.IsZero() {
-		filter = clause{">", "facts_timestamp", timeLiteral(newest)}
+	nodes, err := query[node](ctx, c.From, "factsets", request{
+		Query: clause{"extract", []string{"certname", "timestamp"}, clause{">=", "timestamp", timeLiteral(c.newestFacts.less(overlap))}},
+	})
+	if err != nil {
+		return err
 	}
-	for offset := 0; ; offset += nodesPerPage {
-		nodes, err := query[node](ctx, c.From, "nodes", request{
-			Query:   clause{"extract", []string{"certname", "facts_timestamp"}, filter},
-			OrderBy: []ordering{{"certname", "asc"}}, Limit: nodesPerPage, Offset: offset,
-		})
-		if err == nil && len(nodes) > 0 {
-			err = c.copyLabelsOf(ctx, nodes)
-		}
-		if err != nil {
+	newest := c.newestFacts
+	for _, n := range nodes {
+		newest.raise(n.FactsAt)
+	}
+	changed := slices.DeleteFunc(nodes, func(n node) bool { return c.labelled[n.Certname].Equal(n.FactsAt) })
+	for some := range slices.Chunk(changed, nodesPerPage) {
+		if err := c.copyLabelsOf(ctx, some); err != nil {
 			return err
 		}
-		for _, n := range nodes {
-			if n.FactsAt.After(newest) {
-				newest = n.FactsAt
-			}
-		}
-		if len(nodes) < nodesPerPage {
-			c.newestFacts = newest
-			return nil
+		for _, n := range some {
+			c.labelled[n.Certname] = n.FactsAt
 		}
 	}
+	c.newestFacts = newest
+	return nil
 }
 
 func (c *Copier) copyLabelsOf(ctx context.Context, nodes []node) error {

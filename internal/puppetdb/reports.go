@@ -3,135 +3,119 @@ package puppetdb
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
+	"net/url"
 	"slices"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 // fetchSize is small because one report can run to megabytes.
 const fetchSize = 100
 
-// listed is as much of a report as makes its run's identity.
-type listed struct {
-	Hash            string    `json:"hash"`
-	Certname        string    `json:"certname"`
-	StartTime       time.Time `json:"start_time"`
-	ReceiveTime     time.Time `json:"receive_time"`
-	TransactionUUID string    `json:"transaction_uuid"`
-}
-
-var listedFields = []string{"hash", "certname", "start_time", "receive_time", "transaction_uuid"}
-
-func (l listed) runID() string {
-	return (&run.Run{Certname: l.Certname, StartedAt: l.StartTime, TransactionUUID: l.TransactionUUID}).ID().String()
-}
-
-// CountReports returns how many reports the first pass will meet.
+// CountReports returns how many reports [Copier.Copy] will meet.
 func (c *Copier) CountReports(ctx context.Context) (int, error) {
-	rows, err := query[struct{ Count int }](ctx, c.From, "reports", request{Query: clause{"extract", []clause{{"function", "count"}}, c.wanted()}})
+	wanted := append(c.history().filter(), clause{">=", "receive_time", timeLiteral(c.Since)})
+	rows, err := query[struct{ Count int }](ctx, c.From, "reports", request{Query: clause{"extract", []clause{{"function", "count"}}, wanted}})
 	if len(rows) == 0 {
 		return 0, err
 	}
 	return rows[0].Count, err
 }
 
-func (c *Copier) wanted() clause {
-	return clause{">=", "receive_time", timeLiteral(slices.MaxFunc([]time.Time{time.Unix(0, 0), c.Since, c.newestReport.Add(-overlap)}, time.Time.Compare))}
-}
-
-// copyReports goes from the newest to the oldest, so that today shows first. It
-// pages by time, because an offset from the top shifts as reports come and expire.
-func (c *Copier) copyReports(ctx context.Context) error {
-	var (
-		newest time.Time
-		// The next page starts at upTo, after the reports of that very time that have been seen.
-		upTo time.Time
-		tied int
-	)
-	for {
-		filter := c.wanted()
-		if !upTo.IsZero() {
-			filter = clause{"and", filter, clause{"<=", "receive_time", timeLiteral(upTo)}}
+// copyReports goes through a whole span from the newest to the oldest, so that today shows first.
+func (c *Copier) copyReports(ctx context.Context, within span) error {
+	newest := c.newestReport
+	for rest := &within; rest != nil; {
+		page, next, err := c.From.page(ctx, *rest)
+		if err == nil {
+			err = c.copyPage(ctx, page)
 		}
-		page, err := query[listed](ctx, c.From, "reports", request{
-			Query:   clause{"extract", listedFields, filter},
-			OrderBy: []ordering{{"receive_time", "desc"}, {"hash", "asc"}}, Limit: api.MaxImportRecords, Offset: tied,
-		})
 		if err != nil {
 			return err
 		}
 		for _, report := range page {
-			if newest.IsZero() {
-				newest = report.ReceiveTime
+			newest.raise(report.Produced)
+			if !c.postponed[report.Hash] && !report.Produced.Before(newest.less(overlap)) {
+				c.settled[report.Hash] = report.Produced
 			}
-			if !report.ReceiveTime.Equal(upTo) {
-				upTo, tied = report.ReceiveTime, 0
-			}
-			tied++
 		}
-		if err := c.copyPage(ctx, page, newest); err != nil {
-			return err
-		}
-		if len(page) < api.MaxImportRecords {
-			break
-		}
+		rest = next
 	}
-	if newest.After(c.newestReport) {
-		c.newestReport = newest
-	}
-	maps.DeleteFunc(c.settled, func(_ string, received time.Time) bool { return received.Before(c.newestReport.Add(-overlap)) })
+	c.newestReport = newest
+	maps.DeleteFunc(c.settled, func(_ string, produced time.Time) bool { return produced.Before(newest.less(overlap)) })
 	return nil
 }
 
-func (c *Copier) copyPage(ctx context.Context, page []listed, newest time.Time) error {
-	page = slices.DeleteFunc(slices.Clone(page), func(report listed) bool { return !c.settled[report.Hash].IsZero() })
-	if len(page) == 0 {
-		return nil
-	}
-	hashes := map[string]string{}
-	for _, report := range page {
-		hashes[report.runID()] = report.Hash
-	}
-	missing, err := c.To.Missing(ctx, slices.Sorted(maps.Keys(hashes)))
-	if err != nil {
-		return err
-	}
-	for ids := range slices.Chunk(missing, fetchSize) {
-		var wanted []string
-		for _, id := range ids {
-			wanted = append(wanted, hashes[id])
+// copyPage copies those of the reports that Runtrail lacks.
+func (c *Copier) copyPage(ctx context.Context, page []listed) error {
+	page = slices.DeleteFunc(slices.Clone(page), func(report listed) bool {
+		_, settled := c.settled[report.Hash]
+		return settled || c.postponed[report.Hash] || report.Received.Before(c.Since)
+	})
+	for some := range slices.Chunk(page, pageSize) {
+		missing, err := c.missing(ctx, some)
+		if err == nil && len(missing) > 0 {
+			err = c.store(ctx, missing)
 		}
-		if err := c.fetch(ctx, wanted); err != nil {
+		if err != nil {
+			return err
+		}
+		c.Progress(len(some))
+	}
+	return nil
+}
+
+// missing returns one report of each run that Runtrail lacks, newest first.
+func (c *Copier) missing(ctx context.Context, reports []listed) (missing []listed, err error) {
+	byRun := map[string]listed{}
+	for _, report := range reports {
+		byRun[report.runID()] = report
+	}
+	ids, err := c.To.Missing(ctx, slices.Sorted(maps.Keys(byRun)))
+	for _, id := range ids {
+		missing = append(missing, byRun[id])
+	}
+	slices.SortFunc(missing, func(a, b listed) int { return b.Produced.Compare(a.Produced) })
+	return missing, err
+}
+
+func (c *Copier) store(ctx context.Context, reports []listed) error {
+	before := c.To.Counts().Unreadable
+	for some := range slices.Chunk(reports, fetchSize) {
+		if err := c.fetch(ctx, some); err != nil {
 			return err
 		}
 	}
 	if err := c.To.Flush(ctx); err != nil {
 		return err
 	}
-	if c.settled == nil {
-		c.settled = map[string]time.Time{}
-	}
-	for _, report := range page {
-		if newest.Sub(report.ReceiveTime) <= overlap {
-			c.settled[report.Hash] = report.ReceiveTime
+	// The importer does not tell which it refused, and passing over the stored ones too is harmless.
+	if c.To.Counts().Unreadable > before {
+		for _, report := range reports {
+			c.postponed[report.Hash] = true
 		}
 	}
-	c.Progress(len(page))
 	return nil
 }
 
-func (c *Copier) fetch(ctx context.Context, hashes []string) error {
-	reports, err := query[json.RawMessage](ctx, c.From, "reports", request{Query: clause{"in", "hash", clause{"array", hashes}}})
+func (c *Copier) fetch(ctx context.Context, wanted []listed) error {
+	var hashes []string
+	for _, report := range wanted {
+		hashes = append(hashes, report.Hash)
+	}
+	reports, err := query[json.RawMessage](ctx, c.From, "reports", request{Query: append(spanOf(wanted...).filter(), clause{"in", "hash", clause{"array", hashes}})})
 	if err != nil {
 		return err
 	}
 	for _, report := range reports {
-		document := puppet.ParsePuppetDBReport(report)
+		document := puppet.ExpandPuppetDBReport(report, func(href string) ([]byte, error) { return c.From.follow(ctx, href) })
+		if _, unreachable := errors.AsType[*url.Error](document.Err); unreachable {
+			return document.Err // It is no fault of this report's.
+		}
 		if document.Err != nil {
 			var bad listed
 			_ = json.Unmarshal(report, &bad) // It serves only to name the report.
