@@ -13,6 +13,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
@@ -80,9 +81,19 @@ func storeDown(err error) error {
 // sift returns the labels, and the runs that the store lacks or has a poorer copy of.
 func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []queue.Record, counts api.ImportCounts, err error) {
 	var runs []*run.Run
-	labelled := map[string]bool{}
+	labelled, certnames := map[string]bool{}, []string(nil)
+	for _, record := range records {
+		if record.Labels != nil {
+			certnames = append(certnames, record.Labels.Certname)
+		}
+	}
+	erasures, err := policy.ReadErasures(ctx, r.config.DB, certnames)
+	if err != nil {
+		return nil, counts, err
+	}
 	for _, record := range records {
 		switch {
+		case record.Labels != nil && erasures.Cover(record.Labels.Certname, record.Labels.CollectedAt):
 		case record.Labels != nil:
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
 		case record.Run == nil:
@@ -116,7 +127,7 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 }
 
 // listMissing lets an importer fetch only the runs that the store lacks, so that
-// it can resume without keeping any state of its own.
+// it can resume without keeping any state of its own. An erased run is not lacking.
 func (r *Receiver) listMissing(c echo.Context) error {
 	var asked api.RunIDs
 	if err := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, 1<<20)).Decode(&asked); err != nil {
@@ -125,15 +136,19 @@ func (r *Receiver) listMissing(c echo.Context) error {
 	if len(asked.RunIDs) > api.MaxImportRecords {
 		return errTooManyRecords
 	}
-	ids := make([]run.ID, len(asked.RunIDs))
+	ids, certnames := make([]run.ID, len(asked.RunIDs)), make([]string, len(asked.RunIDs))
 	for i, text := range asked.RunIDs {
 		id, err := run.ParseID(text)
 		if err != nil {
 			return unreadable(err)
 		}
-		ids[i] = id
+		ids[i], certnames[i] = id, id.Certname
 	}
 	stored, err := r.storedFullness(c.Request().Context(), ids)
+	if err != nil {
+		return storeDown(err)
+	}
+	erasures, err := policy.ReadErasures(c.Request().Context(), r.config.DB, certnames)
 	if err != nil {
 		return storeDown(err)
 	}
@@ -142,7 +157,7 @@ func (r *Receiver) listMissing(c echo.Context) error {
 		switch _, known := stored[id.String()]; {
 		case r.config.Retention.Keep.Expired(id.Second):
 			missing.TooOld++
-		case known:
+		case known, erasures.Cover(id.Certname, id.Second):
 			missing.Known++
 		default:
 			missing.RunIDs.RunIDs = append(missing.RunIDs.RunIDs, id.String())

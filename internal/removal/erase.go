@@ -3,9 +3,7 @@ package removal
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +11,7 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/policy"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/store"
 )
@@ -42,11 +41,7 @@ func (r *Remover) Erase(ctx context.Context, certnames []string, write bool) (ap
 
 // amongNodes has no name in it, because ClickHouse keeps the text of a deletion in a file.
 func amongNodes(certnames []string) string {
-	hashes := make([]string, len(certnames))
-	for i, certname := range certnames {
-		hashes[i] = fmt.Sprintf("'%X'", sha256.Sum256([]byte(certname)))
-	}
-	return "hex(SHA256(certname)) IN (" + strings.Join(hashes, ", ") + ")"
+	return "hex(SHA256(certname)) IN ('" + strings.Join(policy.NodeHashes(certnames...), "', '") + "')"
 }
 
 type erasure struct {
@@ -74,6 +69,9 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 	tables = slices.DeleteFunc(tables, func(t table) bool { return !t.ByNode })
 	found.Runs = int(runs)
 	if err := e.count(ctx, tables, found); err != nil || !write {
+		return err
+	}
+	if err := policy.NoteErased(ctx, e.DB, found.Nodes); err != nil {
 		return err
 	}
 	// The judge may be about to write what it has read. Its next pass waits for that one, so a second round finds all.

@@ -247,7 +247,12 @@ func checkErase(t *testing.T, s site) {
 		t.Error("the webhook was not told that the node's alert is over")
 	}
 
-	s.StoreRecords(t, history(t, gone)[0])
+	// PuppetDB's importer asks what is missing, and sends the labels that it has.
+	earlier, later := history(t, gone)[0].Run.ID().String(), run.ID{Certname: gone, Second: time.Now().UTC().Add(time.Second)}.String()
+	if missing := must(s.Missing(t.Context(), []string{earlier, later})); !slices.Equal(missing.RunIDs.RunIDs, []string{later}) {
+		t.Errorf("it lacks %v", missing)
+	}
+	s.StoreRecords(t, history(t, gone)[3:5]...)
 	s.Expect(t, "SELECT runs, length(labels) FROM nodes WHERE certname = '"+gone+"'", "1 0")
 }
 
