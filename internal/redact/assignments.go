@@ -29,7 +29,7 @@ func findAssignments(text string) (found []span) {
 		for name.to < len(text) && isOfName(text[name.to]) {
 			name.to++
 		}
-		if at = name.to; at == len(text) || !strings.Contains(`=: "'\`+"\t", text[at:at+1]) {
+		if at = name.to; at == len(text) || strings.IndexByte(`=: "'\`+"\t", text[at]) < 0 {
 			continue
 		}
 		value, isSecret := valueOf(text, name)
@@ -106,7 +106,7 @@ func (a assignment) afterSpace() (span, bool) {
 	word, isQuoted := value.of(a.text), value.from > a.valueAt
 	isLoose := isPlainWord(a.name) && !strings.HasPrefix(strings.ToLower(a.name), "passw") && !strings.EqualFold(a.name, "passphrase")
 	switch {
-	case a.secrecy < named, a.quoted, !isQuoted && strings.HasPrefix(word, "-"), strings.HasSuffix(a.name, "."):
+	case a.secrecy < named, a.quoted, !isQuoted && strings.HasPrefix(word, "-"), strings.HasSuffix(a.name, "."), isSwitch(a.name):
 		return value, false
 	case strings.HasPrefix(a.name, "-"):
 		return value, true

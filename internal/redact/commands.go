@@ -26,7 +26,7 @@ var commands = []finder{
 	matching("sshpass", `\bsshpass(?: -[^p]\S*)* -p ?(?:"([^"\n]+)"|'([^'\n]+)'|([^\s'"]+))`),
 	option("mongo,cqlsh,useradd,usermod,groupadd,groupmod,cypher-shell,ipa-server-install,ipa-replica-install,rabbitmqadmin,hammer,govc", `-p +`),
 	following(" login", commandBegins+`(?:docker|podman|buildah|skopeo|nerdctl|helm registry|oras|oc|az|cf|fly) login`+arguments+`-p[ =]*`),
-	option("ipmitool,sqlcmd,osql,isql,bcp,mosquitto_,unzip,zip", `-P *`),
+	option("ipmitool,sqlcmd,osql,isql,bcp,mosquitto_,unzip,zip", `-P *`), //nolint:misspell // The broker is spelt so.
 	option("ldap,ipa-client-install,dsconf,dsidm", `-w +`),
 	option("ldappasswd,slappasswd", `-[sa] +`),
 	option("redis-cli,valkey-cli,ipa-server-install", `-a +`),

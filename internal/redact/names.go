@@ -24,16 +24,16 @@ var (
 
 	wordOfName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// secretWord may be joined to another, as in PGPASSWORD.
-	secretWord = regexp.MustCompile(`(?:password|passwd|passphrase|passcode|secret|token|apikey|accesskey|secretkey|authkey|activationkey)$|` +
-		`^(?:(?:db|ssh|store|key|root|admin|user|bind|require|auth)?(?:pass|pwd?)|credentials?|masterauth|psk|r[ow]community)$`)
+	secretWord = regexp.MustCompile(`(?:password|passwd|passphrase|passcode|secret|token|apikey|accesskey|secretkey|authkey|activationkey|pass|pwd)$|` +
+		`^(?:(?:db|root|admin|user|bind)?pw|credentials?|masterauth|psk|r[ow]community)$`)
 
 	// secretKeys are the words that make a secret of a key which follows. Most keys are public, or mere names.
 	secretKeys = setOf("api access secret private priv encryption encrypt signing master license licence auth shared preshared " +
 		"account activation app application client session integration routing service subscription unseal")
-	// noPasses are those that make something else of a pass.
-	noPasses = setOf("proxy fastcgi uwsgi scgi grpc first second single multi fsck")
-	// negations begin the name of a switch, as in --no-password.
-	negations = setOf("no ask without skip prompt show hide use enable disable allow permit require")
+	// otherPass is one that is no password, with the word before it.
+	otherPass = regexp.MustCompile(`(?:by|com|sur|tres|over|under|low|high|multi|last|ask|proxy|fastcgi|uwsgi|scgi|grpc|first|second|single|fsck)pass$`)
+	// negations begin the name of an option that takes no value, as in --no-password.
+	negations = setOf("no ask without skip prompt show hide use allow permit require")
 	// synonyms follow a secret word without changing what it is.
 	synonyms = setOf("key hash value base old new string plain plaintext b")
 	// aspects make a name one of something about a secret, as in token_ttl.
@@ -58,11 +58,9 @@ func secrecyOf(name string) (found secrecy) {
 		return public
 	}
 	var before string
-	for i, word := range wordOfName.FindAllString(name, -1) {
+	for _, word := range wordOfName.FindAllString(name, -1) {
 		switch word = strings.ToLower(word); {
-		case i == 0 && negations[word]:
-			return public
-		case word == "key" && secretKeys[before], secretWord.MatchString(word) && (word != "pass" || !noPasses[before]):
+		case word == "key" && secretKeys[before], secretWord.MatchString(word) && !otherPass.MatchString(before+word):
 			found = named
 		case aspects[word]:
 			found = public
@@ -72,6 +70,11 @@ func secrecyOf(name string) (found secrecy) {
 		before = word
 	}
 	return found
+}
+
+func isSwitch(name string) bool {
+	first, _, _ := strings.Cut(strings.TrimLeft(name, "-"), "-")
+	return negations[first]
 }
 
 // isPlainWord reports whether a name could as well be a word of a sentence.

@@ -21,7 +21,8 @@ sh -c "load --secret=\"«hunter2»\" -v"
 load --api-key=«swordfish» --client-secret «swordfish» --access-token «swordfish»
 keytool -list -storepass «changeit» -keypass «changeit»
 subscription-manager register --org=acme --activationkey=«rhel-web»
-setup.exe /quiet /password:«swordfish» SAPWD=x
+setup.exe /quiet /password:«swordfish» SAPWD=«swordfish»
+enable_password=«swordfish» ldappass=«swordfish»
 PGPASSWORD=«swordfish» psql -p 5432 -U app
 export AWS_SECRET_ACCESS_KEY=«wJalr/K7MDENG+bPxRf» VAULT_TOKEN=«s.abc»
 env MYSQL_PWD=«123456» DB_PASSWORD_PROD=«swordfish» migrate
