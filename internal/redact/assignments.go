@@ -9,12 +9,28 @@ import (
 // a variable, a header, a query, or a line of INI, YAML, JSON or Puppet's language.
 var assignments = finder{nameCues, findAssignments}
 
+// pairs find a value that stands further from its name.
+var pairs = []finder{
+	// Puppet's error for a value of the wrong type.
+	pairing("' expects", `'([\w:.-]+)' expects [^\n]*?, got '([^\n]*?)'(?:$|\s)`),
+	// PHP's define, a property in XML, and a variable of a container.
+	pairing("define(,putenv(,setProperty(", `\(['"]([\w.-]+)['"], ?['"]([^\n]*?)['"]\)`),
+	pairing(`" value,"value",value: `, `(?:name|key)"?[=:] ?"?([\w.-]+)"?,?\s+"?value"?[=:] ?"?([^"\n]*)`),
+	pairing(nameCues, `(?m)^[ \t-]*([\w.:-]+)`+blockBegins+`\n[ \t]+(`+lineOfBlock+`(?:\n[ \t]+`+lineOfBlock+`)*)$`),
+}
+
+// A value in YAML can be on the lines below its name, where they are no names themselves.
+const (
+	blockBegins = `:[ \t]*(?:[|>][+-]?)?`
+	lineOfBlock = `[^\s:#-](?:[^\n:]|:\S)*`
+)
+
 // longestDoubt is the length past which a value gets no benefit of the doubt. To read it again for each name within it would take too long.
 const longestDoubt = 256
 
 var (
 	// separator follows a name, whose closing quote is the first group.
-	separator = regexp.MustCompile(`^(\\?["'])?([ \t]*(?:=>|:=|=)[ \t]*|[ \t]*:[ \t]*|[ \t]+(?:(?:is|to):? )?)`)
+	separator = regexp.MustCompile(`^` + colours + `(\\?["'])?([ \t]*(?:=>|:=|=)[ \t]*|[ \t]*:[ \t]*|[ \t]+(?:(?:is|to):? |\\\n[ \t]*)?)` + colours)
 	// opensLine is what can stand before a name in a file of settings, which an error may quote.
 	opensLine = regexp.MustCompile(`(?:^|\n|\d: )[ \t#;:+<>-]*(?:export )?["']?$`)
 )
@@ -29,7 +45,7 @@ func findAssignments(text string) (found []span) {
 		for name.to < len(text) && isOfName(text[name.to]) {
 			name.to++
 		}
-		if at = name.to; at == len(text) || strings.IndexByte(`=: "'\`+"\t", text[at]) < 0 {
+		if at = name.to; at == len(text) || strings.IndexByte(`=: "'\`+"\t\x1b", text[at]) < 0 {
 			continue
 		}
 		value, isSecret := valueOf(text, name)
@@ -97,7 +113,7 @@ func (a assignment) afterColon(sign string) (span, bool) {
 	case a.opensLine && sign != ":":
 		return lineAt(a.text, a.valueAt), true
 	}
-	return value, !a.quoted && (sign == ":" || !isPlainWord(a.name) || !strings.HasPrefix(rest, " "))
+	return value, !a.quoted && (sign == ":" || !isPlainWord(a.name) || !strings.HasPrefix(strings.TrimPrefix(rest, ":"), " "))
 }
 
 // afterSpace must tell an option or a directive from a sentence.
@@ -106,7 +122,7 @@ func (a assignment) afterSpace() (span, bool) {
 	word, isQuoted := value.of(a.text), value.from > a.valueAt
 	isLoose := isPlainWord(a.name) && !strings.HasPrefix(strings.ToLower(a.name), "passw") && !strings.EqualFold(a.name, "passphrase")
 	switch {
-	case a.secrecy < named, a.quoted, !isQuoted && strings.HasPrefix(word, "-"), strings.HasSuffix(a.name, "."), isSwitch(a.name):
+	case a.secrecy < named, a.quoted, !isQuoted && isOption(word), strings.HasSuffix(a.name, "."), isSwitch(a.name):
 		return value, false
 	case strings.HasPrefix(a.name, "-"):
 		return value, true

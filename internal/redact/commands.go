@@ -9,7 +9,7 @@ const (
 	arguments = `(?:\.exe)?(?:\s(?:[^\n|;&]|\\\n|"[^"\n]*"|'[^'\n]*')*?)??\s+`
 	word      = `(?:"[^"\n]*"|'[^'\n]*'|[^\s'"-]\S*)`
 	// echoed has a group for each way to quote the text that echo or printf hands to the next command.
-	echoed = `\b(?:echo|printf)(?: -\w+| ['"]?%s(?:\\n)?['"]?)* +(?:\\?"([^"\n]+?)\\?"|'([^'\n]+)'|([^\s|'"]+)) *\| *(?:sudo )?(?:/[\w/]+/)?`
+	echoed = `\b(?:echo|printf)(?: -\w+| ['"]?%s(?:\\n)?['"]?)* +(?:\\?"([^"\n]+?)\\?"|'([^'\n]+)'|([^\s|'";)]+))(?:; *echo [^\n|]*)?\)? *\| *(?:sudo )?(?:/[\w/]+/)?`
 )
 
 // option finds the value of a short option, whose meaning depends on the program. Those that
@@ -24,15 +24,19 @@ var commands = []finder{
 	option("mysql,mariadb,mydumper,myloader,xtrabackup,innobackupex,mariabackup,7za,unrar", `-p`),
 	matching("7z a,7z x,7z e", commandBegins+`7z`+arguments+`-p([^\s'"\]]+)`),
 	matching("sshpass", `\bsshpass(?: -[^p]\S*)* -p ?(?:"([^"\n]+)"|'([^'\n]+)'|([^\s'"]+))`),
-	option("mongo,cqlsh,useradd,usermod,groupadd,groupmod,cypher-shell,ipa-server-install,ipa-replica-install,rabbitmqadmin,hammer,govc", `-p +`),
+	option("mongo,cqlsh,useradd,usermod,groupadd,groupmod,cypher-shell,ipa-server-install,ipa-replica-install,rabbitmqadmin,hammer,govc,pcs", `-p +`),
 	following(" login", commandBegins+`(?:docker|podman|buildah|skopeo|nerdctl|helm registry|oras|oc|az|cf|fly) login`+arguments+`-p[ =]*`),
 	option("ipmitool,sqlcmd,osql,isql,bcp,mosquitto_,unzip,zip", `-P *`), //nolint:misspell // The broker is spelt so.
 	option("ldap,ipa-client-install,dsconf,dsidm", `-w +`),
 	option("ldappasswd,slappasswd", `-[sa] +`),
 	option("redis-cli,valkey-cli,ipa-server-install", `-a +`),
-	option("snmp", `-[AX] +`),
+	option("snmp", `-A +`),
+	option("snmp", `-X +`),
 	option("snmpget,snmpwalk,snmpbulk,snmpset,snmptrap", `-c +`),
 	option("openssl", `(?:-k +|-pass(?:in|out|word)? +['"]?pass:)`),
+	option("splunk", `-auth +['"]?[^\s:'"]+:`),
+	option("consul,nomad,nessuscli", `--?(?:encrypt|key)[ =]`),
+	option("ipmitool", `set password \d+ +`),
 	option("mysqladmin", `password +`),
 	option("curl,etcdctl", `(?:-\w*[uU] *|--(?:proxy-)?user[ =])\\?['"]?[^\s:'"]+:`),
 	option("smbclient,rpcclient,smbcacls,net ads,net rpc,samba-tool", `(?:-U *|--user(?:name)?[ =])['"]?[^\s%'"]+%`),

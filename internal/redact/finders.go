@@ -17,6 +17,10 @@ type finder struct {
 
 // matching finds the first group of a pattern that takes part in a match, or else the whole match.
 func matching(cues, pattern string) finder {
+	return matchingIf(cues, pattern, func(secret string) bool { return !isPlaceholder(secret) })
+}
+
+func matchingIf(cues, pattern string, isSecret func(string) bool) finder {
 	compiled := lazily(pattern)
 	return finder{cues, func(text string) (found []span) {
 		for _, match := range compiled().FindAllStringSubmatchIndex(text, -1) {
@@ -24,8 +28,21 @@ func matching(cues, pattern string) finder {
 			if group < 2 {
 				group = 0
 			}
-			if secret := (span{match[group], match[group+1]}); !isPlaceholder(secret.of(text)) {
+			if secret := (span{match[group], match[group+1]}); isSecret(secret.of(text)) {
 				found = append(found, secret)
+			}
+		}
+		return found
+	}}
+}
+
+// pairing is for a pattern whose first group is a name, and whose second is a secret if that name says so.
+func pairing(cues, pattern string) finder {
+	compiled := lazily(pattern)
+	return finder{cues, func(text string) (found []span) {
+		for _, match := range compiled().FindAllStringSubmatchIndex(text, -1) {
+			if value := (span{match[4], match[5]}); secrecyOf(text[match[2]:match[3]]) > public && !isHarmless(value.of(text)) {
+				found = append(found, value)
 			}
 		}
 		return found
@@ -44,7 +61,7 @@ func following(cues, pattern string) finder {
 			if match[1] < word.to || namesAThing.MatchString(text[max(0, match[0]-8):match[0]]) {
 				continue
 			}
-			if word = wordAt(text, match[1]); !isHarmless(word.of(text)) && text[match[1]] != '-' {
+			if word = wordAt(text, match[1]); !isHarmless(word.of(text)) && !isOption(text[match[1]:word.to]) {
 				found = append(found, word)
 			}
 		}
@@ -58,12 +75,14 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	finders = slices.Concat([]finder{assignments, settingChanges}, shapes, commands)
+	finders = slices.Concat([]finder{assignments, settingChanges}, pairs, shapes, commands)
 	cues    = indexCues(finders)
 )
 
-// findSecrets runs only the finders whose cues the text has. For most texts that is none.
-func findSecrets(text string) (found []span) {
+func findSecrets(text string) []span { return append(findInLine(text), findInLists(text)...) }
+
+// findInLine runs only the finders whose cues the text has. For most texts that is none.
+func findInLine(text string) (found []span) {
 	for called := cues.in(text); called != 0; called &= called - 1 {
 		found = append(found, finders[bits.TrailingZeros64(called)].find(text)...)
 	}
@@ -79,7 +98,7 @@ func (t trigram) then(c byte) trigram { return (t<<5 | trigram(c&31)) % trigrams
 
 type cue struct {
 	text string
-	// finder is a bit for its place among at most 64.
+	// finder is a bit for its place among them.
 	finder uint64
 }
 
@@ -91,6 +110,9 @@ type cueIndex struct {
 
 func indexCues(finders []finder) *cueIndex {
 	index := &cueIndex{cues: map[trigram][]cue{}}
+	if len(finders) > 64 {
+		panic("a cue has no bit for so many finders")
+	}
 	for i, f := range finders {
 		for text := range strings.SplitSeq(f.cues, ",") {
 			start := trigram(0).then(text[0]).then(text[1]).then(text[2])

@@ -24,7 +24,7 @@ var (
 
 	wordOfName = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 	// secretWord may be joined to another, as in PGPASSWORD.
-	secretWord = regexp.MustCompile(`(?:password|passwd|passphrase|passcode|secret|token|apikey|accesskey|secretkey|authkey|activationkey|pass|pwd)$|` +
+	secretWord = regexp.MustCompile(`(?:password|passwd|passphrase|passcode|secret|token|apikey|accesskey|secretkey|authkey|activationkey|authtok|pass|pwd)$|` +
 		`^(?:(?:db|root|admin|user|bind)?pw|credentials?|masterauth|psk|r[ow]community)$`)
 
 	// secretKeys are the words that make a secret of a key which follows. Most keys are public, or mere names.
@@ -60,6 +60,7 @@ func secrecyOf(name string) (found secrecy) {
 	var before string
 	for _, word := range wordOfName.FindAllString(name, -1) {
 		switch word = strings.ToLower(word); {
+		case before == "existing": // It names one that is kept elsewhere.
 		case word == "key" && secretKeys[before], secretWord.MatchString(word) && !otherPass.MatchString(before+word):
 			found = named
 		case aspects[word]:

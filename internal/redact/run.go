@@ -29,7 +29,7 @@ func (r Rules) Run(one *run.Run) {
 		one.Logs = c.dropLines(one.Logs, linesOfDiff, droppedDiff)
 	}
 	if !r.KeepSecrets {
-		one.Logs = c.dropLines(one.Logs, linesOfKeys, replacement)
+		one.Logs = c.dropLines(one.Logs, linesOfSecrets, replacement)
 		c.hideSettings(one)
 	}
 	for i, event := range one.ResourceEvents {
@@ -39,31 +39,33 @@ func (r Rules) Run(one *run.Run) {
 	}
 	learn := c.learn
 	one.ConfigurationVersion = c.text(one.ConfigurationVersion, learn)
-	eachText(one, func(text *string, _ *run.Log) { *text = c.text(*text, learn) })
+	eachText(one, func(text *string, _ bool, _ *run.Log) { *text = c.text(*text, learn) })
 	if len(c.learned) > 0 {
 		c.hideLearned(one)
 	}
 }
 
-// eachText gives a message with its line.
-func eachText(one *run.Run, visit func(text *string, of *run.Log)) {
+// eachText says of each whether it names something, and gives its line if it is of one.
+func eachText(one *run.Run, visit func(text *string, isName bool, of *run.Log)) {
 	for i := range one.Logs {
 		line := &one.Logs[i]
-		visit(&line.Message, line)
-		visit(&line.Source, line)
-		visit(&line.Manifest, line)
+		visit(&line.Message, false, line)
+		visit(&line.Source, true, line)
+		visit(&line.Manifest, true, line)
 		for i := range line.Tags { // A resource's title is one of its tags.
-			visit(&line.Tags[i], line)
+			visit(&line.Tags[i], true, line)
 		}
 	}
 	for i := range one.ResourceEvents {
 		event := &one.ResourceEvents[i]
-		for _, text := range []*string{&event.Resource, &event.Previous, &event.Desired, &event.Message, &event.Manifest} {
-			visit(text, nil)
+		visit(&event.Resource, true, nil)
+		visit(&event.Manifest, true, nil)
+		for _, text := range []*string{&event.Previous, &event.Desired, &event.Message} {
+			visit(text, false, nil)
 		}
 	}
 	for i := range one.Slowest {
-		visit(&one.Slowest[i].Resource, nil)
+		visit(&one.Slowest[i].Resource, true, nil)
 	}
 }
 
@@ -102,38 +104,48 @@ func outputLength(logs []run.Log) int {
 }
 
 var (
-	beginsKey = regexp.MustCompile(keyBegins + `\s*$`)
-	lineOfKey = regexp.MustCompile(`^\s*(?:[\w+/=]*|[A-Z][\w-]+: .*)\s*$`)
+	beginsKey   = regexp.MustCompile(keyBegins + `\s*$`)
+	lineOfKey   = regexp.MustCompile(`^\s*(?:[\w+/=]*|[A-Z][\w-]+: .*)\s*$`)
+	beginsBlock = regexp.MustCompile(`^[ \t-]*([\w.:-]+)` + blockBegins + `$`)
+	withinBlock = regexp.MustCompile(`^[ \t]+` + lineOfBlock + `$`)
 )
 
-// linesOfKeys picks those of a private key, between its first and its last.
-func linesOfKeys(output []run.Log) (drop []bool) {
+// linesOfSecrets picks those of a private key between its first and its last, and those of a value below its name.
+func linesOfSecrets(output []run.Log) (drop []bool) {
 	if len(output) == 1 {
 		return nil
 	}
-	within := false
+	var within *regexp.Regexp
 	for _, line := range output {
-		within = within && lineOfKey.MatchString(line.Message)
-		drop = append(drop, within)
-		within = within || beginsKey.MatchString(line.Message)
+		isWithin := within != nil && within.MatchString(line.Message)
+		if drop = append(drop, isWithin); isWithin {
+			continue
+		}
+		if name := beginsBlock.FindStringSubmatch(line.Message); name != nil && secrecyOf(name[1]) > public {
+			within = withinBlock
+		} else if within = nil; beginsKey.MatchString(line.Message) {
+			within = lineOfKey
+		}
 	}
 	return drop
 }
 
 func (c *cleaning) hideSettings(one *run.Run) {
 	for i := range one.Logs {
-		if line := &one.Logs[i]; holdsSecret(puppetmsg.SplitSource(line.Source)) {
-			line.Message = c.withoutValues(line.Message)
+		line := &one.Logs[i]
+		if isSecret := secretValues(puppetmsg.SplitSource(line.Source)); isSecret != nil {
+			line.Message = c.withoutValues(line.Message, isSecret)
 		}
 	}
 	for i := range one.ResourceEvents {
 		event := &one.ResourceEvents[i]
-		if !holdsSecret(event.Resource, event.Property) {
+		isSecret := secretValues(event.Resource, event.Property)
+		if isSecret == nil {
 			continue
 		}
-		event.Message = c.withoutValues(event.Message)
+		event.Message = c.withoutValues(event.Message, isSecret)
 		for _, value := range []*string{&event.Previous, &event.Desired} {
-			if !isHarmless(*value) {
+			if isSecret(*value) {
 				c.learn(*value)
 				*value = replacement
 			}
@@ -141,8 +153,8 @@ func (c *cleaning) hideSettings(one *run.Run) {
 	}
 }
 
-func (c *cleaning) withoutValues(message string) string {
-	values := changedValues(message)
+func (c *cleaning) withoutValues(message string, isSecret func(string) bool) string {
+	values := changedValues(message, isSecret)
 	for _, value := range values {
 		c.learn(value.of(message))
 		// Puppet logs this failure once more, without the resource.
@@ -165,14 +177,23 @@ func (c *cleaning) learnAs(secret, instead string) {
 	}
 }
 
+// slug is how people name things. One that was taken for a secret by mistake must not spread to paths and titles.
+var slug = regexp.MustCompile(`^[a-z0-9]+(?:[-_.][a-z0-9]+)+$`)
+
 // hideLearned leaves alone the lines that the diagnosis rests on, in which a secret could only stand by chance.
 func (c *cleaning) hideLearned(one *run.Run) {
-	var pairs []string
+	var all, butSlugs []string
 	for _, secret := range slices.SortedFunc(maps.Keys(c.learned), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, secret, c.learned[secret])
+		if all = append(all, secret, c.learned[secret]); !slug.MatchString(secret) {
+			butSlugs = append(butSlugs, secret, c.learned[secret])
+		}
 	}
-	hide := strings.NewReplacer(pairs...)
-	eachText(one, func(text *string, of *run.Log) {
+	inMessages, inNames := strings.NewReplacer(all...), strings.NewReplacer(butSlugs...)
+	eachText(one, func(text *string, isName bool, of *run.Log) {
+		hide := inMessages
+		if isName {
+			hide = inNames
+		}
 		if hidden := hide.Replace(*text); hidden != *text && (of == nil || !puppetmsg.IsOwn(*of)) {
 			*text = hidden
 		}

@@ -104,6 +104,23 @@ func TestASecretIsRedactedWhereItStandsWithoutItsName(t *testing.T) {
 	}
 }
 
+func TestWhatStandsOnOtherLinesOrUnderANeutralTitle(t *testing.T) {
+	const exec, setting = "/Stage[main]/App/Exec[show]/returns", "/Stage[main]/App/Ini_setting[grafana db]/value"
+	var logs []run.Log
+	for _, line := range []string{"db_password: |", "  two words", "  and more", "port: 5432", "token=app-db-v2", "no app-db-v2"} {
+		logs = append(logs, run.Log{Source: exec, Message: line})
+	}
+	r := &run.Run{Logs: append(logs,
+		run.Log{Source: setting, Message: "value changed utf8mb4 to aB3dE6gH9j"}, run.Log{Source: setting, Message: "value changed -Xmx1024m to TLSv1.3"},
+		run.Log{Source: "/Stage[main]/App/File[/srv/app-db-v2]/ensure", Message: "created"})}
+	want := []string{
+		"db_password: |", "[redacted]", "port: 5432", "token=[redacted]", "no [redacted]", "value changed utf8mb4 to [redacted]", "value changed -Xmx1024m to TLSv1.3", "created",
+	}
+	if got := messages(redact.Rules{}, r); !slices.Equal(got, want) || !strings.Contains(asJSON(r), "File[/srv/app-db-v2]") {
+		t.Errorf("got %q, in %s", got, asJSON(r))
+	}
+}
+
 func TestOrdinaryReportsPassUnchanged(t *testing.T) {
 	for _, name := range samples.Names(t, "reports/*") {
 		r := samples.Report(t, strings.TrimPrefix(name, "reports/"))
@@ -127,7 +144,7 @@ func FuzzText(f *testing.F) {
 
 // BenchmarkRepetition has the texts that would be slowest if a value were read again for each name within it.
 func BenchmarkRepetition(b *testing.B) {
-	for _, part := range []string{"password=$(", "/token:", "mysql ", "curl -u ", "://a:", "echo a | kinit ", "Ini_setting[a]: ", "1a\n", "-----BEGIN PRIVATE KEY-----a", "bindpw a "} {
+	for _, part := range []string{"password=$(", "/token:", "mysql ", "curl -u ", "://a:", "echo a | kinit ", "Ini_setting[a]: ", "1a\n", "-----BEGIN PRIVATE KEY-----a", "bindpw a ", `["a", "--token", "b"]`, `password=a\ `} {
 		text := strings.Repeat(part, 1<<18/len(part))
 		b.Run(part, func(b *testing.B) {
 			b.SetBytes(int64(len(text)))

@@ -8,7 +8,7 @@ import (
 	"github.com/runtrail/runtrail/internal/redact"
 )
 
-// leaks has each secret between « and ».
+// leaks has each secret between « and ». Within a line, ↵ stands for a line break and ␛ for an escape.
 const leaks = `
 '/usr/bin/load --user=app --password=«hunter2»' returned 1 instead of one of [0]
 /Stage[main]/Db/Exec[load --password=«p@ss;w]rd!»]/returns
@@ -36,7 +36,33 @@ https://«0123456789abcdef0123456789abcdef»@git.example.test/app.git
 app:«hunter2»@tcp(db:3306)/app
 Request to https://files.example.test/a.tar?X-Amz-Credential=«AK%2F2026»&X-Amz-Expires=3600&X-Amz-Signature=«abcdef»: refused
 https://x.example.test/a?sv=2020&sig=«abc%3D»&private_token=«swordfish»&ref=main
-https://x.example.test/a?key=«swordfish»
+https://x.example.test/a?key=«abc123def»
+https://ann@example.test:«swordfish»@git.example.test/x and jdbc:oracle:thin:app/«swordfish»@db:1521/orcl
+'["/bin/load", "--password", "«two words»", "--token=«swordfish»", "-v"]' returned 1
+["/usr/bin/mysql", "-uroot", "-p«swordfish»"] or ['curl', '-u', 'admin:«swordfish»', 'https://x']
+["sh", "-c", "load --password=«swordfish» --verbose"]
+load --password=«two\ w\$ords\(» --verbose
+load --password='«it'\''s mine»' --token='«it'"'"'s»' --verbose
+load --password «-aB3dE6gH» --verbose
+load --password \↵  «swordfish» --verbose
+(echo «hunter2»; echo hunter3) | smbpasswd -s -a ann
+Class[Db]: parameter 'db_password' expects a match for Pattern[/^[a-z]+$/], got '«Sword fish»' (file: /etc/a.pp, line: 3)
+define('DB_PASSWORD', '«swordfish»');
+<property name="db.password" value="«swordfish»"/>
+{"name": "DB_PASSWORD", "value": "«swordfish»"}
+ldap_default_authtok = «swordfish»
+{"auth": "«YWRtaW46c2VjcmV0»"}
+db_password: |↵  «two words↵  and more»↵port: 5432
+␛[31mpassword␛[0m: «hunter2»
+A temporary password is generated for root@localhost: «hunter2»
+Unseal Key 1: «abc123def456»
+[smtp.example.test]:587 user:«swordfish»
+echo 'db:5432:*:app:«swordfish»' > /root/.pgpass
+snmpwalk -v3 -A «swordfish» -x AES -X «swordfish» switch
+pcs host auth a b -u hacluster -p «swordfish»
+splunk add forward-server index:9997 -auth admin:«swordfish»
+ipmitool user set password 2 «swordfish»
+consul agent -encrypt=«swordfish==»
 curl -H "Authorization: Bearer «abc.def»" -H 'X-Api-Key: «swordfish»' -H 'PRIVATE-TOKEN: «swordfish»' https://x
 curl -H 'Authorization: Basic «YTpi»' -H 'Cookie: id=«abc; b=c»' https://x
 {"Authorization"=>"token «swordfish»"}
@@ -130,6 +156,12 @@ private_key = /etc/ssl/private/app.key
 ssh_key=AAAAB3NzaC1yc2EAAAADAQAB key=value public_key=abcdef primary_key=id
 proxy_pass http://backend:8080; fastcgi_pass unix:/run/php.sock; bypass=always
 PASS: test_login
+error retrieving credentials: NoCredentialProviders: no valid providers in chain
+docker build --secret id=npmrc,src=/root/.npmrc . && helm install --set existingSecret=app-db-v2
+https://x.example.test/a?sort_key=name&key=hostname&code=404 git+ssh://git@git.example.test:team/app.git@v1
+expects one of ['password', 'token', 'none'], or ["mysql", "-p", "app"], or ["mysql", "--password", "-P3306"]
+Class[Db]: parameter 'port' expects an Integer value, got '5432x'
+secret:↵  name: app↵Password:↵su: Authentication failure
 Function lookup() did not find a value for the name 'profile::db::password' on node web01.example.test
 Class[Profile::Db]: parameter 'password' expects a String value, got Undef (file: /etc/puppetlabs/code/modules/db/manifests/password.pp, line: 3)
 Error while resolving custom fact "vault_token": undefined method 'strip' for nil
@@ -147,7 +179,10 @@ expected -----BEGIN PRIVATE KEY----- at the start of the file
 task-0123456789abcdef0123456789abcdef0123456789abcdef runtrail_queue_messages
 `
 
-var marked = regexp.MustCompile(`«([^»]*)»`)
+var (
+	marked   = regexp.MustCompile(`«([^»]*)»`)
+	controls = strings.NewReplacer("↵", "\n", "␛", "\x1b")
+)
 
 func TestSecretsAreRedactedByDefault(t *testing.T) {
 	var tokens []string // Made up here, so that no scanner takes this file for a leak.
@@ -157,6 +192,7 @@ func TestSecretsAreRedactedByDefault(t *testing.T) {
 		tokens = append(tokens, "got «"+prefix+strings.Repeat("A1", length)[:length]+"», which is refused")
 	}
 	for _, line := range append(tokens, strings.Split(strings.TrimSpace(leaks), "\n")...) {
+		line = controls.Replace(line)
 		text, want := marked.ReplaceAllString(line, "$1"), marked.ReplaceAllLiteralString(line, "[redacted]")
 		if strings.HasPrefix(line, "rootpw {") { // Two rules know it, and the wider wins.
 			want = "rootpw [redacted]"
@@ -175,6 +211,7 @@ func TestSecretsAreRedactedByDefault(t *testing.T) {
 
 func TestHarmlessTextStays(t *testing.T) {
 	for text := range strings.SplitSeq(harmless, "\n") {
+		text = controls.Replace(text)
 		if got := (redact.Rules{}).Text(text); got != text {
 			t.Errorf("got  %s\nwant %s", got, text)
 		}

@@ -13,7 +13,19 @@ import (
 // valueProperties hold what a resource's title names.
 var valueProperties = setOf("value values data val")
 
-// holdsSecret reports whether the values of a resource's property are secrets.
+// secretValues returns what tells a secret among the values of a resource's property, or nil if none can be one.
+// A report has no parameters, so Ini_setting[grafana db] may well set a password.
+func secretValues(resource, property string) func(value string) bool {
+	switch {
+	case holdsSecret(resource, property):
+		return func(value string) bool { return !isHarmless(value) }
+	case valueProperties[property]:
+		return func(value string) bool { return looksRandom(value) && !isOption(value) }
+	}
+	return nil
+}
+
+// holdsSecret reports whether a resource's title, or its property's name, says so.
 func holdsSecret(resource, property string) bool {
 	if !valueProperties[property] {
 		return secrecyOf(property) == named && property != "pass" // A mount has one.
@@ -31,9 +43,9 @@ func holdsSecret(resource, property string) bool {
 var fileName = regexp.MustCompile(`\.(?:ini|conf|cfg|cnf|properties|ya?ml|json|toml|env)\]?$`)
 
 // changedValues finds the values in the message of a change.
-func changedValues(message string) (found []span) {
+func changedValues(message string, isSecret func(string) bool) (found []span) {
 	for _, at := range puppetmsg.Values(message) {
-		if value := (span{at[0], at[1]}); !isHarmless(value.of(message)) {
+		if value := (span{at[0], at[1]}); isSecret(value.of(message)) {
 			found = append(found, value)
 		}
 	}
@@ -43,10 +55,7 @@ func changedValues(message string) (found []span) {
 // settingChanges is for a text that quotes such a message after its resource, as a problem's title does.
 var settingChanges = finder{"]: ,]/value,]/data", func(text string) (found []span) {
 	for _, match := range quotedChange().FindAllStringSubmatchIndex(text, -1) {
-		if !holdsSecret(text[match[2]:match[3]], "value") {
-			continue
-		}
-		for _, value := range changedValues(text[match[4]:match[5]]) {
+		for _, value := range changedValues(text[match[4]:match[5]], secretValues(text[match[2]:match[3]], "value")) {
 			found = append(found, span{match[4] + value.from, match[4] + value.to})
 		}
 	}

@@ -4,17 +4,22 @@ const (
 	keyBegins = `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
 	keyEnds   = `-----END [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----`
 	// userOfURL leaves out the colons of an IPv6 address.
-	userOfURL = `://[^\s/:@?\['"]*`
+	userOfURL    = `://[^\s/:@?\['"]*`
+	valueOfQuery = `([^\s&#'"\])]*[^\s&#'"\]).,:])`
 )
 
 // shapes find the secrets that are known by their own form, or by that of what is around them.
 var shapes = []finder{
 	// People leave @ and / in a password unescaped. Digits and a slash are a port and a path.
 	matching("://", userOfURL+`:(?:([^\s/'"]+)|(\d*[^\s\d/@'"][^\s@'"]*))@[\w\[<]`),
+	// A user can be an e-mail address.
+	matching("://", userOfURL+`@[\w.-]+:([^\s/'"]+)@[\w\[<]`),
+	matching("jdbc:oracle", `jdbc:oracle:\w+:\w+/([^\s'"]+)@`),
 	// A token can stand in the user's place.
 	matching("://", `https?://([\w~%+=-]{20,})(?::(?:x-oauth-basic)?)?@`),
-	// In a query, these names mean a secret too.
-	matching("://", `(?i)[?&;](?:amp;)?(?:key|sig|auth|code|jwt|hmac|sas|ticket|session(?:_?id)?|[\w-]*signature|[\w-]*accesskeyid)=([^\s&#'"\])]*[^\s&#'"\]).,:])`),
+	// In a query, these names mean a secret too. The second kind is also used for plain words.
+	matching("://", `(?i)[?&;](?:amp;)?(?:sig|jwt|hmac|sas|[\w-]*signature|[\w-]*accesskeyid)=`+valueOfQuery),
+	matchingIf("://", `(?i)[?&;](?:amp;)?(?:key|auth|code|ticket|session(?:_?id)?)=`+valueOfQuery, isUnlikeAWord),
 	matching("@tcp(", `\w:([^\s'"]+)@tcp\(`),
 
 	matching("authorization,x-authentication", `(?i)(?:authorization|x-authentication)\\?["']?(?::|=| ?=>) ?\\?["']?`+
@@ -22,6 +27,11 @@ var shapes = []finder{
 	matching("bearer ", `(?i)\bbearer ([\w.~+/=-]{20,})`),
 	matching("cookie: ", `(?i)\bcookie: [\w.-]+=([^\n'"]*[^\n'"\]])`),
 	matching("</pass,password>,secret>,token>,key>", `(?i)<[\w:.-]*(?:password|passwd|passphrase|secret|token|(?:api|access|secret)_?key)>([^<\n]+)</`),
+
+	// Docker's and npm's logins, a line of .pgpass, and one of Postfix's sasl_passwd.
+	matching(`"auth",_auth,:5432:,]:25 ,]:465 ,]:587 `, `(?m)(?:"auth": ?"|\b_auth ?= ?"?)([\w+/]{12,}=*)|:5432:[^\s:]+:[^\s:]+:([^\s'"]+)|\]:(?:25|465|587) +[^\s:]+:(\S+)$`),
+	// What an installer tells.
+	matchingIf("password,Unseal Key,Recovery Key", `(?im)(?:(?:generated|temporary|initial|new) password[^\n:\]]{0,60}|(?:Unseal|Recovery) Key \d+): +(\S+)$`, isUnlikeAWord),
 
 	matching("-----BEGIN", `(?s)`+keyBegins+`(?:\s|\\n)*(?:(\S.*?)(?:\s|\\n)*`+keyEnds+`|((?:[A-Z][\w-]+: [^\n]*\n|\s|\\n)*[\w+/]{16}(?:[\w+/=\s]|\\n)*[\w+/=]))`),
 	// The hash of a password, as in /etc/shadow and htpasswd.

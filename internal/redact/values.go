@@ -34,14 +34,23 @@ func wordAt(text string, at int) span {
 		}
 		break
 	}
-	return span{at, at + wordEnds.FindStringIndex(text[at:])[0]}
+	end := at + wordEnds.FindStringIndex(text[at:])[0]
+	for end > at && end < len(text) && text[end-1] == '\\' && text[end] != '\n' { // The shell takes what follows a backslash as it is.
+		end += 1 + wordEnds.FindStringIndex(text[end+1:])[0]
+	}
+	return span{at, end}
 }
 
 func closingQuote(text, quote string) int {
 	for i := 0; i < len(text) && text[i] != '\n'; i++ {
-		if strings.HasPrefix(text[i:], quote) {
+		switch rest := text[i:]; {
+		case strings.HasPrefix(rest, `'\''`): // The two ways to have a quote within quotes.
+			i += len(`\''`)
+		case strings.HasPrefix(rest, `'"'"'`):
+			i += len(`"'"'`)
+		case strings.HasPrefix(rest, quote):
 			return i
-		} else if text[i] == '\\' {
+		case text[i] == '\\':
 			i++
 		}
 	}
@@ -59,7 +68,7 @@ func lineAt(text string, at int) span {
 var (
 	placeholder = regexp.MustCompile(`^(?:(?:\[[a-z ]*|[<(])?(?i:redacted|filtered|hidden|masked)\b|Sensitive\b|PASSWORD\(|\*+$|\$[A-Z_][A-Z0-9_]*$|\$\(|\$\{|%\{|\{\{|%\w+%$|<\w+>$|` + "`)")
 	// reference is a place where a secret is kept, a checksum or a pair of ports. A secret in base64 can begin with a slash too.
-	reference = regexp.MustCompile(`^(?:@?(?:/(?:etc|var|run|opt|home|root|usr|srv|tmp|dev|proc|mnt)\b|~/|\.\.?/|[A-Z]:\\)|(?:https?|file|puppet)://|(?:file|env|fd|pass):|\{(?:md5|sha\d+)\}|\d+:\d+$)`)
+	reference = regexp.MustCompile(`^(?:@?(?:/(?:etc|var|run|opt|home|root|usr|srv|tmp|dev|proc|mnt)\b|~/|\.\.?/|[A-Z]:\\)|(?:https?|file|puppet)://|(?:file|env|fd|pass):|(?:id|src|source)=|\{(?:md5|sha\d+)\}|\d+:\d+$)`)
 	// harmlessWords are the values of switches, and the words with which a sentence goes on.
 	harmlessWords = setOf("true false yes no on off none null nil undef absent present enabled disabled required optional auto default stdin " +
 		"a an and are at be but by can cannot could for from has if in is it must not of or should the to was when with " +
@@ -80,4 +89,17 @@ func isHarmless(value string) bool {
 func isUnlikeAWord(value string) bool {
 	const shortest = 6
 	return len(value) >= shortest && strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsAny(value, "0123456789!#$%&*+@^~")
+}
+
+var oneWord = regexp.MustCompile(`^[^\s./:,=]{8,}$`)
+
+// looksRandom reports whether a value is like a password even where nothing says that it is one.
+func looksRandom(value string) bool {
+	has := func(class func(rune) bool) bool { return strings.ContainsFunc(value, class) }
+	return oneWord.MatchString(value) && has(unicode.IsLower) && has(unicode.IsUpper) && has(unicode.IsDigit)
+}
+
+// isOption reports whether the next option stands where a value could. A few secrets begin with a dash too.
+func isOption(word string) bool {
+	return strings.HasPrefix(word, "--") || strings.HasPrefix(word, "-") && !looksRandom(word[1:])
 }
