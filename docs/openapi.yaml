@@ -951,10 +951,11 @@ components:
         confirm: {type: boolean, description: Without it nothing is changed}
     Removal:
       type: object
-      required: [done, nodes, runs, other_records, set_aside_messages, alerts, examples]
+      required: [done, nodes, already_erased, runs, other_records, set_aside_messages, alerts, examples]
       properties:
         done: {type: boolean, description: 'What it counts is gone, from the disk too'}
         nodes: {type: array, items: {type: string}, description: Those whose runs or other records it touches}
+        already_erased: {type: array, items: {type: string}, description: Those of which an earlier erase has left nothing in the views}
         runs: {type: integer}
         other_records: {type: integer, description: 'Labels, heartbeats, retirements and shippers'' troubles'}
         set_aside_messages: {type: integer}

@@ -93,10 +93,11 @@ func TestScrubAndEraseAskFirst(t *testing.T) {
 	expect(t, answering("y\n", "scrub"), 0, "Scrubbed 1 run.")
 	expectNoLeak(t, "SQL", allRows(t, s))
 
-	expect(t, answering("", "erase", "nobody"), 1, "no runs or labels of nobody")
+	expect(t, answering("", "erase", "nobody"), 1, "No runs or labels of nobody")
 	expect(t, answering("", "erase", "web01.example.test"), 1, "This will erase 1 run", "give --yes")
 	expect(t, answering("", "erase", "--yes", "web01.example.test"), 0, "Erased 1 run.")
 	if left := allRows(t, s) + filesBelow(data); strings.Contains(left, "web01.example.test") {
 		t.Error("the node's name is left in the store or the data folder")
 	}
+	expect(t, answering("", "erase", "web01.example.test"), 0, "since an earlier erase", "Done.")
 }

@@ -59,6 +59,9 @@ func ReadBacklog(ctx context.Context, q *queue.Queue) (Backlog, error) {
 	return backlog, nil
 }
 
+// ErrStuck means that [AwaitStored] would wait in vain.
+var ErrStuck = errors.New("the queue holds runs that are not being stored")
+
 // AwaitStored returns once all that is in the queue now has left it.
 func AwaitStored(ctx context.Context, q *queue.Queue) error {
 	for _, name := range queues {
@@ -80,7 +83,7 @@ func awaitStored(ctx context.Context, q *queue.Queue, name string) error {
 		}
 		var backlog Backlog
 		if backlog.add(waiting); backlog.Stuck() {
-			return errors.New("the queue holds runs that are not stored yet, and could bring back what is removed: see /delivery")
+			return ErrStuck
 		}
 		if !pace.Sleep(ctx, fetchWait) {
 			return ctx.Err()

@@ -10,10 +10,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/remote"
-	"github.com/runtrail/runtrail/internal/removal"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
@@ -37,7 +37,7 @@ func (s *site) eraseByForm(c echo.Context) error {
 	found, err := s.erase(c, api.Erase{Certnames: []string{certname}, Confirm: c.Request().Method == http.MethodPost})
 	if err != nil {
 		return err
-	} else if len(found.Touched()) == 0 {
+	} else if len(found.Touched())+len(found.Erased) == 0 {
 		return noNode(certname, query.ErrNotFound)
 	}
 	return s.render(newVisit(c), http.StatusOK, "erase", erasePage{certname, found})
@@ -78,8 +78,8 @@ func (s *site) remove(c echo.Context, what string, confirmed bool, do func(conte
 	log := s.Log.With("by", newVisit(c).visitor().Name)
 	found, err := do(context.WithoutCancel(ctx))
 	switch {
-	case errors.Is(err, removal.ErrBusy):
-		return found, echo.NewHTTPError(http.StatusConflict, err.Error())
+	case errors.Is(err, ingest.ErrStuck):
+		return found, echo.NewHTTPError(http.StatusConflict, fmt.Sprintf("nothing was changed, because %v, which could bring back what goes: see /delivery", err))
 	case err != nil:
 		log.ErrorContext(ctx, "could not finish the "+what, "error", remote.WithoutURL(err))
 		return found, echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the %s is not complete, and asking again will finish it: %v", what, remote.WithoutURL(err)))

@@ -29,9 +29,19 @@ func (f confirmFlag) confirm(verb string, found api.Removal) error {
 	if len(found.Examples) > 0 {
 		fmt.Printf("Their texts will then read like these:\n  %s\n", strings.Join(found.Examples, "\n  "))
 	}
-	if f.Yes {
-		return nil
+	if found.SetAside > 0 {
+		fmt.Println("Of the set-aside messages, the records in question are discarded.")
 	}
+	if !f.Yes {
+		if err := ask(); err != nil {
+			return err
+		}
+	}
+	fmt.Println("Working. The server goes on with it even if you stop this command.")
+	return nil
+}
+
+func ask() error {
 	fmt.Print("It cannot be undone. Go on? [y/N] ")
 	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
 	if err != nil {
@@ -43,7 +53,16 @@ func (f confirmFlag) confirm(verb string, found api.Removal) error {
 	return nil
 }
 
-const backupsKeepIt = "Backups that were made before still have it."
+// clearingTheDisk is for when the views have nothing to remove. The disk can, as after a removal that was cut short.
+const clearingTheDisk = "Clearing the disk of old rows."
+
+func tellDone(verb string, found api.Removal) {
+	if touched := found.Touched(); len(touched) > 0 {
+		fmt.Printf("%s %s. Backups that were made before still have it.\n", verb, strings.Join(touched, ", "))
+	} else {
+		fmt.Println("Done.")
+	}
+}
 
 type eraseCommand struct {
 	serverFlags
@@ -53,7 +72,7 @@ type eraseCommand struct {
 
 func (c *eraseCommand) Help() string {
 	return "Says what it will touch, and asks. It returns once all of that is gone from the views, the disk, what is set aside and the alerts' history. " +
-		"A node that reports again comes back with its new runs. Exits 1 if nothing is stored of one of the nodes."
+		"A node that reports again comes back with its new runs. Exits 1 if one of the nodes is not known."
 }
 
 func (c *eraseCommand) Run() error {
@@ -65,21 +84,29 @@ func (c *eraseCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	var unknown error
-	if names := slices.DeleteFunc(slices.Clone(c.Certnames), func(name string) bool { return slices.Contains(found.Nodes, name) }); len(names) > 0 {
-		unknown = fmt.Errorf("no runs or labels of %s are stored", human.List(names, len(names)))
+	unknown := slices.DeleteFunc(slices.Clone(c.Certnames), func(name string) bool {
+		return slices.Contains(found.Nodes, name) || slices.Contains(found.Erased, name)
+	})
+	var outcome error
+	if len(unknown) > 0 {
+		fmt.Printf("No runs or labels of %s are stored.\n", human.List(unknown, len(unknown)))
+		outcome = exitCode(1)
 	}
-	if len(found.Touched()) == 0 {
-		return unknown
-	}
-	if err := c.confirm("erase", found); err != nil {
-		return err
+	switch {
+	case len(found.Touched()) > 0:
+		if err := c.confirm("erase", found); err != nil {
+			return err
+		}
+	case len(found.Erased) > 0:
+		fmt.Printf("The views have had nothing of %s since an earlier erase. %s\n", human.List(found.Erased, len(found.Erased)), clearingTheDisk)
+	default:
+		return outcome
 	}
 	if found, err = client.Erase(context.Background(), api.Erase{Certnames: c.Certnames, Confirm: true}); err != nil {
 		return err
 	}
-	fmt.Printf("Erased %s. %s\n", strings.Join(found.Touched(), ", "), backupsKeepIt)
-	return unknown
+	tellDone("Erased", found)
+	return outcome
 }
 
 type scrubCommand struct {
@@ -102,13 +129,13 @@ func (c *scrubCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	if len(found.Touched()) == 0 { // The disk can hold more than the views, as after a scrub that was cut short.
-		fmt.Println("Nothing that is stored has a secret to redact. Clearing the disk of rows that have been replaced.")
+	if len(found.Touched()) == 0 {
+		fmt.Println("Nothing that is stored has a secret to redact.", clearingTheDisk)
 	} else if err := c.confirm("change", found); err != nil {
 		return err
 	}
-	if found, err = client.Scrub(context.Background(), api.Scrub{Patterns: c.Redact, Confirm: true}); err == nil && len(found.Touched()) > 0 {
-		fmt.Printf("Scrubbed %s. %s\n", strings.Join(found.Touched(), ", "), backupsKeepIt)
+	if found, err = client.Scrub(context.Background(), api.Scrub{Patterns: c.Redact, Confirm: true}); err == nil {
+		tellDone("Scrubbed", found)
 	}
 	return err
 }

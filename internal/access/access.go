@@ -135,8 +135,8 @@ func (g *Guard) Identify(r *http.Request, wanted ...Right) (Visitor, error) {
 	switch {
 	case isBasic && forPeople && g.people.check(r.Context(), name, password):
 		return g.person(name), nil
-	case isBasic && forPeople && g.people.Current().unreadable:
-		return Visitor{}, errors.New("nobody can log in, because the server cannot read its --htpasswd: its log says why")
+	case isBasic && forPeople && g.settings.Htpasswd != "" && len(g.people.Current().entries) == 0:
+		return Visitor{}, errors.New("nobody can log in, because the server's --htpasswd is missing, unreadable or empty, or has only bad lines")
 	case isBasic && forPeople:
 		return Visitor{}, errors.New("the name or the password is wrong")
 	case isBasic:

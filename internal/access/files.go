@@ -16,8 +16,6 @@ type file[Entry any] struct {
 	// entries has the sound lines, by name.
 	entries  map[string]Entry
 	mistakes []error
-	// unreadable means that there is no telling whom it names.
-	unreadable bool
 }
 
 // readFile reads lines of NAME:REST. Its mistakes do not quote what follows a name.
@@ -25,7 +23,7 @@ func readFile[Entry any](path string, parse func(rest string) (Entry, error)) fi
 	f := file[Entry]{entries: map[string]Entry{}}
 	text, err := puppet.ReadFileText(path)
 	if err != nil && !errors.Is(err, puppet.ErrEmpty) {
-		f.mistakes, f.unreadable = []error{fmt.Errorf("%w, so it lets nobody in", err)}, true
+		f.mistakes = []error{fmt.Errorf("%w, so it lets nobody in", err)}
 		return f
 	}
 	seen := map[string]bool{}

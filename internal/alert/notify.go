@@ -101,7 +101,7 @@ func (e *Engine) tell(ctx context.Context, r *receiver) (failure error) {
 		if ctx.Err() != nil {
 			break
 		}
-		if to, body := r.request(r.address, n, sender{strings.TrimRight(e.config.ExternalURL, "/"), e.config.Simulated, e.config.Redaction}); body != nil {
+		if to, body := r.request(r.address, n, sender{strings.TrimRight(e.config.ExternalURL, "/"), e.config.Simulated}); body != nil {
 			// Not cut off by a shutdown, after which nobody would know whether it arrived.
 			err := post(context.WithoutCancel(ctx), to, body)
 			e.sent.Add(ctx, 1, metric.WithAttributes(attribute.String("receiver", r.name()), attribute.Bool("failed", err != nil)))
@@ -137,6 +137,7 @@ func (e *Engine) newsFor(r *receiver) (all []news) {
 			if !isNews {
 				continue
 			}
+			a, _, _ = a.reworded(e.config.Redaction.Text)
 			if id := fingerprint(a.Labels); !listed[id] {
 				n.alerts, n.changed, listed[id] = append(n.alerts, a.Alert), n.changed || a.Revision > told, true
 			}

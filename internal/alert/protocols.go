@@ -6,8 +6,6 @@ import (
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/runtrail/runtrail/internal/redact"
 )
 
 // validity is how long Alertmanager believes an alert that is not sent again. Prometheus
@@ -27,7 +25,6 @@ type sentAlert struct {
 type sender struct {
 	externalURL string
 	simulated   bool
-	redaction   redact.Rules
 }
 
 // validity is short for a demo, which is gone for good once it stops.
@@ -40,10 +37,10 @@ func (s sender) validity() time.Duration {
 
 func (s sender) toSend(a Alert) sentAlert {
 	sent := sentAlert{
-		Labels: rewordAll(a.Labels, s.redaction.Text), Annotations: map[string]string{"link": s.externalURL + a.Link},
+		Labels: maps.Clone(a.Labels), Annotations: map[string]string{"link": s.externalURL + a.Link},
 		StartsAt: *a.FiredAt, GeneratorURL: s.externalURL + "/alerts#" + a.ID,
 	}
-	maps.Copy(sent.Annotations, rewordAll(a.Annotations, s.redaction.Text))
+	maps.Copy(sent.Annotations, a.Annotations)
 	if s.simulated {
 		sent.Labels["simulated"] = "true"
 	}

@@ -128,8 +128,8 @@ func (e *Engine) answerRemoval(ctx context.Context, request *nats.Msg) {
 	)
 	err := json.Unmarshal(request.Data, &r)
 	if err == nil {
-		e.evaluate(ctx)
 		e.resolveRelabelled(e.rewording(r))
+		e.evaluate(ctx)
 		e.awaitTold(ctx)
 		e.reword(r)
 		err = e.replaceStored(ctx)

@@ -103,7 +103,9 @@ type Scrub struct {
 type Removal struct {
 	Done  bool     `json:"done"`
 	Nodes []string `json:"nodes"`
-	Runs  int      `json:"runs"`
+	// Erased has the nodes of which an earlier erase has left nothing in the views. It may not have got to the disk.
+	Erased []string `json:"already_erased"`
+	Runs   int      `json:"runs"`
 	// Records are labels, heartbeats and the like.
 	Records  int `json:"other_records"`
 	SetAside int `json:"set_aside_messages"`

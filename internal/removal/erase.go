@@ -34,7 +34,7 @@ func (r *Remover) Erase(ctx context.Context, certnames []string, write bool) (ap
 			return slices.ContainsFunc(fields, func(field []byte) bool { return bytes.Contains(record, field) })
 		}},
 		inStore: func(ctx context.Context, found *api.Removal, write bool) (alert.Removal, error) {
-			return alert.Removal{Certnames: certnames}, (&erasure{Remover: r, ofNodes: amongNodes(certnames)}).run(ctx, found, write)
+			return alert.Removal{Certnames: certnames}, (&erasure{Remover: r, certnames: certnames, ofNodes: amongNodes(certnames)}).run(ctx, found, write)
 		},
 	}, write)
 }
@@ -46,7 +46,8 @@ func amongNodes(certnames []string) string {
 
 type erasure struct {
 	*Remover
-	ofNodes string
+	certnames []string
+	ofNodes   string
 	// until is the last arrival that goes. A run that comes meanwhile stays, with its findings.
 	until time.Time
 }
@@ -105,7 +106,13 @@ func (e *erasure) count(ctx context.Context, tables []table, found *api.Removal)
 	}
 	slices.Sort(found.Nodes)
 	found.Nodes = slices.Compact(found.Nodes)
-	return nil
+	erasures, err := policy.ReadErasures(ctx, e.DB, e.certnames)
+	for _, certname := range e.certnames {
+		if erasures.Cover(certname, time.Time{}) && !slices.Contains(found.Nodes, certname) {
+			found.Erased = append(found.Erased, certname)
+		}
+	}
+	return err
 }
 
 // delete takes a condition for the nodes' summaries.

@@ -4,7 +4,6 @@ package removal
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -17,9 +16,6 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
 )
-
-// ErrBusy means that this process is in the middle of another removal.
-var ErrBusy = errors.New("another erase or scrub is under way: try again when it has ended")
 
 // Remover knows the places.
 type Remover struct {
@@ -44,9 +40,7 @@ type job struct {
 
 func (r *Remover) do(ctx context.Context, j job, write bool) (found api.Removal, err error) {
 	if write {
-		if !r.working.TryLock() {
-			return found, ErrBusy
-		}
+		r.working.Lock()
 		defer r.working.Unlock()
 		if err := ingest.AwaitStored(ctx, r.Queue); err != nil {
 			return found, err
@@ -55,7 +49,7 @@ func (r *Remover) do(ctx context.Context, j job, write bool) (found api.Removal,
 	if err := r.checkGrants(ctx); err != nil {
 		return found, err
 	}
-	found = api.Removal{Nodes: []string{}, Examples: []string{}}
+	found = api.Removal{Nodes: []string{}, Erased: []string{}, Examples: []string{}}
 	if found.SetAside, err = (ingest.SetAside{Queue: r.Queue}).Sift(ctx, j.setAside, write); err != nil {
 		return found, err
 	}

@@ -182,6 +182,8 @@ func TestScrubLeavesWhatIngestWouldHave(t *testing.T) {
 	s.expectGone(t, secret, parts)
 	if told := s.hook.String()[toldBefore:]; !strings.Contains(told, "--password=[redacted]") || regexp.MustCompile(`leak0\dx`).MatchString(told) {
 		t.Errorf("the webhook was told %s", told)
+	} else if regexp.MustCompile(`"status":"resolved","labels":\{"alertname":"ByError","message":"Exec\[load the schema`).MatchString(told) {
+		t.Error("the webhook was told that an alert which still fires is over")
 	}
 	if !strings.Contains(s.everything(t), `"note": "harmless"`) {
 		t.Error("a set-aside record without a secret is gone")

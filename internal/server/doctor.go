@@ -79,7 +79,7 @@ func (d *doctor) settings(ctx context.Context) (string, error) {
 		_, err = chdb.Library(ctx, d.config.ClickHouseLibrary, d.config.Log)
 	}
 	if mistakes := d.front.Guard.Mistakes(); err == nil && len(mistakes) > 0 {
-		err = checkup.Note(errors.Join(mistakes...).Error())
+		err = checkup.Note(strings.ReplaceAll(errors.Join(mistakes...).Error(), "\n", "; "))
 	}
 	return fmt.Sprintf("%s, %s", human.Count(len(rules.Rules), "alert rule"), human.Count(len(d.config.Policy.Accepted), "accepted finding")), err
 }

@@ -95,4 +95,8 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.closest("#query")?.requestSubmit();
   moveInChart(event);
 });
+// A button whose work takes long says that it has been pressed.
+document.addEventListener("submit", ({ submitter }) => {
+  if (submitter?.dataset.busy) Object.assign(submitter, { disabled: true, textContent: submitter.dataset.busy });
+});
 if (document.querySelector("main[data-refresh]")) refresh(new Date());
