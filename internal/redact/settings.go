@@ -20,7 +20,7 @@ func secretValues(resource, property string) func(value string) bool {
 	case holdsSecret(resource, property):
 		return func(value string) bool { return !isHarmless(value) }
 	case valueProperties[property]:
-		return func(value string) bool { return looksRandom(value) && !isOption(value) }
+		return func(value string) bool { return looksRandom(value) && !strings.HasPrefix(value, "-") }
 	}
 	return nil
 }
