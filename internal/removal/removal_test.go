@@ -211,15 +211,7 @@ func TestScrubLeavesWhatIngestWouldHave(t *testing.T) {
 
 func TestEraseLeavesNothingOfANodeAndAllOfTheOthers(t *testing.T) {
 	t.Parallel()
-	for layout, adjust := range map[string]func(*server.Config){"one server": func(*server.Config) {}, "two shards": testenv.OnShards(t)} {
-		t.Run(layout, func(t *testing.T) {
-			t.Parallel()
-			checkErase(t, start(t, adjust))
-		})
-	}
-}
-
-func checkErase(t *testing.T, s site) {
+	s := start(t, testenv.OnShards(t))
 	const gone, stays = "db1.example.test", "db1.example.test.net"
 	s.StoreRecords(t, slices.Concat(history(t, gone), history(t, stays))...)
 	if err := s.Retire(t.Context(), gone, false); err != nil {

@@ -75,17 +75,19 @@ func checkUnused(ctx context.Context, url string, db clickhouse.Conn, file *back
 	if err != nil || schema.Version == 0 {
 		return err
 	}
-	if schema.Version > file.SchemaVersion {
-		return errors.New("that store has a newer schema than the backup: " + instead)
-	}
 	if err := backup.CheckWhole(ctx, url); file.Finishes(err) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	var runs uint64
-	if err := db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&runs); err != nil || runs == 0 {
+	switch err := db.QueryRow(ctx, "SELECT count() FROM stored_runs").Scan(&runs); {
+	case err != nil:
 		return err
+	case runs > 0:
+		return errors.New("that store has runs, and is left as it is: " + instead)
+	case schema.Version > file.SchemaVersion:
+		return errors.New("that store has a newer schema than the backup: " + instead)
 	}
-	return errors.New("that store has runs, and is left as it is: " + instead)
+	return nil
 }
