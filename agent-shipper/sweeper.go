@@ -51,7 +51,7 @@ type storedReport struct {
 // newSweeper returns nil unless the shipper is to delete.
 func newSweeper(config Config, sources []source, spool *spool, link *link) (s *sweeper, err error) {
 	for _, source := range sources {
-		if reports, ok := source.(*folder); ok && config.DeleteSent && reports.format.flag == reportFormat.flag {
+		if reports, ok := source.(*folder); ok && config.DeleteSent {
 			s = &sweeper{reports: reports, spool: spool, link: link, log: config.Log, tooOld: map[storedReport]bool{}}
 		}
 	}

@@ -21,10 +21,8 @@ const retentionInterval = time.Hour
 type Retention struct {
 	Keep queue.Retention
 	// Notice is how long it waits between announcing an unusual deletion and making it.
-	Notice time.Duration
-	// Servers has a pool for each, since a day is dropped on one at a time.
-	Servers []clickhouse.Conn
-	Sharded bool
+	Notice  time.Duration
+	Servers store.Servers
 
 	announced atomic.Pointer[Deletion]
 }
@@ -94,11 +92,8 @@ func (r *Retention) removeExpired(ctx context.Context, db clickhouse.Conn, log *
 
 func (r *Retention) drop(ctx context.Context, day string) error {
 	for _, table := range []string{"stored_findings", "stored_runs"} {
-		if r.Sharded {
-			table += store.ShardSuffix
-		}
-		for _, server := range r.Servers {
-			if err := server.Exec(ctx, "ALTER TABLE "+table+" DROP PARTITION ?", day); err != nil {
+		for _, server := range r.Servers.Pools {
+			if err := server.Exec(ctx, "ALTER TABLE "+r.Servers.Local(table)+" DROP PARTITION ?", day); err != nil {
 				return err
 			}
 		}

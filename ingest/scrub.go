@@ -40,12 +40,11 @@ func (s *Scrub) Run(ctx context.Context) error {
 	if err := s.scrubRecords(ctx); err != nil {
 		return err
 	}
-	var days []string
-	err := s.DB.QueryRow(ctx, "SELECT arrayReverseSort(groupUniqArray(toString(day))) FROM (SELECT DISTINCT toDate(started_second) AS day FROM stored_runs)").Scan(&days)
+	days, err := store.Days(ctx, s.DB, "stored_runs")
 	if err != nil {
 		return err
 	}
-	for _, day := range days {
+	for _, day := range slices.Backward(days) {
 		if err := s.scrubDay(ctx, day); err != nil {
 			return fmt.Errorf("scrub the runs of %s: %w", day, err)
 		}
@@ -99,14 +98,16 @@ func (s *Scrub) scrubDay(ctx context.Context, day string) error {
 		changed []*runRow
 		size    int
 	)
-	onDay := "toDate(started_second) = " + store.Quote(day)
+	onDay := store.OnDay(day)
 	err := store.Each(ctx, s.DB, "SELECT *, run_id FROM stored_runs FINAL WHERE "+onDay, func(row *runRow) (err error) {
 		after := row.redacted(s.Rules)
-		if slices.Equal(row.texts(), after.texts()) {
+		was, is := row.texts(), after.texts()
+		if slices.Equal(was, is) {
 			return nil
 		}
+		s.Changed(row.Certname, was, is)
 		after.Errors = diagnose.ErrorSignatures(after.Certname, after.diagnosis().Events)
-		s.tell(row, after)
+		s.tellRetitled(row, after)
 		if s.Runs++; row.StartedSecond.Before(s.Earliest) {
 			s.Earliest = row.StartedSecond
 		}
@@ -121,8 +122,7 @@ func (s *Scrub) scrubDay(ctx context.Context, day string) error {
 	return s.replace(ctx, onDay, changed)
 }
 
-func (s *Scrub) tell(before, after *runRow) {
-	s.Changed(before.Certname, before.texts(), after.texts())
+func (s *Scrub) tellRetitled(before, after *runRow) {
 	symptoms := after.diagnosis().Symptoms()
 	for _, old := range before.diagnosis().Symptoms() {
 		reworded := s.Rules.Text(old.Message)

@@ -111,9 +111,11 @@ func (s SetAside) Sift(ctx context.Context, by Sifting, write bool) (changed int
 				rest.Data = append(rest.Data, piece.Bytes...)
 			}
 		}
-		if rest.Header.Set(reasonHeader, by.Reword(reason)); len(rest.Data) == len(message.Data) && by.Reword(reason) == reason {
+		reworded := by.Reword(reason)
+		if len(rest.Data) == len(message.Data) && reworded == reason {
 			return nil
 		}
+		rest.Header.Set(reasonHeader, reworded)
 		if changed++; !write {
 			return nil
 		}

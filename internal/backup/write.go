@@ -46,11 +46,7 @@ func Write(ctx context.Context, db clickhouse.Conn, out io.Writer) error {
 	}
 	// The judge's mark comes first, so that it judges again what arrives meanwhile. Findings
 	// come last, since ingest writes them ahead of their run.
-	var tables []table
-	err = db.Select(ctx, &tables, `
-		SELECT table AS name, toBool(max(c.name = 'started_second')) AS by_day FROM system.columns AS c
-		WHERE database = currentDatabase() AND startsWith(table, 'stored_') AND NOT endsWith(table, ?)
-		GROUP BY table ORDER BY table != 'stored_passes', by_day, table = 'stored_findings', table`, store.ShardSuffix)
+	tables, err := store.Tables(ctx, db, "table != 'stored_passes', by_run, table = 'stored_findings'")
 	if err != nil {
 		return err
 	}
@@ -58,7 +54,7 @@ func Write(ctx context.Context, db clickhouse.Conn, out io.Writer) error {
 	archive := zip.NewWriter(out)
 	archive.RegisterCompressor(zstd.ZipMethodWinZip, zstd.ZipCompressor(zstd.WithEncoderConcurrency(1)))
 	for _, t := range tables {
-		if err := t.write(ctx, db, archive); errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
+		if err := table(t).write(ctx, db, archive); errors.Is(err, clickhouse.ErrFormatNativeUnsupported) {
 			return errNeedsHTTP
 		} else if err != nil {
 			return fmt.Errorf("back up %s: %w", t.Name, err)
@@ -71,21 +67,18 @@ func Write(ctx context.Context, db clickhouse.Conn, out io.Writer) error {
 	return errors.Join(json.NewEncoder(entry).Encode(manifest), archive.Close())
 }
 
-type table struct {
-	Name  string `ch:"name"`
-	ByDay bool   `ch:"by_day"`
-}
+type table store.Table
 
 func (t table) write(ctx context.Context, db clickhouse.Conn, archive *zip.Writer) error {
-	if !t.ByDay {
+	if !t.ByRun {
 		return t.writePiece(ctx, db, archive, "all", "true")
 	}
-	var days []string
-	if err := db.QueryRow(ctx, "SELECT arraySort(groupUniqArray(toString(day))) FROM (SELECT DISTINCT toDate(started_second) AS day FROM "+t.Name+")").Scan(&days); err != nil {
+	days, err := store.Days(ctx, db, t.Name)
+	if err != nil {
 		return err
 	}
 	for _, day := range days {
-		if err := t.writePiece(ctx, db, archive, day, "toDate(started_second) = "+store.Quote(day)); err != nil {
+		if err := t.writePiece(ctx, db, archive, day, store.OnDay(day)); err != nil {
 			return err
 		}
 	}

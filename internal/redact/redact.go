@@ -96,10 +96,13 @@ func (r Rules) Text(text string) string { return r.text(text, func(string) {}) }
 
 // Error is [Rules.Text] for an error that can quote a report.
 func (r Rules) Error(err error) error {
-	if err == nil || r.Text(err.Error()) == err.Error() {
-		return err
+	if err == nil {
+		return nil
 	}
-	return errors.New(r.Text(err.Error()))
+	if text := r.Text(err.Error()); text != err.Error() {
+		return errors.New(text)
+	}
+	return err
 }
 
 // text tells of each secret that it knows by itself.

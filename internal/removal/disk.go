@@ -27,27 +27,9 @@ const (
 	lookInterval = time.Second
 )
 
-type table struct {
-	Name   string `ch:"name"`
-	ByNode bool   `ch:"by_node"`
-	ByRun  bool   `ch:"by_run"`
-}
-
-// tables asks the store, so that none is forgotten. What is worked out from others comes after them.
-func (r *Remover) tables(ctx context.Context) (tables []table, err error) {
-	err = r.DB.Select(ctx, &tables, `
-		SELECT table AS name, toBool(max(c.name = 'certname')) AS by_node, toBool(max(c.name = 'started_second')) AS by_run FROM system.columns AS c
-		WHERE database = currentDatabase() AND startsWith(table, 'stored_') AND NOT endsWith(table, ?)
-		GROUP BY table ORDER BY table = ?, table = ?, table`, store.ShardSuffix, nodesTable, findingsTable)
-	return tables, err
-}
-
-// local names the table that has a server's own rows.
-func (r *Remover) local(table string) string {
-	if r.Sharded {
-		return table + store.ShardSuffix
-	}
-	return table
+// tables has what is worked out from others after them.
+func (r *Remover) tables(ctx context.Context) ([]store.Table, error) {
+	return store.Tables(ctx, r.DB, "table = "+store.Quote(nodesTable)+", table = "+store.Quote(findingsTable))
 }
 
 func thoroughly(ctx context.Context) context.Context {
@@ -58,7 +40,7 @@ func thoroughly(ctx context.Context) context.Context {
 
 // checkGrants comes before any change, which could not be seen through without them.
 func (r *Remover) checkGrants(ctx context.Context) error {
-	for _, server := range r.Servers {
+	for _, server := range r.Servers.Pools {
 		if _, err := r.oldParts(ctx, server); store.HasCode(err, store.AccessDenied) {
 			return errors.New("the --clickhouse user cannot see when old rows have left the disk: GRANT SELECT ON system.parts to it")
 		} else if err != nil {
@@ -69,11 +51,11 @@ func (r *Remover) checkGrants(ctx context.Context) error {
 }
 
 func (r *Remover) deleteRows(ctx context.Context, table, condition string) error {
-	for _, server := range r.Servers {
+	for _, server := range r.Servers.Pools {
 		var rows uint64
-		err := server.QueryRow(ctx, "SELECT count() FROM "+r.local(table)+" WHERE "+condition).Scan(&rows)
+		err := server.QueryRow(ctx, "SELECT count() FROM "+r.Servers.Local(table)+" WHERE "+condition).Scan(&rows)
 		if err == nil && rows > 0 {
-			err = server.Exec(thoroughly(ctx), "ALTER TABLE "+r.local(table)+" DELETE WHERE "+condition)
+			err = server.Exec(thoroughly(ctx), "ALTER TABLE "+r.Servers.Local(table)+" DELETE WHERE "+condition)
 		}
 		if err != nil {
 			return fmt.Errorf("delete from %s: %w", table, err)
@@ -88,9 +70,9 @@ func (r *Remover) onEach(ctx context.Context, statement string) error {
 	if err != nil {
 		return err
 	}
-	for _, server := range r.Servers {
+	for _, server := range r.Servers.Pools {
 		for _, t := range tables {
-			if err := server.Exec(thoroughly(ctx), fmt.Sprintf(statement, r.local(t.Name))); err != nil {
+			if err := server.Exec(thoroughly(ctx), fmt.Sprintf(statement, r.Servers.Local(t.Name))); err != nil {
 				return fmt.Errorf("%s: %w", fmt.Sprintf(statement, t.Name), err)
 			}
 		}
@@ -118,7 +100,7 @@ func (r *Remover) clearDisk(ctx context.Context) (err error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, longestWait, errors.New("the views no longer have it, but ClickHouse has not deleted its old files yet, as when a long query reads them"))
 	defer cancel()
-	for _, server := range r.Servers {
+	for _, server := range r.Servers.Pools {
 		if err := r.awaitDeletion(ctx, server); err != nil {
 			return err
 		}

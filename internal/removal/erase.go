@@ -67,7 +67,7 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 	if err != nil {
 		return err
 	}
-	tables = slices.DeleteFunc(tables, func(t table) bool { return !t.ByNode })
+	tables = slices.DeleteFunc(tables, func(t store.Table) bool { return !t.ByNode })
 	found.Runs = int(runs)
 	if err := e.count(ctx, tables, found); err != nil || !write {
 		return err
@@ -91,7 +91,7 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 }
 
 // count leaves out of the records those that are worked out from others.
-func (e *erasure) count(ctx context.Context, tables []table, found *api.Removal) error {
+func (e *erasure) count(ctx context.Context, tables []store.Table, found *api.Removal) error {
 	for _, t := range tables {
 		var (
 			rows      uint64
@@ -116,7 +116,7 @@ func (e *erasure) count(ctx context.Context, tables []table, found *api.Removal)
 }
 
 // delete takes a condition for the nodes' summaries.
-func (e *erasure) delete(ctx context.Context, tables []table, ofSummaries string) error {
+func (e *erasure) delete(ctx context.Context, tables []store.Table, ofSummaries string) error {
 	for _, t := range tables {
 		condition := e.ofNodes
 		if t.ByRun {

@@ -15,14 +15,13 @@ import (
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 // Remover knows the places.
 type Remover struct {
-	DB clickhouse.Conn
-	// Servers has a pool for each, since rows leave the disk on one at a time.
-	Servers []clickhouse.Conn
-	Sharded bool
+	DB      clickhouse.Conn
+	Servers store.Servers
 	Queue   *queue.Queue
 	Judge   *judge.Judge
 	Alerts  *alert.Engine

@@ -18,6 +18,7 @@ import (
 	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/runtrace"
+	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 	"github.com/runtrail/runtrail/web"
 )
@@ -39,7 +40,7 @@ type Server struct {
 	identity *puppetssl.Follower
 	// embeddedClickHouse is nil if ClickHouse is external.
 	embeddedClickHouse *chdb.Engine
-	sharded            bool
+	servers            store.Servers
 	// Ingest, the pages, and alerts with metrics have a pool each, so that a crowd of viewers holds up neither of the others.
 	ingestDB, pagesDB, watchDB clickhouse.Conn
 	// judgeDB is for the statements that can take long.

@@ -81,7 +81,7 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 		return nil, err
 	}
 	config.Remover = &removal.Remover{
-		DB: s.judgeDB, Servers: s.retention.Servers, Sharded: s.sharded, Queue: s.queue, Judge: s.judge, Alerts: config.Alerts, Rules: s.config.Redaction,
+		DB: s.judgeDB, Servers: s.servers, Queue: s.queue, Judge: s.judge, Alerts: config.Alerts, Rules: s.config.Redaction,
 	}
 	return web.New(config), s.metrics.ObserveFleet(s.watchDB)
 }

@@ -54,8 +54,7 @@ func (s *Server) prepareSchema(ctx context.Context, url string) error {
 	} else {
 		layout, err = migrations.Check(ctx, url)
 	}
-	s.sharded = layout.Cluster != ""
-	s.retention.Sharded = s.sharded
+	s.servers.Sharded = layout.Cluster != ""
 	return err
 }
 
@@ -71,8 +70,9 @@ func (s *Server) openPools(url string) error {
 		return err
 	}
 	for _, host := range options.Addr {
-		s.retention.Servers = append(s.retention.Servers, open("ingest", store.Only(host), store.Patient))
+		s.servers.Pools = append(s.servers.Pools, open("ingest", store.Only(host), store.Patient))
 	}
+	s.retention.Servers = s.servers
 	return err
 }
 
@@ -135,7 +135,7 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 func (s *Server) storeDown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	if s.sharded { // A ping would reach only one of them.
+	if s.servers.Sharded { // A ping would reach only one of them.
 		return remote.WithoutURL(s.ingestDB.Exec(ctx, "SELECT count() FROM stored_passes"))
 	}
 	return remote.WithoutURL(s.ingestDB.Ping(ctx))
