@@ -80,7 +80,7 @@ func (s SetAside) Replay(ctx context.Context, id uint64) (int, error) {
 		if version := message.Header.Get(queue.VersionHeader); version != "" {
 			again.Header.Set(queue.VersionHeader, version)
 		}
-		if _, err := s.Queue.PublishMsg(ctx, again); err != nil {
+		if err := s.Queue.SendMessage(ctx, again); err != nil {
 			return err
 		}
 		return stream.SecureDeleteMsg(ctx, message.Sequence)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server"
@@ -60,4 +61,17 @@ func TestAQueueOfOneStreamLosesNothingWhenItBecomesTwo(t *testing.T) {
 	_, err = sendEach(t.Context(), q, queue.NodeSubject("web01"), "web01", 2)
 	must(t, err)
 	s.WaitFor(t, "SELECT count() FROM runs", "42")
+}
+
+func TestAReplayWaitsForItsNodesShare(t *testing.T) {
+	t.Parallel()
+	s := testenv.Start(t)
+	q := s.Queue(t)
+	for range 40 {
+		must(t, q.Send(t.Context(), queue.NodeSubject("web01"), queue.Batch("not a batch")))
+	}
+	s.WaitUntilDrained(t)
+	if replayed, err := (ingest.SetAside{Queue: q}).Replay(t.Context(), 0); replayed != 40 || err != nil {
+		t.Errorf("replayed %d, and then %v", replayed, err)
+	}
 }

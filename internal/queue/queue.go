@@ -98,27 +98,32 @@ func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins .
 	name, attributes := Operation("send", subject)
 	ctx, span := telemetry.StartShared(ctx, name, origins, attributes, trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(semconv.MessagingBatchMessageCount(len(origins)), semconv.MessagingMessageBodySize(len(batch))))
-	err := q.publish(ctx, subject, batch)
-	for began := time.Now(); errors.Is(err, ErrOverShare) && time.Since(began) < shareWait && pace.Sleep(ctx, shareInterval); {
-		err = q.publish(ctx, subject, batch)
-	}
+	// No Nats-Msg-Id: ids are stream-wide, so one node could suppress another's
+	// message. Duplicates collapse in the store instead.
+	err := q.SendMessage(ctx, &nats.Msg{Subject: subject, Data: batch, Header: nats.Header{VersionHeader: {strconv.Itoa(Version)}}})
 	telemetry.End(span, err)
 	return err
 }
 
-func (q *Queue) publish(ctx context.Context, subject string, batch Batch) error {
+// SendMessage is [Queue.Send] for one that is to go as it is.
+func (q *Queue) SendMessage(ctx context.Context, message *nats.Msg) error {
+	err := q.publish(ctx, message)
+	for began := time.Now(); errors.Is(err, ErrOverShare) && time.Since(began) < shareWait && pace.Sleep(ctx, shareInterval); {
+		err = q.publish(ctx, message)
+	}
+	return err
+}
+
+func (q *Queue) publish(ctx context.Context, message *nats.Msg) error {
 	if err := q.Down(); err != nil {
 		return err
 	}
-	if limit := q.Conn().MaxPayload(); int64(len(batch)+HeaderRoom) > limit {
-		return fmt.Errorf("%w: it has %d bytes compressed, and NATS's max_payload is %d", ErrTooLarge, len(batch), limit)
+	if limit := q.Conn().MaxPayload(); int64(len(message.Data)+HeaderRoom) > limit {
+		return fmt.Errorf("%w: it has %d bytes compressed, and NATS's max_payload is %d", ErrTooLarge, len(message.Data), limit)
 	}
-	ctx, cancel := q.whileCalm(ctx, publishTimeout+time.Duration(len(batch)/slowestRate)*time.Second)
+	ctx, cancel := q.whileCalm(ctx, publishTimeout+time.Duration(len(message.Data)/slowestRate)*time.Second)
 	defer cancel()
 
-	// No Nats-Msg-Id: ids are stream-wide, so one node could suppress another's
-	// message. Duplicates collapse in the store instead.
-	message := &nats.Msg{Subject: subject, Data: batch, Header: nats.Header{VersionHeader: {strconv.Itoa(Version)}}}
 	_, err := q.PublishMsg(ctx, message)
 	switch {
 	case err == nil:
