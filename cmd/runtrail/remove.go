@@ -131,6 +131,7 @@ func (c *scrubCommand) Run() error {
 	}
 	if len(found.Touched()) == 0 {
 		fmt.Println("Nothing that is stored has a secret to redact.", clearingTheDisk)
+		c.Redact = nil // Or a run that has come since would be changed unasked.
 	} else if err := c.confirm("change", found); err != nil {
 		return err
 	}
