@@ -75,7 +75,7 @@ func lazily(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	finders = slices.Concat([]finder{assignments, settingChanges}, pairs, shapes, commands)
+	finders = slices.Concat([]finder{assignments, settingChanges, validations}, pairs, shapes, commands)
 	cues    = indexCues(finders)
 )
 

@@ -99,6 +99,7 @@ CREATE USER 'app'@'%' IDENTIFIED BY '«two words»';
 ALTER ROLE app WITH ENCRYPTED PASSWORD '«swordfish»'
 SET PASSWORD = PASSWORD('«swordfish»')
 Execution of '/usr/sbin/check /etc/app.conf20260102-7-abc' returned 1: db_password = «two words»
+Execution of '/usr/sbin/check /etc/app.conf20260102-7-abc' returned 1: bad line 3: login app "«aB3dE6gH9j»";↵«Zq8x7Kp2m»
     password: «two words»
 password = "«two words»" # a comment
 {"user": "app", "password": "«swordfish»", "api_key":"«swordfish»"}
@@ -156,6 +157,8 @@ private_key = /etc/ssl/private/app.key
 ssh_key=AAAAB3NzaC1yc2EAAAADAQAB key=value public_key=abcdef primary_key=id
 proxy_pass http://backend:8080; fastcgi_pass unix:/run/php.sock; bypass=always
 PASS: test_login
+Execution of '/usr/sbin/nginx -t -c /etc/nginx.conf20260102-7-aBc' returned 1: unknown directive "ssl_protocol" TLSv1.3 in /etc/nginx.conf20260102-7-aBc:12
+Execution of '/usr/bin/java -jar app.jar' returned 1: Win32Exception
 error retrieving credentials: NoCredentialProviders: no valid providers in chain
 docker build --secret id=npmrc,src=/root/.npmrc . && helm install --set existingSecret=app-db-v2
 https://x.example.test/a?sort_key=name&key=hostname&code=404 git+ssh://git@git.example.test:team/app.git@v1
