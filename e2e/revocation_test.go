@@ -50,3 +50,10 @@ func TestARevokedNodeIsShutOutWithoutASetting(t *testing.T) {
 	expect(t, command(append(shipper(s, first), "--once")...), 1, "the server refuses this host's certificate")
 	expect(t, command(append(shipper(s, second), "--once")...), 0)
 }
+
+func TestAStaleRevocationListShowsOnThePages(t *testing.T) {
+	t.Parallel()
+	s := serve(t, t.TempDir(), "--ssldir", testenv.NewPuppetCA(t).SSLDir("localhost").Dir)
+	s.output.WaitFor(t, "the revocation list is stale")
+	expectText(t, get(t, s.URL+"/delivery"), "nothing refreshes the revocation list")
+}
