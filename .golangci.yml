@@ -32,7 +32,7 @@ linters:
     - wastedassign
   settings:
     errcheck:
-      # Files that are written go through internal/durable, which checks.
+      # Files that are written go through internal/base/durable, which checks.
       exclude-functions:
         - (io.Closer).Close
         - (net.Listener).Close

@@ -14,7 +14,7 @@ builds:
     targets: [linux_amd64]
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
-    ldflags: ['-s -w -X github.com/runtrail/runtrail/internal/config.version={{ .Version }}']
+    ldflags: ['-s -w -X github.com/runtrail/runtrail/internal/cli/config.version={{ .Version }}']
     mod_timestamp: '{{ .CommitTimestamp }}'
   - <<: *build
     id: shipper

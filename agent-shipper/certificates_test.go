@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
-	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server"

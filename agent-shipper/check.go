@@ -13,12 +13,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/checkup"
-	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/puppetconf"
+	"github.com/runtrail/runtrail/internal/base/durable"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

@@ -9,8 +9,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 )
 
 // stamp tells one version of a file from another without reading it.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/runtrail/runtrail/internal/puppetconf"
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
 )
 
 // factsFolders are the one that is named and then, in a server's vardir, the other place for facts: the server's

@@ -9,9 +9,9 @@ import (
 	semconv "go.opentelemetry.io/otel/semconv/v1.43.0"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

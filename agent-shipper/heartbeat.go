@@ -11,10 +11,10 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 

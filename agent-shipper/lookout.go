@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/puppetconf"
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

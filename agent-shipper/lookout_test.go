@@ -8,7 +8,7 @@ import (
 	"time"
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
-	"github.com/runtrail/runtrail/internal/puppetconf"
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

@@ -15,13 +15,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/checkup"
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/puppetconf"
-	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/base/durable"
+	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 

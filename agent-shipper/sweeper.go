@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/base/durable"
+	"github.com/runtrail/runtrail/internal/input/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 )

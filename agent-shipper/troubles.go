@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/base/durable"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/runtrail/runtrail/internal/puppet"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // storeReport is the body of PuppetDB's store_report command, version 8. Its YAML keys are those of Puppet's report.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/input/puppet"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 )
 
 type commands struct {

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/runtrail/runtrail/internal/puppet"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 type readingCommand struct {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
-	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/base/durable"
 )
 
 type shipperCommand struct {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // site is a scratch folder with the built commands in it.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 var prometheusRules = filepath.Join(samples.Root(), "compose", "prometheus", "runtrail.rules.yml")

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 	"github.com/runtrail/runtrail/migrations"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestCheckExitCodes(t *testing.T) {

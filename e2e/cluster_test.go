@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/fleetsim"
-	"github.com/runtrail/runtrail/internal/policy"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

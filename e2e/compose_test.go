@@ -12,10 +12,10 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 type composeService struct {

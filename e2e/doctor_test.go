@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // expectBroken checks that a walk ends at that step, with those words.

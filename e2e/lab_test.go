@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 var largeClients = flag.Int("large.clients", 8, "how many clients post a large report at once")

@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // binVariable names a folder of built commands, for a copy of these tests that another has started.

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // moduleManifest has the service started by hand, and no package, because the lab has no systemd.

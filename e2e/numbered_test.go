@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/api"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

@@ -19,8 +19,8 @@ import (
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // puppetDBVariable gives the address of a real PuppetDB that the tests may write to.

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestImportQueryAndRestart(t *testing.T) {

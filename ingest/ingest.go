@@ -7,10 +7,10 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
-	"github.com/runtrail/runtrail/internal/runtrace"
+	"github.com/runtrail/runtrail/internal/telemetry/runtrace"
 )
 
 // Config is what the worker and the receiver work with.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/runtrace"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/telemetry"
+	"github.com/runtrail/runtrail/internal/telemetry/runtrace"
 )
 
 // insertion is the rows that some messages make.

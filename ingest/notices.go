@@ -8,8 +8,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/judge"
-	"github.com/runtrail/runtrail/internal/pace"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 

@@ -11,10 +11,10 @@ import (
 	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/input/puppet"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 const (

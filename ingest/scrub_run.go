@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/queue"
 )
 

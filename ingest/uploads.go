@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/runtrail/runtrail/internal/puppet"
+	"github.com/runtrail/runtrail/internal/input/puppet"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 	"github.com/runtrail/runtrail/migrations"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 // A result is cut at so many rows, or bytes of JSON.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // stories has each node's runs, and its findings with the runs that have them, counting from 1.

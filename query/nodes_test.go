@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/policy"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server"

@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 

@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 	"github.com/runtrail/runtrail/web"
 )
 

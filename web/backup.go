@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/runtrail/runtrail/internal/backup"
+	"github.com/runtrail/runtrail/internal/store/backup"
 )
 
 func (s *site) backup(c echo.Context) error {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/cli/table"
 	"github.com/runtrail/runtrail/internal/manual"
-	"github.com/runtrail/runtrail/internal/table"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 // shownRows is how much of a result the page holds. A download has it all.

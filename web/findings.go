@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )

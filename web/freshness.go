@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/queue/natsd"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"

@@ -15,8 +15,8 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 	"golang.org/x/time/rate"
 
-	"github.com/runtrail/runtrail/internal/access"
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/access"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 // Front is what stands before every route.

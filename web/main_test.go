@@ -11,9 +11,9 @@ import (
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 	"github.com/runtrail/runtrail/web"
 )
 

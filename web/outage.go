@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 // suspicion is how long a request may wait before ClickHouse is asked whether it is there.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/human"
 	"github.com/runtrail/runtrail/query"
 )
 

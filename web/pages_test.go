@@ -12,8 +12,8 @@ import (
 
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestPagesInABrowser(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/redact"
-	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/internal/base/remote"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/access"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/query"
 )
 

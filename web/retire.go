@@ -5,8 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/policy"
+	"github.com/runtrail/runtrail/internal/judge/policy"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/table"
+	"github.com/runtrail/runtrail/internal/cli/table"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/removal"
+	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store/removal"
 	"github.com/runtrail/runtrail/query"
 )
 

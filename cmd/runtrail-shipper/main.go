@@ -8,9 +8,9 @@ import (
 	"time"
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
-	"github.com/runtrail/runtrail/internal/config"
-	"github.com/runtrail/runtrail/internal/puppetconf"
-	"github.com/runtrail/runtrail/internal/service"
+	"github.com/runtrail/runtrail/internal/cli/config"
+	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

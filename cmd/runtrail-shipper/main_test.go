@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/config/configtest"
+	"github.com/runtrail/runtrail/internal/cli/config/configtest"
 )
 
 func TestTheManualHasEveryFlag(t *testing.T) {

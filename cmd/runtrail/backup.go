@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/backup"
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/server"
-	"github.com/runtrail/runtrail/internal/service"
+	"github.com/runtrail/runtrail/internal/store/backup"
 )
 
 type backupCommand struct {

@@ -3,9 +3,9 @@ package main
 import (
 	"os"
 
-	"github.com/runtrail/runtrail/internal/agentlog"
-	"github.com/runtrail/runtrail/internal/check"
-	"github.com/runtrail/runtrail/internal/inputs"
+	"github.com/runtrail/runtrail/internal/cli/check"
+	"github.com/runtrail/runtrail/internal/input"
+	"github.com/runtrail/runtrail/internal/input/agentlog"
 )
 
 type checkCommand struct {
@@ -15,7 +15,7 @@ type checkCommand struct {
 
 func (c *checkCommand) Run() error {
 	printer := check.Printer{Out: os.Stdout, Errors: os.Stderr, JSON: c.JSON}
-	outcome, err := printer.Print(inputs.Read(inputs.Find(c.Paths), os.Stdin, agentlog.Clock{}))
+	outcome, err := printer.Print(input.Read(input.Find(c.Paths), os.Stdin, agentlog.Clock{}))
 	if err != nil {
 		return err
 	}

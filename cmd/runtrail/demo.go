@@ -6,9 +6,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/fleetsim"
-	"github.com/runtrail/runtrail/internal/policy"
-	"github.com/runtrail/runtrail/internal/service"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 )
 
 type demoCommand struct {

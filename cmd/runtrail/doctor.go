@@ -4,9 +4,9 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/runtrail/runtrail/internal/config"
+	"github.com/runtrail/runtrail/internal/cli/config"
+	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/server"
-	"github.com/runtrail/runtrail/internal/service"
 )
 
 type doctorCommand struct {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/config"
-	"github.com/runtrail/runtrail/internal/policy"
+	"github.com/runtrail/runtrail/internal/cli/config"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/internal/telemetry"
 	"github.com/runtrail/runtrail/migrations"
 )

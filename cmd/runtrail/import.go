@@ -8,12 +8,12 @@ import (
 	"os"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/agentlog"
-	"github.com/runtrail/runtrail/internal/config"
-	"github.com/runtrail/runtrail/internal/importer"
-	"github.com/runtrail/runtrail/internal/inputs"
-	"github.com/runtrail/runtrail/internal/puppetdb"
-	"github.com/runtrail/runtrail/internal/service"
+	"github.com/runtrail/runtrail/internal/cli/config"
+	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/input"
+	"github.com/runtrail/runtrail/internal/input/agentlog"
+	"github.com/runtrail/runtrail/internal/input/importer"
+	"github.com/runtrail/runtrail/internal/input/puppetdb"
 )
 
 type importCommand struct {
@@ -92,7 +92,7 @@ func (c *importCommand) Run() error {
 func (c *importCommand) importFiles(ctx context.Context, imports *importer.Importer, bar *progress) error {
 	began, zone := c.Time.In(c.Timezone)
 	clock := agentlog.ClockNear(began, zone)
-	files := inputs.Find(c.Paths)
+	files := input.Find(c.Paths)
 	bar.begin(len(files), "files")
 	importing := importer.Files{
 		Importer: imports, Certname: c.Certname, Time: began, Labels: c.Labels,
@@ -102,7 +102,7 @@ func (c *importCommand) importFiles(ctx context.Context, imports *importer.Impor
 				path, taken.In(zone).Format(time.RFC3339))
 		},
 	}
-	return importing.Import(ctx, inputs.Read(files, os.Stdin, clock))
+	return importing.Import(ctx, input.Read(files, os.Stdin, clock))
 }
 
 func (c *importCommand) importPuppetDB(ctx context.Context, imports *importer.Importer, bar *progress) (*puppetdb.Copier, error) {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 // confirmFlag is for the commands that remove something for good.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/server"
-	"github.com/runtrail/runtrail/internal/service"
 	"github.com/runtrail/runtrail/migrations"
 )
 

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/config"
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/service"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/cli/config"
+	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 type rulesCommand struct {

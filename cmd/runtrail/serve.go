@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/server"
-	"github.com/runtrail/runtrail/internal/service"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

@@ -6,11 +6,11 @@ import (
 	"io"
 	"os"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/inputs"
-	"github.com/runtrail/runtrail/internal/puppet"
-	"github.com/runtrail/runtrail/internal/table"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/cli/table"
+	"github.com/runtrail/runtrail/internal/input"
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 type sqlCommand struct {
@@ -26,7 +26,7 @@ func (c *sqlCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	if c.Query == inputs.Stdin {
+	if c.Query == input.Stdin {
 		text, err := puppet.ReadText(os.Stdin)
 		if err != nil {
 			return fmt.Errorf("standard input: %w", err)

@@ -3,7 +3,7 @@ package main
 import (
 	"fmt"
 
-	"github.com/runtrail/runtrail/internal/access"
+	"github.com/runtrail/runtrail/internal/server/access"
 )
 
 type tokenCommand struct {

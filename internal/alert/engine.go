@@ -14,8 +14,8 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

@@ -19,7 +19,7 @@ import (
 	atomicfile "github.com/natefinch/atomic"
 
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
+	"github.com/runtrail/runtrail/internal/queue/natsd"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"

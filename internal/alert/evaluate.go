@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/query"
 )
 

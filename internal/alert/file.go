@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/runtrail/runtrail/internal/yamlfile"
+	"github.com/runtrail/runtrail/internal/base/yamlfile"
 )
 
 // fileVersion is that of the rules file's format, and the default for its "version" key.

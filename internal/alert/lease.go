@@ -8,7 +8,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/base/pace"
 )
 
 const (

@@ -17,9 +17,9 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/base/remote"
 )
 
 const (

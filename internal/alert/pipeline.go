@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/input/redact"
 )
 
 // This file takes erased nodes and scrubbed secrets out of the alerts and their history.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -9,7 +9,7 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/query"
 )
 

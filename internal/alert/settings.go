@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/internal/base/remote"
 )
 
 // Settings are described by the flags of "runtrail serve".

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
 

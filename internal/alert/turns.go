@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/runtrail/runtrail/internal/pace"
+	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/query"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 )
 
 // Advice is a [Problem] in words.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestAVersionNamesItsCommitAndCompiler(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

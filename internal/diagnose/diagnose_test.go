@@ -8,7 +8,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // verdict spells the judged fields in one line, so that a case is easy to read.

@@ -3,7 +3,7 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

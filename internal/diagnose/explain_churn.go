@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 )
 
 func explainChurn(s *Summary, events []Event) Explanation {

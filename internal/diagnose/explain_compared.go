@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 )
 
 // ExplainCompared explains a finding that the compared_findings view made of a

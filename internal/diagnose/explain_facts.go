@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/hiera"
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/input/hiera"
 )
 
 const factRemedy = "Run puppet facts --debug on the node to see the fact fail, and repair it."

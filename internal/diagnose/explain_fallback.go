@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 )
 
 func explainFallback(s *Summary, fallback Event, events []Event) Explanation {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func explain(r *run.Run) []diagnose.Explanation {

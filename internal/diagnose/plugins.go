@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 )
 
 // Drift is one lasting change that a run made to the node's plugins. A later

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 )
 
 const classifierRemedy = "Make the classifier give this node one answer. Look for compilers or classifier replicas that disagree, " +

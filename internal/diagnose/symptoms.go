@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

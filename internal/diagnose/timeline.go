@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/puppetmsg"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 )
 

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/importer"
+	"github.com/runtrail/runtrail/internal/input/importer"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 const (

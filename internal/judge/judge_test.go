@@ -10,8 +10,8 @@ import (
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func batchOf(lines string) queue.Batch {

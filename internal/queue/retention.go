@@ -9,7 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/runtrail/runtrail/internal/human"
+	"github.com/runtrail/runtrail/internal/base/human"
 )
 
 // RetentionSubject is in no stream. A shipper that deletes reports asks there which ones the server keeps.

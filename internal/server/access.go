@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/access"
-	"github.com/runtrail/runtrail/internal/puppetssl"
-	"github.com/runtrail/runtrail/internal/reload"
+	"github.com/runtrail/runtrail/internal/base/reload"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
+	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/web"
 )
 

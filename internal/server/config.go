@@ -4,12 +4,12 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/access"
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/policy"
-	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
+	"github.com/runtrail/runtrail/internal/input/redact"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/migrations"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/runtrail/runtrail/internal/durable"
+	"github.com/runtrail/runtrail/internal/base/durable"
 )
 
 const (

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/api"
-	"github.com/runtrail/runtrail/internal/checkup"
-	"github.com/runtrail/runtrail/internal/human"
-	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/base/remote"
+	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
 

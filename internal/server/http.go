@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/access"
-	"github.com/runtrail/runtrail/internal/api"
+	"github.com/runtrail/runtrail/internal/server/access"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/backup"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/backup"
 	"github.com/runtrail/runtrail/migrations"
 )
 

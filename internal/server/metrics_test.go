@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
-	"github.com/runtrail/runtrail/internal/policy"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // series returns the lines of /metrics that begin with any of the names, and are not 0.

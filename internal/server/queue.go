@@ -8,8 +8,8 @@ import (
 	"syscall"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/queue/natsd"
 )
 
 func (s *Server) openQueue(ctx context.Context) (err error) {

@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"github.com/runtrail/runtrail/internal/checkup"
+	"github.com/runtrail/runtrail/internal/cli/checkup"
 )
 
 // revocationTrouble says why a revoked node might still be let in, with the remedy, or is nil.

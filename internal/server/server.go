@@ -12,13 +12,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/judge"
-	"github.com/runtrail/runtrail/internal/metrics"
-	"github.com/runtrail/runtrail/internal/puppetssl"
 	"github.com/runtrail/runtrail/internal/queue"
-	"github.com/runtrail/runtrail/internal/runtrace"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/chdb"
+	"github.com/runtrail/runtrail/internal/telemetry/metrics"
+	"github.com/runtrail/runtrail/internal/telemetry/runtrace"
 	"github.com/runtrail/runtrail/query"
 	"github.com/runtrail/runtrail/web"
 )

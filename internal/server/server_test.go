@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
-	"github.com/runtrail/runtrail/internal/samples"
 	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -10,7 +10,7 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/judge"
-	"github.com/runtrail/runtrail/internal/removal"
+	"github.com/runtrail/runtrail/internal/store/removal"
 	"github.com/runtrail/runtrail/web"
 )
 

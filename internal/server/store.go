@@ -9,11 +9,11 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/backup"
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
-	"github.com/runtrail/runtrail/internal/pace"
-	"github.com/runtrail/runtrail/internal/remote"
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/backup"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 	"github.com/runtrail/runtrail/migrations"
 	"github.com/runtrail/runtrail/query"
 )

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 )
 
 // ClusterName is that of the cluster of [Shards].

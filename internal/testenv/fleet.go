@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/fleetsim"
-	"github.com/runtrail/runtrail/internal/puppet"
-	"github.com/runtrail/runtrail/internal/redact"
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/run"
-	"github.com/runtrail/runtrail/internal/samples"
+	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 // Production is an environment with a few plugins.

@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/puppetssl"
+	"github.com/runtrail/runtrail/internal/base/durable"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
 )
 
 // PuppetCA is a root and an intermediate, as Puppet Server makes them, and the ssldirs that it has filled.

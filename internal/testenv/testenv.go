@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/embedded/natsd"
+	"github.com/runtrail/runtrail/internal/queue/natsd"
 )
 
 // patience is only there to end a test that hangs, so it is far more than any needs.

@@ -13,9 +13,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/durable"
-	"github.com/runtrail/runtrail/internal/embedded/chdb"
+	"github.com/runtrail/runtrail/internal/base/durable"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/chdb"
 )
 
 //go:embed Apache-2.0.txt

@@ -1,0 +1,41 @@
+package check
+
+import (
+	"cmp"
+
+	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/input/hiera"
+)
+
+type lookupReport struct {
+	Kind string `json:"kind"`
+	File string `json:"file"`
+	hiera.Lookup
+	EmptyInterpolations []string               `json:"empty_interpolations"`
+	AnsweredBy          []string               `json:"answered_by"`
+	Findings            []diagnose.Kind        `json:"findings"`
+	Explanations        []diagnose.Explanation `json:"explanations"`
+}
+
+func newLookupReport(path string, lookup hiera.Lookup) lookupReport {
+	r := lookupReport{
+		Kind: "lookup", File: path, Lookup: lookup, EmptyInterpolations: lookup.EmptyVariables(), AnsweredBy: lookup.AnsweredBy(),
+		Findings: []diagnose.Kind{}, Explanations: diagnose.ExplainLookup(lookup),
+	}
+	if r.hasFindings() {
+		r.Findings = append(r.Findings, diagnose.KindEmptyInterpolation)
+	}
+	return r
+}
+
+func (r lookupReport) hasFindings() bool { return len(r.EmptyInterpolations) > 0 }
+
+func (r lookupReport) text() string {
+	var s sheet
+	s.line(r.File)
+	s.field("Lookup", r.Key)
+	s.field("Answered by", cmp.Or(human.List(r.AnsweredBy, len(r.AnsweredBy)), "no file"))
+	s.findings(r.Explanations, nil)
+	return s.String()
+}

@@ -1,0 +1,111 @@
+// Package puppetssl does mutual TLS with the certificates that Puppet has given a host.
+package puppetssl
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/host/puppetconf"
+)
+
+// Settings say where the certificates are. What is empty is looked for.
+type Settings struct {
+	Dir      string
+	Certname string
+	// CRL is the revocation list, in place of the one in Dir and of any that a server would fetch.
+	CRL string
+}
+
+// files are those of one certname.
+type files struct{ dir, certificate, key, ca, crl string }
+
+func (s Settings) find() (files, error) {
+	dirs := []string{s.Dir}
+	if s.Dir == "" {
+		dirs = usualDirs()
+	}
+	var denied error
+	for _, dir := range dirs {
+		names, err := keyNames(dir)
+		if errors.Is(err, fs.ErrPermission) {
+			denied = err
+		}
+		if len(names) == 0 {
+			continue
+		}
+		name := s.Certname
+		if name == "" {
+			if name, err = ownName(dir, names); err != nil {
+				return files{}, err
+			}
+		}
+		found := files{
+			dir:         dir,
+			certificate: filepath.Join(dir, "certs", name+".pem"), key: filepath.Join(dir, "private_keys", name+".pem"),
+			ca: filepath.Join(dir, "certs", "ca.pem"), crl: filepath.Join(dir, "crl.pem"),
+		}
+		if s.CRL != "" {
+			found.crl = s.CRL
+		}
+		return found, nil
+	}
+	if denied != nil {
+		return files{}, fmt.Errorf("%w; run as a user who may read Puppet's private key, or name a copy of the folder with --ssldir", denied)
+	}
+	return files{}, fmt.Errorf(`Puppet has no private key in %s: let the agent run once, or give --ssldir the path that "puppet config print ssldir" prints`, //nolint:staticcheck // It begins with a name.
+		strings.Join(dirs, " or "))
+}
+
+func keyNames(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(filepath.Join(dir, "private_keys"))
+	for _, entry := range entries {
+		if name, isKey := strings.CutSuffix(entry.Name(), ".pem"); isKey {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// ownName picks among several keys, which a CA's host has, and one that was cloned or renamed.
+func ownName(dir string, names []string) (string, error) {
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	if conf, _ := puppetconf.ForSSLDir(puppetconf.Packaged(), dir); conf != nil {
+		for _, name := range conf.Certnames() {
+			if slices.Contains(names, name) {
+				return name, nil
+			}
+		}
+	}
+	host, _ := os.Hostname()
+	likely := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name+".", strings.ToLower(host)+".") })
+	if len(likely) != 1 {
+		return "", fmt.Errorf("%s has keys for %s: say which is this host's with --ssl-certname", dir, strings.Join(names, ", "))
+	}
+	return likely[0], nil
+}
+
+// usualDirs covers the ssldir of every known packaging of Puppet and OpenVox.
+func usualDirs() (dirs []string) {
+	if runtime.GOOS == "windows" {
+		return []string{filepath.Join(os.Getenv("ProgramData"), "PuppetLabs", "puppet", "etc", "ssl")}
+	}
+	if home, err := os.UserHomeDir(); err == nil && os.Geteuid() != 0 {
+		for _, dir := range []string{".puppetlabs/etc/puppet/ssl", ".puppet/etc/ssl", ".puppet/ssl"} {
+			dirs = append(dirs, filepath.Join(home, dir))
+		}
+	}
+	return append(dirs,
+		"/etc/puppetlabs/puppet/ssl", // all-in-one packages, OpenBSD
+		"/var/lib/puppet/ssl",        // Debian, Puppet 3
+		"/etc/puppet/ssl",            // a gem, or Debian without its default
+		"/var/puppet/ssl",            // FreeBSD
+	)
+}

@@ -1,0 +1,168 @@
+// Package agentlog finds the runs in an agent's log: console output, a --logdest
+// file, syslog or the journal, as it was written or as someone pasted it.
+//
+// It goes in three steps. Lines become entries (entries.go, with the layouts in
+// layouts.go), each process's entries are cut into runs (split.go), and a run's
+// fields are read from its entries (fields.go).
+package agentlog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// ErrNotLog marks a text in which no agent said anything.
+var ErrNotLog = errors.New("it holds none of an agent's messages")
+
+// Run is a run, and how far its log can be trusted for who ran it and when.
+type Run struct {
+	*run.Run
+	// NamedByPuppet is false if the certname is only a host name from a prompt or a prefix.
+	NamedByPuppet bool
+	// PartialTime means that the log's times lack a year or a zone, and are the [Clock]'s guess.
+	PartialTime bool
+
+	first *entry
+}
+
+// Parse returns the runs in the order in which they begin.
+func Parse(text []byte, clock Clock) ([]Run, error) {
+	entries := readEntries(unwrap(string(text)), clock)
+	oldestFirst(entries)
+	var runs []Run
+	for _, stream := range byStream(entries) {
+		for _, lines := range split(stream) {
+			runs = append(runs, newRun(lines))
+		}
+	}
+	if len(runs) == 0 {
+		return nil, whyNoRun(entries)
+	}
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(a.first.number, b.first.number) })
+	shareCertnames(runs)
+	shareVersions(runs, entries)
+	return runs, nil
+}
+
+// oldestFirst turns round the output of journalctl --reverse.
+func oldestFirst(entries []*entry) {
+	newestFirst := func(a, b *entry) int { return b.Time.Compare(a.Time) }
+	if len(entries) == 0 || !slices.IsSortedFunc(entries, newestFirst) {
+		return
+	}
+	if oldest := entries[len(entries)-1].Time; oldest.IsZero() || oldest.Equal(entries[0].Time) {
+		return
+	}
+	slices.Reverse(entries)
+	for i, e := range entries {
+		e.number = i
+	}
+}
+
+// byStream sorts out the entries of processes that wrote at the same time.
+func byStream(entries []*entry) map[stream][]*entry {
+	streams := map[stream][]*entry{}
+	for _, e := range entries {
+		streams[e.stream] = append(streams[e.stream], e)
+	}
+	for key, entries := range streams {
+		entries = withoutEchoes(entries)
+		streams[key] = entries
+		logs := logsOf(entries)
+		for i, e := range entries {
+			e.message = puppetmsg.MatchLog(logs, i)
+		}
+		tagPlugins(entries)
+		for _, e := range entries {
+			e.step = stepOf(e)
+		}
+	}
+	return streams
+}
+
+// withoutEchoes is for an agent that writes to syslog and to a console that the journal captures too.
+func withoutEchoes(entries []*entry) []*entry {
+	type text struct{ source, message string }
+	direct := map[text]bool{}
+	for _, e := range entries {
+		if !e.echoed {
+			direct[text{e.Source, e.Message}] = true
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *entry) bool { return e.echoed && direct[text{e.Source, e.Message}] })
+}
+
+// tagPlugins marks the files that follow "Retrieving plugin" as a report would,
+// since their paths do not tell in a vardir of the site's own.
+func tagPlugins(entries []*entry) {
+	syncing := false
+	for _, e := range entries {
+		switch {
+		case e.Level == "debug":
+		case !strings.HasPrefix(e.Source, "/File["):
+			syncing = e.message.Kind == puppetmsg.Retrieving
+		case syncing && len(e.Tags) == 0 && pluginFolder.MatchString(e.Source):
+			e.Tags = []string{"plugin"}
+		}
+	}
+}
+
+var pluginFolder = regexp.MustCompile(`./(?:lib|facts\.d|locales)[/\]]`)
+
+func logsOf(entries []*entry) []run.Log {
+	logs := make([]run.Log, len(entries))
+	for i, e := range entries {
+		logs[i] = e.Log
+	}
+	return logs
+}
+
+func whyNoRun(entries []*entry) error {
+	err := ErrNotLog
+	for _, e := range entries {
+		switch e.message.Kind {
+		case puppetmsg.Skipped:
+			return fmt.Errorf("it holds no run, because the agent skipped it: %s", e.message.Detail)
+		case puppetmsg.Lifetime:
+			err = errors.New("it holds no run, only the agent's starting or stopping")
+		}
+	}
+	return err
+}
+
+// shareCertnames gives a run that knows only its host the certname that the
+// host's other runs agree on. A timed log that names no host is one node's file.
+func shareCertnames(runs []Run) {
+	certnames := map[string][]string{}
+	for _, r := range runs {
+		if host := r.first.stream.host; r.NamedByPuppet && !slices.Contains(certnames[host], r.Certname) {
+			certnames[host] = append(certnames[host], r.Certname)
+		}
+	}
+	for i, r := range runs {
+		host := r.first.stream.host
+		if names := certnames[host]; len(names) == 1 && (host != "" || !r.first.Time.IsZero()) {
+			runs[i].Certname, runs[i].NamedByPuppet = names[0], true
+		}
+	}
+}
+
+// shareVersions gives a run the version that its host's daemon last started with.
+func shareVersions(runs []Run, entries []*entry) {
+	versions := map[string]string{}
+	for _, r := range runs {
+		for ; len(entries) > 0 && entries[0].number < r.first.number; entries = entries[1:] {
+			if m := entries[0].message; m.Kind == puppetmsg.Lifetime && m.Subject != "" {
+				versions[entries[0].stream.host] = m.Subject
+			}
+		}
+		r.PuppetVersion = versions[r.first.stream.host]
+	}
+}

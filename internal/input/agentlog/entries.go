@@ -1,0 +1,223 @@
+package agentlog
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// entry is one of Puppet's messages, put together from its lines.
+type entry struct {
+	run.Log
+	number      int
+	stream      stream
+	partialTime bool
+	noop        bool
+	// late is for standard error that a tool printed after all of standard output.
+	late bool
+	// remarked means that a person's words stand before it.
+	remarked bool
+	echoed   bool
+	message  puppetmsg.Message
+	step     step
+}
+
+// stream is what tells apart the processes whose lines are mixed in one text.
+type stream struct {
+	host, pid, prefix string
+	block             int
+}
+
+// reader turns lines into entries.
+type reader struct {
+	clock Clock
+	// prefixes are those that stand before one of Puppet's messages somewhere in the text.
+	prefixes map[string]bool
+	width    int
+
+	block    block
+	late     bool
+	remarked bool
+	hunk     hunk
+	entries  []*entry
+
+	// open is the line that the next one may continue.
+	open      *line
+	pieces    []string
+	lastWidth int
+}
+
+func readEntries(text string, clock Clock) []*entry {
+	lines := pastedLines(text)
+	r := &reader{clock: clock, prefixes: map[string]bool{}}
+	parsed := make([]*line, len(lines))
+	for i, p := range lines {
+		if l, ok := parseLine(p.text); ok {
+			parsed[i] = &l
+		} else if l, ok := parsePrefixed(p.text); ok && isLandmark(l.text) {
+			r.prefixes[l.prefix] = true
+		}
+	}
+	r.width = wrapWidth(lines, func(p pasted) bool {
+		_, starts := parseLine(p.text)
+		return !starts && p.text != "" && !strings.HasPrefix(p.text, wrappedException) && len(r.prefixes) == 0
+	})
+	for i, p := range lines {
+		r.read(p, parsed[i])
+		r.lastWidth = p.width
+	}
+	r.close()
+	return r.entries
+}
+
+// wrappedException is how Puppet continues an error with the one that caused it.
+const wrappedException = "Wrapped exception:"
+
+// isLandmark reports whether a text is surely the start of one of Puppet's
+// messages, and not a piece from the middle of a long one.
+func isLandmark(text string) bool {
+	source, message := splitSource(text)
+	kind := puppetmsg.Match(message).Kind
+	return strings.HasPrefix(source, "/") || kind != puppetmsg.Unrecognised && kind != puppetmsg.CompileFailed && kind != puppetmsg.ServerError
+}
+
+func (r *reader) read(p pasted, parsed *line) {
+	if r.open != nil && r.hunk.takes(p) {
+		r.pieces = append(r.pieces, "\n"+p.text)
+		return
+	}
+	if parsed == nil && len(r.prefixes) > 0 {
+		if l, ok := parsePrefixed(p.text); ok && r.prefixes[l.prefix] {
+			parsed = &l
+		}
+	}
+	if r.cutsPhrase(p.text) {
+		r.pieces = append(r.pieces, "\n"+p.text)
+		return
+	}
+	if parsed != nil {
+		r.begin(*parsed, p)
+		return
+	}
+	if r.open != nil && r.width > 0 && r.lastWidth == r.width {
+		r.join(p.indent+p.text, "\n"+p.text)
+		return
+	}
+	b, opens := opensBlock(p.text)
+	switch {
+	case p.text == "STDERR:":
+		r.close()
+		r.late = true
+	case strings.TrimSpace(p.text) == "", otherRecord.MatchString(p.text):
+		r.close()
+	case r.startsBare(p.text):
+		r.begin(line{text: p.text}, p)
+	case opens:
+		r.close()
+		b.number = r.block.number + 1
+		r.block, r.late = b, false
+	case r.open != nil:
+		r.continueWith(p)
+	default:
+		r.remarked = true
+	}
+}
+
+// cutsPhrase reports whether a line only seems to begin an error, because it was
+// wrapped in the middle of "Server Error:" or "Evaluation Error:".
+func (r *reader) cutsPhrase(text string) bool {
+	if r.open == nil || !strings.HasPrefix(text, "Error:") {
+		return false
+	}
+	last := strings.TrimSpace(r.pieces[len(r.pieces)-1])
+	return strings.HasSuffix(last, "Server") || strings.HasSuffix(last, "Evaluation")
+}
+
+// startsBare reports whether a line is a message that has lost its level, as
+// Puppet 3.0's notices, Vagrant's errors and the lines of journalctl -o cat have.
+func (r *reader) startsBare(text string) bool {
+	switch {
+	case isLandmark(text):
+		return true
+	case r.open == nil:
+		return puppetmsg.Match(text).Kind == puppetmsg.CompileFailed
+	}
+	return r.open.level == "" && r.open.pid == "" && len(r.pieces) == 1 && puppetmsg.Match(r.pieces[0]).Kind == puppetmsg.NodeRequestFailed
+}
+
+func (r *reader) begin(l line, p pasted) {
+	r.close()
+	l.host = cmp.Or(l.host, p.machine)
+	r.open, r.pieces = &l, []string{l.text}
+}
+
+// maxWraps is how many lines into a message its wrapping is looked into.
+const maxWraps = 4
+
+func (r *reader) continueWith(p pasted) {
+	if len(r.pieces) <= maxWraps && isComplete(strings.Join(r.pieces, "")) {
+		r.close()
+		r.remarked = true
+	} else {
+		r.join("\n"+p.text, p.indent+p.text)
+	}
+}
+
+// join adds a line to the open message in the likely way, with a line break or
+// without, unless the message makes more sense in the other.
+func (r *reader) join(likely, other string) {
+	if len(r.pieces) <= maxWraps {
+		if sofar := strings.Join(r.pieces, ""); sense(sofar+other) > sense(sofar+likely) {
+			likely = other
+		}
+	}
+	r.pieces = append(r.pieces, likely)
+}
+
+// isComplete keeps the prose that follows a run out of its last line.
+func isComplete(text string) bool {
+	m := puppetmsg.Match(text)
+	return m.Kind == puppetmsg.Applied || m.Kind == puppetmsg.NoCatalog && m.Detail == ""
+}
+
+// sense counts what can be recognised in a text.
+func sense(text string) (score int) {
+	source, message := splitSource(text)
+	change, _ := puppetmsg.MatchPlugin(run.Log{Source: source, Message: message})
+	for _, recognised := range []bool{
+		change.Action != puppetmsg.PluginOther,
+		puppetmsg.Match(message).Kind != puppetmsg.Unrecognised,
+		puppetmsg.CauseOf(message) != puppetmsg.CauseOther,
+	} {
+		if recognised {
+			score++
+		}
+	}
+	return score
+}
+
+func (r *reader) close() {
+	l := r.open
+	if l == nil {
+		return
+	}
+	e := &entry{
+		Log:    run.Log{Level: l.level, Source: l.source, Message: strings.TrimRight(strings.Join(r.pieces, ""), " \t"), Tags: l.tags, Manifest: l.manifest},
+		number: len(r.entries), noop: r.block.noop, late: r.late, remarked: r.remarked, echoed: l.echoed,
+		stream: stream{host: l.host, pid: l.pid, prefix: l.prefix},
+	}
+	if e.Source == "" {
+		e.Source, e.Message = splitSource(e.Message)
+	}
+	if l.time != "" {
+		at := r.clock.read(l.time)
+		e.Time, e.partialTime = at.time, at.partial
+	}
+	// A process id holds across prompts: tail may have been run twice.
+	if l.pid == "" {
+		e.stream.host, e.stream.block = cmp.Or(l.host, r.block.host), r.block.number
+	}
+	r.entries, r.open, r.remarked = append(r.entries, e), nil, false
+}

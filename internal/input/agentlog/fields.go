@@ -1,0 +1,80 @@
+package agentlog
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// newRun fills in what a report would state and these entries show.
+func newRun(entries []*entry) Run {
+	first := entries[0]
+	r := &run.Run{Input: run.FromLog, Logs: logsOf(entries)}
+	found := Run{Run: r, first: first}
+	if first.noop {
+		r.Noop = new(true)
+	}
+	for _, e := range entries {
+		if r.StartedAt.IsZero() {
+			r.StartedAt, found.PartialTime = e.Time, e.partialTime
+		}
+		if r.Certname == "" && e.message.Kind != puppetmsg.Unrecognised {
+			r.Certname = puppetmsg.NodeNamed(e.Message)
+		}
+		switch e.message.Kind {
+		case puppetmsg.Applying:
+			r.ConfigurationVersion = e.message.Detail
+		case puppetmsg.Applied:
+			if seconds, err := strconv.ParseFloat(e.message.Detail, 64); err == nil {
+				r.Timings = map[string]float64{"catalog_application": seconds}
+			}
+		}
+		addResourceEvent(r, e.Log)
+	}
+	found.NamedByPuppet = r.Certname != ""
+	r.Certname = cmp.Or(r.Certname, first.stream.host)
+	r.Status = status(entries, r.ResourceEvents)
+	return found
+}
+
+func addResourceEvent(r *run.Run, line run.Log) {
+	event, ok := puppetmsg.MatchResource(line)
+	if !ok {
+		return
+	}
+	// Syslog makes a record of each line of a message.
+	if n := len(r.ResourceEvents); n > 0 {
+		if last := r.ResourceEvents[n-1]; last.Resource == event.Resource && last.Property == event.Property && event.Status != "failure" {
+			return
+		}
+	}
+	r.ResourceEvents = append(r.ResourceEvents, event)
+}
+
+// status is what Puppet's report would say. A log that stops early can show only a failure.
+func status(entries []*entry, events []run.ResourceEvent) run.Status {
+	has := func(status string) bool {
+		return slices.ContainsFunc(events, func(e run.ResourceEvent) bool { return e.Status == status })
+	}
+	applied, gaveUp := false, false
+	for _, e := range entries {
+		switch {
+		case e.message.Kind == puppetmsg.Applied:
+			applied = true
+		case e.step == closing, e.message.Kind == puppetmsg.CacheNotUsed:
+			gaveUp = true
+		}
+	}
+	switch {
+	case has("failure"), gaveUp && !applied:
+		return run.Failed
+	case !applied:
+		return run.Unknown
+	case has("success"):
+		return run.Changed
+	}
+	return run.Unchanged
+}

@@ -1,0 +1,184 @@
+package agentlog
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+)
+
+// Puppet logs no start of a run, so a run ends with its closing line, or else where
+// the log goes back to a step that it has passed.
+
+// step is the part of a run in which a message is logged.
+type step int
+
+const (
+	// anywhere is for the lines that belong to whichever run is around them.
+	anywhere step = iota
+	connecting
+	fetching
+	applying
+	closing
+	reporting
+	outside
+)
+
+type placing struct {
+	step step
+	// once means that a run logs it once, or once after each restart.
+	once bool
+}
+
+var placings = map[puppetmsg.Kind]placing{
+	puppetmsg.ServerUnavailable:  {step: connecting},
+	puppetmsg.RouteFailed:        {step: connecting},
+	puppetmsg.NoMoreRoutes:       {step: connecting},
+	puppetmsg.FactFailed:         {step: connecting},
+	puppetmsg.NoServer:           {fetching, true},
+	puppetmsg.NodeRequestFailed:  {fetching, true},
+	puppetmsg.UsingEnvironment:   {fetching, true},
+	puppetmsg.NodeSwitch:         {fetching, true},
+	puppetmsg.CacheSwitch:        {fetching, true},
+	puppetmsg.EnvironmentMissing: {fetching, true},
+	puppetmsg.Restart:            {fetching, true},
+	puppetmsg.Retrieving:         {fetching, true},
+	puppetmsg.SyncFailed:         {step: fetching},
+	puppetmsg.RequestingCatalog:  {step: fetching},
+	puppetmsg.CompiledBy:         {step: fetching},
+	puppetmsg.CatalogFailed:      {fetching, true},
+	puppetmsg.CachingCatalog:     {fetching, true},
+	puppetmsg.UsingCachedCatalog: {step: fetching},
+	puppetmsg.CacheRefused:       {step: fetching},
+	puppetmsg.CacheNotUsed:       {fetching, true},
+	puppetmsg.CompiledLocally:    {fetching, true},
+	puppetmsg.Applying:           {applying, true},
+	puppetmsg.CompileFailed:      {closing, true},
+	puppetmsg.NoCatalog:          {closing, true},
+	puppetmsg.Aborted:            {closing, true},
+	puppetmsg.Applied:            {closing, true},
+	puppetmsg.ReportFailed:       {reporting, true},
+	puppetmsg.Skipped:            {step: outside},
+	puppetmsg.Lifetime:           {step: outside},
+}
+
+func stepOf(e *entry) step {
+	_, isPlugin := puppetmsg.MatchPlugin(e.Log)
+	switch {
+	case !strings.HasPrefix(e.Source, "/"):
+		return placings[e.message.Kind].step
+	case e.Level == "debug":
+		return anywhere
+	case isPlugin:
+		return fetching
+	case strings.HasPrefix(e.Source, "/File["): // Outside any stage, as the agent's own folders are.
+		return connecting
+	}
+	return applying
+}
+
+const (
+	// longestSilence is more than any run stays quiet.
+	longestSilence = 2 * time.Hour
+	// afterword is how long after its closing line a run may still log.
+	afterword = 3 * time.Second
+)
+
+// splitter cuts one stream into runs.
+type splitter struct {
+	runs    [][]*entry
+	current []*entry
+	reached step
+	seen    map[said]bool
+	// undecided follows the current run's closing line. It is that run's if a
+	// failure to send the report comes next, and otherwise the next run's.
+	undecided []*entry
+}
+
+// said is a message, as far as saying it twice means another run.
+type said struct {
+	kind    puppetmsg.Kind
+	subject string
+}
+
+func (e *entry) said() said {
+	m := e.message
+	if m.Kind == puppetmsg.Restart {
+		return said{m.Kind, m.From}
+	}
+	return said{m.Kind, m.Subject}
+}
+
+func split(entries []*entry) [][]*entry {
+	markStrays(entries)
+	s := &splitter{seen: map[said]bool{}}
+	for _, e := range entries {
+		s.add(e)
+	}
+	s.finish()
+	s.finish() // What was undecided.
+	return s.runs
+}
+
+func (s *splitter) add(e *entry) {
+	if e.step == outside {
+		return
+	}
+	ended := s.reached >= closing && !e.late
+	switch {
+	case s.silence(e) > longestSilence:
+		s.finish()
+		s.finish()
+	case ended && e.step == anywhere && len(s.undecided) == 0 && !e.Time.IsZero() && s.silence(e) <= afterword:
+	case ended && e.step <= connecting:
+		s.undecided = append(s.undecided, e)
+		return
+	case s.beginsAnother(e):
+		s.finish()
+	}
+	s.current, s.undecided = append(append(s.current, s.undecided...), e), nil
+	s.reached = max(s.reached, e.step)
+	if kind := e.message.Kind; kind == puppetmsg.Restart || kind == puppetmsg.NodeSwitch {
+		s.seen = map[said]bool{
+			{kind: puppetmsg.NodeRequestFailed}: true,
+			{kind: puppetmsg.NodeSwitch}:        true,
+			{kind: puppetmsg.UsingEnvironment}:  kind == puppetmsg.Restart,
+		}
+	}
+	s.seen[e.said()] = true
+}
+
+func (s *splitter) silence(e *entry) time.Duration {
+	if len(s.current) == 0 || e.Time.IsZero() || s.current[len(s.current)-1].Time.IsZero() {
+		return 0
+	}
+	return e.Time.Sub(s.current[len(s.current)-1].Time)
+}
+
+func (s *splitter) beginsAnother(e *entry) bool {
+	failed := s.reached == closing && !s.seen[said{kind: puppetmsg.Applied}]
+	switch {
+	case failed && e.step == closing && e.message.Kind != puppetmsg.Applied:
+		// One failure can be told twice: in other words, or by puppet apply in the same.
+		last := s.current[len(s.current)-1]
+		return e.Message == last.Message && e.message.Kind != puppetmsg.CompileFailed || s.silence(e) > afterword
+	case e.late && e.message.Kind == puppetmsg.NodeRequestFailed: // A switch has marked it as passed.
+		return slices.ContainsFunc(s.current, func(earlier *entry) bool { return earlier.message.Kind == e.message.Kind })
+	case placings[e.message.Kind].once && s.seen[e.said()]:
+		return true
+	case e.late, e.step <= connecting:
+		return false
+	case s.reached >= closing:
+		return e.step != reporting
+	}
+	return e.step < s.reached
+}
+
+// finish ends the current run, unless nothing in it shows that it was one.
+func (s *splitter) finish() {
+	if slices.ContainsFunc(s.current, func(e *entry) bool { return e.step != anywhere }) {
+		s.runs = append(s.runs, s.current)
+	}
+	s.current, s.undecided, s.reached, s.seen = s.undecided, nil, anywhere, map[said]bool{}
+}

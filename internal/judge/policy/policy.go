@@ -1,0 +1,83 @@
+// Package policy holds what a site tells Runtrail to expect of its fleet. The store
+// keeps a copy, so that the views, and with them pages and queries alike, go by it.
+package policy
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/telemetry"
+)
+
+const (
+	labelPrefix  = "labels."
+	pollInterval = 2 * time.Second
+)
+
+// Policy is described by the flags of "runtrail serve".
+type Policy struct {
+	// NodeTTL is how long a node may go unheard before it retires. Zero is for ever.
+	NodeTTL    time.Duration
+	ShortLived []Match
+	Accepted   []Acceptance
+}
+
+// Match has a pattern for each field that it names, and all of them must fit.
+type Match map[string]string
+
+// UnmarshalText reads a pattern for the certname, or LABEL=PATTERN.
+func (m *Match) UnmarshalText(text []byte) error {
+	label, pattern, isLabel := strings.Cut(string(text), "=")
+	switch {
+	case label == "":
+		return fmt.Errorf("%q is neither a pattern for a node's name, such as ci-*, nor one for a label, such as role=ci", text)
+	case isLabel:
+		*m = Match{labelPrefix + label: pattern}
+	default:
+		*m = Match{"certname": label}
+	}
+	return nil
+}
+
+func (m Match) String() string {
+	var terms []string
+	for _, field := range slices.Sorted(maps.Keys(m)) {
+		terms = append(terms, field+" = "+m[field])
+	}
+	return strings.Join(terms, ", ")
+}
+
+// Acceptance keeps the findings that match out of health and alerts, until it expires.
+type Acceptance struct {
+	Match   Match
+	Reason  string
+	Expires time.Time
+}
+
+// Follow stores the policy again whenever the file of accepted findings changes,
+// until ctx ends. A file with a mistake changes nothing.
+func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, acceptedFile string, log *slog.Logger) {
+	complaints := telemetry.Complainer{Grave: true}
+	for pace.Sleep(ctx, pollInterval) {
+		next := p
+		var err error
+		if next.Accepted, err = ReadAccepted(acceptedFile); err == nil && !reflect.DeepEqual(next.Accepted, p.Accepted) {
+			if err = next.Store(ctx, db); err == nil {
+				p = next
+				log.Info("read the accepted findings again", "entries", len(p.Accepted))
+			}
+		}
+		if ctx.Err() == nil {
+			complaints.About(log, "keeping the accepted findings as they were", err)
+		}
+	}
+}
