@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/base/reload"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/telemetry"
@@ -43,6 +44,7 @@ type Config struct {
 // one queue, that with the lease does so, and the others show its state.
 type Engine struct {
 	config    Config
+	rulesFile *reload.Files[File]
 	lease     *lease
 	receivers []*receiver
 	sent      metric.Int64Counter
@@ -62,6 +64,7 @@ type Engine struct {
 // NewEngine takes up the state that the last process left.
 func NewEngine(ctx context.Context, config Config, file File) (*Engine, error) {
 	e := &Engine{config: config, file: file, states: map[string]*ruleState{}, unsaved: telemetry.Complainer{Grave: true}}
+	e.rulesFile = reload.From(file, config.Log, "the rules", func() (File, error) { return ReadFile(config.File) }, config.File)
 	e.lease = &lease{open: e.openBucket, id: rand.Text()}
 	for _, address := range config.Alertmanagers {
 		e.addReceiver(alertmanager{}, address)
@@ -120,25 +123,17 @@ func (e *Engine) lead(ctx context.Context) {
 
 // reload reports whether the rules have changed. A file with a mistake changes nothing.
 func (e *Engine) reload() bool {
-	if e.config.File == "" {
-		return false
-	}
-	file, err := ReadFile(e.config.File)
+	file, mistake := e.rulesFile.Check()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if err != nil {
-		if e.fileError != err.Error() {
-			e.config.Log.Error("keeping the rules as they were", "error", err)
-		}
-		e.fileError = err.Error()
-		return false
+	changed := !bytes.Equal(file.Content, e.file.Content)
+	if e.file, e.fileError = file, ""; mistake != nil {
+		e.fileError = mistake.Error()
 	}
-	if e.fileError == "" && bytes.Equal(file.Content, e.file.Content) {
-		return false
+	if changed {
+		e.config.Log.Info("read the rules again", "rules", len(file.Rules))
 	}
-	e.file, e.fileError = file, ""
-	e.config.Log.Info("read the rules again", "rules", len(file.Rules))
-	return true
+	return changed
 }
 
 func (e *Engine) rules() []*Rule {

@@ -54,7 +54,7 @@ func (s *Server) openFront() error {
 	if config.TLSCert == "" {
 		return nil
 	}
-	certificate, err := reload.Open(log, func() (*tls.Certificate, error) {
+	certificate, err := reload.Open(log, "the HTTPS certificate and its key", func() (*tls.Certificate, error) {
 		pair, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
 		if err != nil {
 			return nil, fmt.Errorf("read --tls-cert and --tls-key: %w", err)

@@ -40,7 +40,7 @@ func (s Settings) Follow(keptFile string, log *slog.Logger) (*Follower, error) {
 	}
 	f := &Follower{found: found, named: s.CRL != "", keptFile: keptFile, log: log}
 	noList := fmt.Errorf("there is no revocation list at %s: name the CA's with --crl", found.crl)
-	f.files, err = reload.Open(log, func() (*Identity, error) {
+	f.files, err = reload.Open(log, "Puppet's certificates", func() (*Identity, error) {
 		id, err := found.read()
 		if err == nil && f.named && len(id.lists) == 0 {
 			err = noList

@@ -15,6 +15,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/base/reload"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
@@ -66,14 +67,14 @@ type Acceptance struct {
 // Follow stores the policy again whenever the file of accepted findings changes,
 // until ctx ends. A file with a mistake changes nothing.
 func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, acceptedFile string, log *slog.Logger) {
+	file := reload.From(p.Accepted, log, "the accepted findings", func() ([]Acceptance, error) { return ReadAccepted(acceptedFile) }, acceptedFile)
 	complaints := telemetry.Complainer{Grave: true}
-	for pace.Sleep(ctx, pollInterval) {
-		next := p
+	for stored := p.Accepted; pace.Sleep(ctx, pollInterval); {
 		var err error
-		if next.Accepted, err = ReadAccepted(acceptedFile); err == nil && !reflect.DeepEqual(next.Accepted, p.Accepted) {
-			if err = next.Store(ctx, db); err == nil {
-				p = next
-				log.Info("read the accepted findings again", "entries", len(p.Accepted))
+		if p.Accepted = file.Current(); !reflect.DeepEqual(p.Accepted, stored) {
+			if err = p.Store(ctx, db); err == nil {
+				stored = p.Accepted
+				log.Info("read the accepted findings again", "entries", len(stored))
 			}
 		}
 		if ctx.Err() == nil {

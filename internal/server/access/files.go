@@ -10,8 +10,8 @@ import (
 	"github.com/runtrail/runtrail/internal/input/puppet"
 )
 
-// file is one of credentials, as it is now. Nothing outlasts a change of it, so that a
-// mistake on one line cannot keep in force another that has been removed.
+// file is a file of credentials. Reading it again never fails and never keeps an old entry,
+// so that a mistake on one line cannot keep a removed user or token in force.
 type file[Entry any] struct {
 	// entries has the sound lines, by name.
 	entries  map[string]Entry
@@ -51,11 +51,11 @@ func readFile[Entry any](path string, parse func(rest string) (Entry, error)) fi
 	return f
 }
 
-// follow knows nobody for a flag that is not set. It refuses to begin with a file that has
-// nothing but mistakes, and goes on past others: a restart must not shut out the sound lines.
+// follow has no entries for an empty path. It fails only for a file that has nothing but mistakes
+// at the start. Other mistakes are logged, so that a restart does not shut out the good lines.
 func follow[Entry any](flag, path string, parse func(string) (Entry, error), log *slog.Logger) (*reload.Files[file[Entry]], error) {
 	starting := true
-	return reload.Open(log, func() (f file[Entry], err error) {
+	return reload.Open(log, "the credentials", func() (f file[Entry], err error) {
 		if path == "" {
 			return f, nil
 		}
