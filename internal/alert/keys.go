@@ -8,7 +8,6 @@ import (
 	"text/template"
 	"time"
 
-	"github.com/prometheus/common/model"
 	"go.yaml.in/yaml/v4"
 
 	"github.com/runtrail/runtrail/internal/base/human"
@@ -72,11 +71,11 @@ func (r *Rule) setText(key, text string) (expected string) {
 	case "sql":
 		r.SQL = text
 	case "window":
-		if r.Window, err = parseDuration(text); err != nil || r.Window < time.Second || r.Window > maxWindow {
+		if r.Window, err = human.ParseDuration(text); err != nil || r.Window < time.Second || r.Window > maxWindow {
 			return "a duration from 1s to 366d, such as 10m"
 		}
 	case "for":
-		r.For, err = parseDuration(text)
+		r.For, err = human.ParseDuration(text)
 		expected = "a duration such as 5m"
 	case "min_runs":
 		r.MinRuns, err = strconv.ParseUint(text, 10, 64)
@@ -94,19 +93,13 @@ func (r *Rule) setText(key, text string) (expected string) {
 	return expected
 }
 
-// parseDuration takes what Prometheus does: 90s, 1d2h, 1w.
-func parseDuration(text string) (time.Duration, error) {
-	length, err := model.ParseDuration(text)
-	return time.Duration(length), err
-}
-
 func (r *Rule) setThreshold(text string) (expected string) {
 	number, isPercent := strings.CutSuffix(text, "%")
 	value, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
 	if isPercent {
 		value /= 100
 	}
-	if length, notDuration := parseDuration(text); r.signal.unit == seconds && notDuration == nil {
+	if length, notDuration := human.ParseDuration(text); r.signal.unit == seconds && notDuration == nil {
 		value, err = length.Seconds(), nil
 	}
 	r.Threshold = value

@@ -8,11 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/dustin/go-humanize"
 )
-
-var english = message.NewPrinter(language.English)
 
 // Integer is any type that things are counted in.
 type Integer interface {
@@ -20,9 +17,7 @@ type Integer interface {
 }
 
 // Number groups the digits: 12,345.
-func Number[N Integer](n N) string {
-	return english.Sprintf("%d", n)
-}
+func Number[N Integer](n N) string { return humanize.Comma(int64(n)) }
 
 // Count returns "1 run" or "1,200 runs".
 func Count[N Integer](n N, noun string) string {

@@ -2,9 +2,9 @@ package human
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/prometheus/common/model"
 )
 
 // ParseTime reads a date, with or without a time of day. One without a zone is in the given one.
@@ -22,14 +22,12 @@ func ParseTime(text string, zone *time.Location) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time such as '2026-03-02 14:30' or 2026-03-02T14:30:00+01:00", text)
 }
 
-// ParseDuration reads a Go duration or a number of days, and refuses a negative one.
+// ParseDuration reads a duration as Go (1.5h) or Prometheus (1w, 1d12h) writes it, and refuses a negative one.
 func ParseDuration(text string) (time.Duration, error) {
-	duration, err := time.ParseDuration(text)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		var count uint64
-		count, err = strconv.ParseUint(days, 10, 16)
-		duration = time.Duration(count) * 24 * time.Hour
+	if duration, err := model.ParseDuration(text); err == nil {
+		return time.Duration(duration), nil
 	}
+	duration, err := time.ParseDuration(text)
 	if err != nil || duration < 0 {
 		return 0, fmt.Errorf("%q is not a duration such as 90d or 12h", text)
 	}

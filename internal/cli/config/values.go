@@ -14,7 +14,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/human"
 )
 
-// Duration is a Go duration or a number of days: 36h, 90d.
+// Duration is a flag such as 36h, 90d or 2w.
 type Duration time.Duration
 
 // UnmarshalText reads a duration that is not negative.
