@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 )
 
@@ -74,29 +72,4 @@ func (l *lastReport) find() (inputFile, error) {
 	}
 	return inputFile{}, fmt.Errorf("there is no report at %s: let the agent run once, or give --report the path that "+
 		`"puppet config print lastrunreport" prints`, strings.Join(l.candidates, " or "))
-}
-
-// usualReportPaths covers the vardir of every known packaging of Puppet and OpenVox.
-func usualReportPaths() (paths []string) {
-	vardirs := []string{
-		"/opt/puppetlabs/puppet/cache", // all-in-one packages
-		"/var/cache/puppet",            // Debian
-		"/var/lib/puppet",              // Puppet 3
-		"/var/puppet",                  // FreeBSD
-		"/var/puppetlabs/puppet/cache", // OpenBSD
-	}
-	if runtime.GOOS == "windows" {
-		base := filepath.Join(os.Getenv("ProgramData"), "PuppetLabs", "puppet")
-		vardirs = []string{filepath.Join(base, "cache"), filepath.Join(base, "var")}
-	}
-	// Root must not take a report from a folder that others may be able to write.
-	if home, err := os.UserHomeDir(); err == nil && os.Geteuid() != 0 {
-		for _, vardir := range []string{".puppetlabs/opt/puppet/cache", ".puppet/cache", ".puppet/var"} {
-			vardirs = append(vardirs, filepath.Join(home, vardir))
-		}
-	}
-	for _, vardir := range vardirs {
-		paths = append(paths, filepath.Join(vardir, "state", "last_run_report.yaml"))
-	}
-	return paths
 }

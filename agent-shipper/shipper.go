@@ -141,7 +141,7 @@ func newSources(config Config) (sources []source, err error) {
 	case config.Report != "":
 		sources = append(sources, &lastReport{candidates: []string{config.Report}})
 	case config.FactsDir == "":
-		sources = append(sources, &lastReport{candidates: usualReportPaths()})
+		sources = append(sources, &lastReport{candidates: puppetconf.UsualLastReports()})
 	}
 	return sources, nil
 }

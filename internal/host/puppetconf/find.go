@@ -3,41 +3,9 @@ package puppetconf
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 )
-
-// Layout is where one packaging of Puppet keeps things, unless its puppet.conf says otherwise.
-type Layout struct {
-	ConfDir string
-	// SSLDir and CADir are empty where they are ssl and ssl/ca in ConfDir.
-	SSLDir, CADir             string
-	AgentVarDir, ServerVarDir string
-	// RubyDir holds Puppet's own code.
-	RubyDir string
-}
-
-// Packaged returns the layouts that this machine may have.
-func Packaged() []Layout {
-	if runtime.GOOS == "windows" {
-		base := filepath.Join(os.Getenv("ProgramData"), "PuppetLabs", "puppet")
-		return []Layout{{ConfDir: filepath.Join(base, "etc"), AgentVarDir: filepath.Join(base, "cache")}}
-	}
-	return []Layout{
-		{ // All-in-one packages.
-			ConfDir: "/etc/puppetlabs/puppet", CADir: "/etc/puppetlabs/puppetserver/ca",
-			AgentVarDir: "/opt/puppetlabs/puppet/cache", ServerVarDir: "/opt/puppetlabs/server/data/puppetserver",
-			RubyDir: "/opt/puppetlabs/puppet/lib/ruby/vendor_ruby",
-		},
-		{ // Debian.
-			ConfDir: "/etc/puppet", SSLDir: "/var/lib/puppet/ssl", CADir: "/etc/puppet/puppetserver/ca",
-			AgentVarDir: "/var/cache/puppet", ServerVarDir: "/var/lib/puppetserver", RubyDir: "/usr/lib/ruby/vendor_ruby",
-		},
-		{ConfDir: "/usr/local/etc/puppet", SSLDir: "/var/puppet/ssl", AgentVarDir: "/var/puppet"}, // FreeBSD.
-	}
-}
 
 // ForSSLDir returns the puppet.conf whose ssldir this is, or nil: any other may be of another site.
 func ForSSLDir(layouts []Layout, dir string) (*Conf, error) {

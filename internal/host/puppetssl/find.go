@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -28,7 +27,7 @@ type files struct{ dir, certificate, key, ca, crl string }
 func (s Settings) find() (files, error) {
 	dirs := []string{s.Dir}
 	if s.Dir == "" {
-		dirs = usualDirs()
+		dirs = puppetconf.UsualSSLDirs()
 	}
 	var denied error
 	for _, dir := range dirs {
@@ -90,22 +89,4 @@ func ownName(dir string, names []string) (string, error) {
 		return "", fmt.Errorf("%s has keys for %s: say which is this host's with --ssl-certname", dir, strings.Join(names, ", "))
 	}
 	return likely[0], nil
-}
-
-// usualDirs covers the ssldir of every known packaging of Puppet and OpenVox.
-func usualDirs() (dirs []string) {
-	if runtime.GOOS == "windows" {
-		return []string{filepath.Join(os.Getenv("ProgramData"), "PuppetLabs", "puppet", "etc", "ssl")}
-	}
-	if home, err := os.UserHomeDir(); err == nil && os.Geteuid() != 0 {
-		for _, dir := range []string{".puppetlabs/etc/puppet/ssl", ".puppet/etc/ssl", ".puppet/ssl"} {
-			dirs = append(dirs, filepath.Join(home, dir))
-		}
-	}
-	return append(dirs,
-		"/etc/puppetlabs/puppet/ssl", // all-in-one packages, OpenBSD
-		"/var/lib/puppet/ssl",        // Debian, Puppet 3
-		"/etc/puppet/ssl",            // a gem, or Debian without its default
-		"/var/puppet/ssl",            // FreeBSD
-	)
 }
