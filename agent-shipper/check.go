@@ -15,7 +15,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/durable"
 	"github.com/runtrail/runtrail/internal/base/human"
-	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
@@ -38,24 +38,24 @@ func Check(ctx context.Context, config Config, out io.Writer) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	var steps []checkup.Step
+	var steps []cli.Step
 	for _, source := range sources {
 		steps = append(steps, source.checkStep(config))
 	}
 	steps = append(steps,
-		checkup.Step{Name: "spool", Check: func(context.Context) (string, error) { return checkSpool(config.SpoolDir) }},
-		checkup.Step{Name: "certificate", Check: link.checkCertificate},
-		checkup.Step{Name: "NATS", Check: link.checkConnection},
-		checkup.Step{Name: "stream", Check: func(ctx context.Context) (string, error) { return link.checkStream(ctx, config.relays()) }},
+		cli.Step{Name: "spool", Check: func(context.Context) (string, error) { return checkSpool(config.SpoolDir) }},
+		cli.Step{Name: "certificate", Check: link.checkCertificate},
+		cli.Step{Name: "NATS", Check: link.checkConnection},
+		cli.Step{Name: "stream", Check: func(ctx context.Context) (string, error) { return link.checkStream(ctx, config.relays()) }},
 	)
 	if config.DeleteSent {
-		steps = append(steps, checkup.Step{Name: "retention", Check: link.checkRetention})
+		steps = append(steps, cli.Step{Name: "retention", Check: link.checkRetention})
 	}
-	return checkup.Walk(ctx, out, steps), nil
+	return cli.Checkup(ctx, out, steps), nil
 }
 
-func (l *lastReport) checkStep(config Config) checkup.Step {
-	return checkup.Step{Name: "report", Check: func(ctx context.Context) (string, error) {
+func (l *lastReport) checkStep(config Config) cli.Step {
+	return cli.Step{Name: "report", Check: func(ctx context.Context) (string, error) {
 		if err := l.whyNoReports(config.PuppetLayouts); err != nil {
 			return "", err
 		}
@@ -67,8 +67,8 @@ func (l *lastReport) checkStep(config Config) checkup.Step {
 	}}
 }
 
-func (f *folder) checkStep(config Config) checkup.Step {
-	return checkup.Step{Name: "reports", Check: func(ctx context.Context) (string, error) {
+func (f *folder) checkStep(config Config) cli.Step {
+	return cli.Step{Name: "reports", Check: func(ctx context.Context) (string, error) {
 		conf, _ := puppetconf.ForReportDir(config.PuppetLayouts, f.path)
 		if conf != nil {
 			if err := conf.CheckStoresIn(f.path); err != nil {
@@ -77,7 +77,7 @@ func (f *folder) checkStep(config Config) checkup.Step {
 		}
 		readable, err := f.check(ctx, config.Redaction)
 		if errors.Is(err, errNoFiles) {
-			return "", checkup.Note(noneLately(f.path+" has no report", conf).Error())
+			return "", cli.Note(noneLately(f.path+" has no report", conf).Error())
 		} else if errors.Is(err, errNoFolder) && conf != nil {
 			return "", noneLately("there is no folder "+f.path, conf)
 		}
@@ -87,7 +87,7 @@ func (f *folder) checkStep(config Config) checkup.Step {
 			}
 		}
 		if err == nil && time.Since(lastChangeIn(f.path)) > quietAfter {
-			return "", checkup.Note(noneLately(f.path+" has only old reports", conf).Error())
+			return "", cli.Note(noneLately(f.path+" has only old reports", conf).Error())
 		}
 		return readable + " can be read", err
 	}}
@@ -104,8 +104,8 @@ func lastChangeIn(dir string) (last time.Time) {
 	return last
 }
 
-func (places factsFolders) checkStep(config Config) checkup.Step {
-	return checkup.Step{Name: "facts", Check: func(ctx context.Context) (string, error) {
+func (places factsFolders) checkStep(config Config) cli.Step {
+	return cli.Step{Name: "facts", Check: func(ctx context.Context) (string, error) {
 		var found []string
 		for _, place := range places.present() {
 			if readable, err := place.check(ctx, config.Redaction); err == nil {
@@ -115,7 +115,7 @@ func (places factsFolders) checkStep(config Config) checkup.Step {
 			}
 		}
 		if len(found) == 0 {
-			return "", checkup.Note(places[0].path + " has none yet")
+			return "", cli.Note(places[0].path + " has none yet")
 		}
 		return strings.Join(found, " and ") + " can be read", nil
 	}}
@@ -135,13 +135,13 @@ func (f *folder) check(ctx context.Context, redaction redact.Rules) (string, err
 	case readable == "" && len(problems) > 0:
 		return "", problems[0]
 	case readable == "" && ctx.Err() != nil:
-		return "", checkup.Note("the time ran out before a file was found in " + f.path)
+		return "", cli.Note("the time ran out before a file was found in " + f.path)
 	case readable == "":
 		return "", errNoFiles
 	case len(problems) > 0:
-		return readable, checkup.Note(fmt.Sprintf("%s can be read, but not %s, the first of them: %v", readable, human.Count(len(problems), "other path"), problems[0]))
+		return readable, cli.Note(fmt.Sprintf("%s can be read, but not %s, the first of them: %v", readable, human.Count(len(problems), "other path"), problems[0]))
 	case ctx.Err() != nil:
-		return readable, checkup.Note(readable + " can be read, but the time ran out before every folder was tried")
+		return readable, cli.Note(readable + " can be read, but the time ran out before every folder was tried")
 	default:
 		return readable, nil
 	}
@@ -191,7 +191,7 @@ func checkSpool(dir string) (string, error) {
 	}
 	s := &spool{dir: dir}
 	for path, reason := range s.setAsideReasons() {
-		return "", checkup.Note(fmt.Sprintf("%s is set aside (%s): %s", path, reason, setAsideAdvice))
+		return "", cli.Note(fmt.Sprintf("%s is set aside (%s): %s", path, reason, setAsideAdvice))
 	}
 	waiting, _ := s.waiting() // It may not exist yet.
 	return fmt.Sprintf("%s has room, and %s to send", dir, human.Count(len(waiting), "file")), nil

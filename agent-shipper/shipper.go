@@ -17,7 +17,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/base/pace"
-	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
 	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/input/redact"
@@ -72,7 +72,7 @@ type source interface {
 	poll(ctx context.Context, c *collector) error
 	// miss stands in for poll while the spool takes nothing, and counts what is lost by that.
 	miss(c *collector)
-	checkStep(Config) checkup.Step
+	checkStep(Config) cli.Step
 	// whyNoReports goes by Puppet's settings, and by what the last poll found.
 	whyNoReports([]puppetconf.Layout) error
 }

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	shipper "github.com/runtrail/runtrail/agent-shipper"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/cli/config"
-	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
@@ -57,13 +57,13 @@ func (f *flags) ship(ctx context.Context) error {
 
 func main() {
 	var f flags
-	cli := program.Parse(&f)
+	command := program.Parse(&f)
 	if !f.Check {
-		cli.FatalIfErrorf(service.Run(program.Name, f.ship))
+		command.FatalIfErrorf(cli.RunService(program.Name, f.ship))
 		return
 	}
 	sound, err := shipper.Check(context.Background(), f.config(), os.Stdout)
-	if cli.FatalIfErrorf(err); !sound {
+	if command.FatalIfErrorf(err); !sound {
 		os.Exit(1)
 	}
 }

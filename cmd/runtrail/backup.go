@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
-	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/store/backup"
 )
@@ -28,7 +28,7 @@ func (c *backupCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	content, err := client.Backup(service.UntilSignal())
+	content, err := client.Backup(cli.UntilSignal())
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *restoreCommand) Run() error {
 	if config.ClickHouseURL != "" {
 		place = "the database of --clickhouse"
 	}
-	runs, err := server.Restore(service.UntilSignal(), config, file)
+	runs, err := server.Restore(cli.UntilSignal(), config, file)
 	if err == nil {
 		fmt.Printf("Restored %s into %s, as of %s.\n", human.Count(runs, "run"), place, file.TakenAt.Format(time.RFC3339))
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/judge/policy"
 )
@@ -32,7 +32,7 @@ func (c *demoCommand) Validate() error {
 }
 
 func (c *demoCommand) Run() (err error) {
-	ctx := service.UntilSignal()
+	ctx := cli.UntilSignal()
 	config := c.config()
 	config.Simulated = true
 	config.Policy.Accepted = []policy.Acceptance{{

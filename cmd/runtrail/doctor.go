@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/cli/config"
-	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/server"
 )
 
@@ -21,7 +21,7 @@ func (c *doctorCommand) Help() string {
 func (c *doctorCommand) Run() error {
 	config := c.config()
 	config.Log = slog.New(slog.DiscardHandler)
-	if !server.Examine(service.UntilSignal(), config, string(c.Token), os.Stdout) {
+	if !server.Examine(cli.UntilSignal(), config, string(c.Token), os.Stdout) {
 		return exitCode(1)
 	}
 	return nil

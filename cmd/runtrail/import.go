@@ -8,8 +8,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/cli/config"
-	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/input"
 	"github.com/runtrail/runtrail/internal/input/agentlog"
 	"github.com/runtrail/runtrail/internal/input/importer"
@@ -55,7 +55,7 @@ func (c *importCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	ctx, bar := service.UntilSignal(), &progress{}
+	ctx, bar := cli.UntilSignal(), &progress{}
 	imports := importer.New(client, func(origin string, reason error) { bar.say("%s: %v", origin, reason) })
 
 	var copier *puppetdb.Copier

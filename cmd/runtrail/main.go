@@ -61,10 +61,10 @@ func (f serverFlags) client() (*api.Client, error) {
 
 func main() {
 	chdb.MainIfChild()
-	cli := program.Parse(&commands{})
-	err := cli.Run()
+	command := program.Parse(&commands{})
+	err := command.Run()
 	if code, ok := errors.AsType[exitCode](err); ok {
 		os.Exit(int(code))
 	}
-	cli.FatalIfErrorf(err)
+	command.FatalIfErrorf(err)
 }

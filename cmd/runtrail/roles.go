@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/migrations"
 )
@@ -27,7 +27,7 @@ func (c *migrateCommand) Validate() error {
 }
 
 func (c *migrateCommand) Run() error {
-	layout, err := server.Migrate(service.UntilSignal(), configOf(server.Everything, c.clickHouseFlags, c.layoutFlags, c.natsFlags))
+	layout, err := server.Migrate(cli.UntilSignal(), configOf(server.Everything, c.clickHouseFlags, c.layoutFlags, c.natsFlags))
 	if err == nil {
 		fmt.Printf("The schema has version %d, for %s.\n", migrations.Latest(), layout)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/cli/config"
-	"github.com/runtrail/runtrail/internal/cli/service"
 	"github.com/runtrail/runtrail/internal/server/api"
 )
 
@@ -55,7 +55,7 @@ func (c *rulesTestCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	replay, err := client.Replay(service.UntilSignal(), file.Content, time.Time(c.Since), time.Time(c.Until))
+	replay, err := client.Replay(cli.UntilSignal(), file.Content, time.Time(c.Since), time.Time(c.Until))
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/runtrail/runtrail/internal/cli/service"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
@@ -37,7 +37,7 @@ func (c *serveCommand) config() server.Config {
 func (c *serveCommand) Run() error { return serve(c.config()) }
 
 func serve(config server.Config) error {
-	ctx := service.UntilSignal()
+	ctx := cli.UntilSignal()
 	s, stop, err := startServer(ctx, config)
 	if err != nil && ctx.Err() != nil {
 		return nil // It was told to stop while it started.

@@ -18,7 +18,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/durable"
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/base/remote"
-	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/store"
@@ -51,23 +51,23 @@ type clickHouseHost struct {
 func Examine(ctx context.Context, config Config, token string, out io.Writer) bool {
 	d := &doctor{Server: &Server{config: config}, token: token}
 	defer d.Close()
-	needed := []checkup.Step{{Name: "settings", Check: d.settings}, {Name: "certificate", Check: d.certificates}, {Name: "revocation", Check: d.revocation}}
-	var embedded []checkup.Step
+	needed := []cli.Step{{Name: "settings", Check: d.settings}, {Name: "certificate", Check: d.certificates}, {Name: "revocation", Check: d.revocation}}
+	var embedded []cli.Step
 	if len(config.dataFolders()) > 0 {
-		needed = append(needed, checkup.Step{Name: "disk", Check: d.dataFolder})
+		needed = append(needed, cli.Step{Name: "disk", Check: d.dataFolder})
 	}
 	if config.NATS.URL == "" {
-		embedded = append(embedded, checkup.Step{Name: "NATS", Check: d.embeddedNATS})
+		embedded = append(embedded, cli.Step{Name: "NATS", Check: d.embeddedNATS})
 	} else {
-		needed = append(needed, checkup.Step{Name: "NATS", Check: d.nats}, checkup.Step{Name: "stream", Check: d.stream})
+		needed = append(needed, cli.Step{Name: "NATS", Check: d.nats}, cli.Step{Name: "stream", Check: d.stream})
 	}
 	if config.ClickHouseURL == "" {
-		embedded = append(embedded, checkup.Step{Name: "ClickHouse", Check: d.embeddedStore})
+		embedded = append(embedded, cli.Step{Name: "ClickHouse", Check: d.embeddedStore})
 	} else {
-		needed = append(needed, checkup.Step{Name: "ClickHouse", Check: d.clickHouse}, checkup.Step{Name: "schema", Check: d.schema},
-			checkup.Step{Name: "disk", Check: d.clickHouseDisks}, checkup.Step{Name: "SQL", Check: d.sqlReader})
+		needed = append(needed, cli.Step{Name: "ClickHouse", Check: d.clickHouse}, cli.Step{Name: "schema", Check: d.schema},
+			cli.Step{Name: "disk", Check: d.clickHouseDisks}, cli.Step{Name: "SQL", Check: d.sqlReader})
 	}
-	return checkup.Walk(ctx, out, slices.Concat(needed, []checkup.Step{{Name: "server", Check: d.server}}, embedded, []checkup.Step{{Name: "runs", Check: d.runs}, {Name: "delivery", Check: d.delivery}}))
+	return cli.Checkup(ctx, out, slices.Concat(needed, []cli.Step{{Name: "server", Check: d.server}}, embedded, []cli.Step{{Name: "runs", Check: d.runs}, {Name: "delivery", Check: d.delivery}}))
 }
 
 func (d *doctor) settings(ctx context.Context) (string, error) {
@@ -79,7 +79,7 @@ func (d *doctor) settings(ctx context.Context) (string, error) {
 		_, err = chdb.Library(ctx, d.config.ClickHouseLibrary, d.config.Log)
 	}
 	if mistakes := d.front.Guard.Mistakes(); err == nil && len(mistakes) > 0 {
-		err = checkup.Note(strings.ReplaceAll(errors.Join(mistakes...).Error(), "\n", "; "))
+		err = cli.Note(strings.ReplaceAll(errors.Join(mistakes...).Error(), "\n", "; "))
 	}
 	return fmt.Sprintf("%s, %s", human.Count(len(rules.Rules), "alert rule"), human.Count(len(d.config.Policy.Accepted), "accepted finding")), err
 }
@@ -114,7 +114,7 @@ func (d *doctor) dataFolder(context.Context) (string, error) {
 		return "", fmt.Errorf("%w; free some space, run this as the server's user, or choose another folder with --data", err)
 	}
 	if _, missing := os.Stat(filepath.Join(d.config.DataDir, d.config.dataFolders()[0])); err == nil && missing != nil {
-		return "", checkup.Note("no server has used " + d.config.DataDir + " yet, though one could: if one runs, it has another --data")
+		return "", cli.Note("no server has used " + d.config.DataDir + " yet, though one could: if one runs, it has another --data")
 	}
 	return d.config.DataDir + " can be written, and has room", err
 }
@@ -165,7 +165,7 @@ func (d *doctor) clickHouseDisks(ctx context.Context) (string, error) {
 	for _, host := range d.hosts {
 		var free uint64
 		if host.db.QueryRow(ctx, "SELECT max(free_space) FROM system.disks").Scan(&free) != nil {
-			return "", checkup.Note("not checked: the user of --clickhouse may not read system.disks")
+			return "", cli.Note("not checked: the user of --clickhouse may not read system.disks")
 		}
 		if free < neededRoom {
 			return "", fmt.Errorf("ClickHouse at %s has %s free: make room, or shorten --retention", host.name, humanize.IBytes(free))
@@ -177,7 +177,7 @@ func (d *doctor) clickHouseDisks(ctx context.Context) (string, error) {
 
 func (d *doctor) sqlReader(ctx context.Context) (string, error) {
 	if d.config.ClickHouseReaderURL == "" {
-		return "", checkup.Note("ad-hoc SQL is off, for want of --clickhouse-reader")
+		return "", cli.Note("ad-hoc SQL is off, for want of --clickhouse-reader")
 	}
 	db, err := d.connect(d.config.ClickHouseReaderURL, store.ReadOnly)
 	if err == nil {
@@ -185,7 +185,7 @@ func (d *doctor) sqlReader(ctx context.Context) (string, error) {
 	}
 	switch {
 	case errors.Is(err, query.ErrUnconfined), errors.Is(err, query.ErrOtherZone):
-		return "", checkup.Note(err.Error())
+		return "", cli.Note(err.Error())
 	case err != nil:
 		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", remote.WithoutURL(err))
 	}

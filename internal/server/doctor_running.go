@@ -15,7 +15,7 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/base/remote"
-	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
@@ -73,7 +73,7 @@ func (d *doctor) embeddedNATS(ctx context.Context) (string, error) {
 		return "", errEmbeddedDown
 	}
 	if strings.HasSuffix(d.config.NATSListen, ":0") {
-		return "", checkup.Note("embedded, on a port that it picks at each start, which the server prints: shippers need a fixed one")
+		return "", cli.Note("embedded, on a port that it picks at each start, which the server prints: shippers need a fixed one")
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", reachableByOthers(d.config.NATSListen))
 	if err != nil {
@@ -108,7 +108,7 @@ type overview struct {
 	Deletion    *ingest.Deletion `json:"announced_deletion"`
 }
 
-const notChecked = checkup.Note("not checked: give --token one that may read, or see the overview")
+const notChecked = cli.Note("not checked: give --token one that may read, or see the overview")
 
 func (d *doctor) runs(ctx context.Context) (string, error) {
 	err := d.client.Get(ctx, "/api/v1/overview", &d.overview)
@@ -121,7 +121,7 @@ func (d *doctor) runs(ctx context.Context) (string, error) {
 	case f.State == "live":
 		return f.Message, nil
 	case f.State == "empty":
-		return "", checkup.Note("none has arrived yet: run runtrail-shipper --check where they should come from")
+		return "", cli.Note("none has arrived yet: run runtrail-shipper --check where they should come from")
 	case f.State == "backlog" && len(d.config.dataFolders()) == 0:
 		return "", errors.New(f.Message + " With separate roles, see that runtrail ingest runs.")
 	default:
@@ -144,7 +144,7 @@ func (d *doctor) delivery(context.Context) (string, error) {
 		found = append(found, human.Count(shippers, "shipper")+" could not send everything")
 	}
 	if len(found) > 0 {
-		return "", checkup.Note(strings.Join(found, "; ") + ": see /delivery")
+		return "", cli.Note(strings.Join(found, "; ") + ": see /delivery")
 	}
 	return "nothing is set aside, unsent or about to be deleted", nil
 }

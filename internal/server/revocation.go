@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"github.com/runtrail/runtrail/internal/cli/checkup"
+	"github.com/runtrail/runtrail/internal/cli"
 )
 
 // revocationTrouble says why a revoked node might still be let in, with the remedy, or is nil.
@@ -21,10 +21,10 @@ func (d *doctor) revocation(ctx context.Context) (string, error) {
 	}
 	origin, err := d.identity.Refresh(ctx)
 	if stale := d.revocationTrouble(); stale != nil {
-		return "", checkup.Note(stale.Error())
+		return "", cli.Note(stale.Error())
 	}
 	if err != nil {
-		return "", checkup.Note("the list is recent, but cannot be refreshed now: " + err.Error())
+		return "", cli.Note("the list is recent, but cannot be refreshed now: " + err.Error())
 	}
 	return "the list comes from " + origin, nil
 }

@@ -1,4 +1,4 @@
-package service
+package cli
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 // stopHint tells Windows how long stopping can take, in milliseconds.
 const stopHint = 20_000
 
-// Run returns when work does, whose context ends when it is to stop. A service logs to the Application log, under its name.
-func Run(name string, work func(context.Context) error) error {
+// RunService returns when work does, whose context ends when it is to stop. A service logs to the Application log, under its name.
+func RunService(name string, work func(context.Context) error) error {
 	if isService, err := svc.IsWindowsService(); err != nil || !isService {
 		return work(UntilSignal())
 	}

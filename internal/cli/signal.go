@@ -1,5 +1,5 @@
-// Package service ends a program when the system says so: by a signal or, on Windows, as a service.
-package service
+// Package cli has what both commands share: stopping when the system says so, and checking a setup step by step.
+package cli
 
 import (
 	"context"

@@ -1,5 +1,4 @@
-// Package checkup walks the way of a run a step at a time, for "runtrail doctor" and the shipper's --check.
-package checkup
+package cli
 
 import (
 	"context"
@@ -19,13 +18,14 @@ type Step struct {
 	Check func(context.Context) (found string, err error)
 }
 
-// Note is an error that does not stop the walk, such as why a step cannot be checked.
+// Note is an error that does not stop a [Checkup], such as why a step cannot be checked.
 type Note string
 
 func (n Note) Error() string { return string(n) }
 
-// Walk prints a line for each step up to the first that is broken, and reports whether none is.
-func Walk(ctx context.Context, out io.Writer, steps []Step) bool {
+// Checkup is behind "runtrail doctor" and the shipper's --check. It prints a line for each
+// step up to the first that is broken, and reports whether none is.
+func Checkup(ctx context.Context, out io.Writer, steps []Step) bool {
 	for _, step := range steps {
 		soon, cancel := context.WithTimeout(ctx, stepTimeout)
 		found, err := step.Check(soon)
