@@ -11,8 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -57,7 +57,7 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 		p.QueueError = err.Error()
 	}
 	if err := r.Wait(); err != nil {
-		p.StoreError = remote.WithoutURL(err).Error()
+		p.StoreError = store.WithoutURL(err).Error()
 	}
 	return p, nil
 }

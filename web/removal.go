@@ -11,10 +11,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -81,8 +81,8 @@ func (s *site) remove(c echo.Context, what string, confirmed bool, do func(conte
 	case errors.Is(err, ingest.ErrStuck):
 		return found, echo.NewHTTPError(http.StatusConflict, fmt.Sprintf("nothing was changed, because %v, which could bring back what goes: see /delivery", err))
 	case err != nil:
-		log.ErrorContext(ctx, "could not finish the "+what, "error", remote.WithoutURL(err))
-		return found, echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the %s is not complete, and asking again will finish it: %v", what, remote.WithoutURL(err)))
+		log.ErrorContext(ctx, "could not finish the "+what, "error", store.WithoutURL(err))
+		return found, echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the %s is not complete, and asking again will finish it: %v", what, store.WithoutURL(err)))
 	}
 	log.InfoContext(ctx, "finished the "+what, "nodes", len(found.Nodes), "runs", found.Runs)
 	return found, nil

@@ -19,7 +19,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/base/pace"
-	"github.com/runtrail/runtrail/internal/base/remote"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 const (
@@ -68,7 +68,7 @@ type delivery struct {
 
 // addReceiver passes over an empty address. [Settings.Read] has refused any other that is not a URL.
 func (e *Engine) addReceiver(p protocol, address string) {
-	if parsed, ok := remote.ParseURL(address); ok {
+	if parsed, ok := api.ParseURL(address); ok {
 		id := digest(p.name() + parsed.Host + parsed.Path)
 		e.receivers = append(e.receivers, &receiver{protocol: p, address: parsed, id: id, changes: make(chan struct{}, 1)})
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
-	"github.com/runtrail/runtrail/internal/base/remote"
+	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -40,7 +40,7 @@ func (e *Engine) ownRule(r *Rule) *Rule {
 func stalled(cause, summary string, err error) []reading {
 	of := reading{labels: ingestStalled.labelsFor(nil), value: 1, cause: cause, summary: summary}
 	if err != nil {
-		of.message = remote.WithoutURL(err).Error()
+		of.message = store.WithoutURL(err).Error()
 	}
 	return []reading{of}
 }

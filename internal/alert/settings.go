@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/base/remote"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 // Settings are described by the flags of "runtrail serve".
@@ -26,7 +26,7 @@ func (s Settings) Read() (File, error) {
 	}
 	for flag, addresses := range map[string][]string{"--alertmanager": s.Alertmanagers, "--webhook": {s.Webhook}, "--external-url": {s.ExternalURL}} {
 		for _, address := range addresses {
-			if _, ok := remote.ParseURL(address); !ok && address != "" {
+			if _, ok := api.ParseURL(address); !ok && address != "" {
 				return File{}, fmt.Errorf("%s must be a URL that begins with http:// or https://", flag)
 			}
 		}

@@ -17,7 +17,6 @@ import (
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/base/durable"
 	"github.com/runtrail/runtrail/internal/base/human"
-	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server/api"
@@ -145,7 +144,7 @@ func (d *doctor) clickHouse(ctx context.Context) (string, error) {
 		}
 		var version string
 		if err := db.QueryRow(ctx, "SELECT version()").Scan(&version); err != nil {
-			return "", fmt.Errorf("%s: %w; check that it is up, and the user and password in --clickhouse", host, remote.WithoutURL(err))
+			return "", fmt.Errorf("%s: %w; check that it is up, and the user and password in --clickhouse", host, store.WithoutURL(err))
 		}
 		d.hosts, found = append(d.hosts, clickHouseHost{host, db}), append(found, "version "+version+" at "+host)
 	}
@@ -187,7 +186,7 @@ func (d *doctor) sqlReader(ctx context.Context) (string, error) {
 	case errors.Is(err, query.ErrUnconfined), errors.Is(err, query.ErrOtherZone):
 		return "", cli.Note(err.Error())
 	case err != nil:
-		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", remote.WithoutURL(err))
+		return "", fmt.Errorf("%w; check the user and password in --clickhouse-reader", store.WithoutURL(err))
 	}
 	return "the reader may only read", nil
 }

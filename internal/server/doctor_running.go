@@ -14,9 +14,9 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/base/human"
-	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -58,7 +58,7 @@ func (d *doctor) server(ctx context.Context) (string, error) {
 	}
 	switch d.notReady, err = d.client.NotReady(ctx); {
 	case err != nil:
-		return "", fmt.Errorf("no Runtrail answers at %s (%w): start it, or restart it if its settings have changed; if it stops again, %s", login.Server, remote.WithoutURL(err), seeLog)
+		return "", fmt.Errorf("no Runtrail answers at %s (%w): start it, or restart it if its settings have changed; if it stops again, %s", login.Server, store.WithoutURL(err), seeLog)
 	case d.notReady == api.QueueDown && d.config.NATS.URL == "", d.notReady == api.StoreDown && d.config.ClickHouseURL == "":
 	case d.notReady != "":
 		return "", fmt.Errorf("%s is not ready, and says %q: if that lasts, %s", login.Server, strings.TrimSpace(d.notReady), seeLog)

@@ -10,7 +10,6 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/base/pace"
-	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/backup"
 	"github.com/runtrail/runtrail/internal/store/chdb"
@@ -125,7 +124,7 @@ func (s *Server) patiently(ctx context.Context, step func() error) error {
 		if ctx.Err() != nil || !store.IsUnreachable(err) {
 			return err
 		}
-		if cause := remote.WithoutURL(err); s.storeAwaited.Swap(&cause) == nil {
+		if cause := store.WithoutURL(err); s.storeAwaited.Swap(&cause) == nil {
 			s.config.Log.Error("waiting for ClickHouse; runs are taken meanwhile, and wait in the queue", "error", cause)
 		}
 		pace.Sleep(ctx, time.Second)
@@ -136,9 +135,9 @@ func (s *Server) storeDown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	if s.servers.Sharded { // A ping would reach only one of them.
-		return remote.WithoutURL(s.ingestDB.Exec(ctx, "SELECT count() FROM stored_passes"))
+		return store.WithoutURL(s.ingestDB.Exec(ctx, "SELECT count() FROM stored_passes"))
 	}
-	return remote.WithoutURL(s.ingestDB.Ping(ctx))
+	return store.WithoutURL(s.ingestDB.Ping(ctx))
 }
 
 // clickHouseURLs starts the embedded engine unless there is an external one. The

@@ -105,6 +105,14 @@ func IsUnreachable(err error) bool {
 	return fromNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn)
 }
 
+// WithoutURL returns the cause of a failed request, without its address, which can hold a secret.
+func WithoutURL(err error) error {
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
+}
+
 // Each reads a query's rows a few at a time, for a result that may be too large to hold.
 func Each[Row any](ctx context.Context, db clickhouse.Conn, statement string, visit func(*Row) error) error {
 	rows, err := db.Query(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 1024, "max_threads": 1})), statement)

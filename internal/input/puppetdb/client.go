@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/base/remote"
 	"github.com/runtrail/runtrail/internal/host/puppetssl"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 const (
@@ -38,7 +38,7 @@ type Client struct {
 
 // NewClient reads the certificates, and does not connect yet.
 func NewClient(config Config) (*Client, error) {
-	base, ok := remote.ParseURL(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
+	base, ok := api.ParseURL(strings.TrimSuffix(strings.TrimRight(config.URL, "/"), queryPath))
 	if !ok {
 		return nil, errors.New("--puppetdb must be a URL such as http://localhost:8080 or https://puppetdb.example.com:8081")
 	}
@@ -61,7 +61,7 @@ func tlsConfig(config Config, host string) (*tls.Config, error) {
 		settings.Certificates = []tls.Certificate{certificate}
 	}
 	if config.CAFile != "" {
-		roots, err := remote.ReadCA(config.CAFile)
+		roots, err := api.ReadCA(config.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("--puppetdb-ca: %w", err)
 		}

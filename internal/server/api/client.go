@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
-
-	"github.com/runtrail/runtrail/internal/base/remote"
 )
 
 // Client talks to "runtrail serve".
@@ -32,14 +32,14 @@ type Login struct {
 
 // NewClient does not connect yet.
 func NewClient(login Login) (*Client, error) {
-	server, ok := remote.ParseURL(login.Server)
+	server, ok := ParseURL(login.Server)
 	if !ok {
 		return nil, errors.New("--server must be a URL such as http://127.0.0.1:8470")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = login.TLS
 	if login.CAFile != "" {
-		roots, err := remote.ReadCA(login.CAFile)
+		roots, err := ReadCA(login.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("--server-ca: %w", err)
 		}
@@ -195,4 +195,20 @@ func (c *Client) refusal(response *http.Response) error {
 		return refusal
 	}
 	return fmt.Errorf("%s answered %s, and not as Runtrail does: check --server", c.server.Redacted(), response.Status)
+}
+
+// ParseURL reports whether the address is an http or https URL with a host.
+func ParseURL(address string) (*url.URL, bool) {
+	parsed, err := url.Parse(address)
+	return parsed, err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
+// ReadCA returns the certificates in a PEM file.
+func ReadCA(path string) (*x509.CertPool, error) {
+	content, err := os.ReadFile(path)
+	roots := x509.NewCertPool()
+	if err == nil && !roots.AppendCertsFromPEM(content) {
+		err = fmt.Errorf("%s holds no PEM certificate", path)
+	}
+	return roots, err
 }
