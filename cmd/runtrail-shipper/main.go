@@ -11,6 +11,8 @@ import (
 	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/cli/config"
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
@@ -24,12 +26,12 @@ type flags struct {
 	FactsDir   string        `type:"path" placeholder:"DIR" help:"On a server, its facts folder (server_data/facts or yaml/facts): send each node's labels, and follow them."`
 	DeleteSent bool          `help:"Delete each report in --reports-dir once the queue has it, and it is two minutes old. Those older than the server's --retention stay."`
 	config.LabelsFlag
-	Heartbeat config.Duration `default:"5m" placeholder:"DURATION" help:"On a node, how often to say that the host is up and whether the agent is disabled (${default}); 0 is never."`
-	Once      bool            `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
-	Check     bool            `packaged:"" help:"Walk the way from the report to the queue, name the first broken step with its fix, and exit. Without --config it reads the package's file."`
-	config.SSLFlags
+	Heartbeat config.Duration    `default:"5m" placeholder:"DURATION" help:"On a node, how often to say that the host is up and whether the agent is disabled (${default}); 0 is never."`
+	Once      bool               `help:"Send what is there and exit, for cron or a timer. Not for postrun_command, which runs before the report is written."`
+	Check     bool               `packaged:"" help:"Walk the way from the report to the queue, name the first broken step with its fix, and exit. Without --config it reads the package's file."`
+	SSL       puppetssl.Settings `embed:""`
 	config.RedactFlags
-	config.NATSFlags
+	Login queue.Address `embed:""`
 }
 
 var program = config.Program{
@@ -37,8 +39,9 @@ var program = config.Program{
 }
 
 func (f *flags) config() shipper.Config {
+	f.Login.URL = string(f.NATS)
 	return shipper.Config{
-		NATS: f.NATSAt(f.NATS), SSL: f.SSL(), Redaction: f.Redaction(),
+		NATS: f.Login, SSL: f.SSL, Redaction: f.Redaction(),
 		SpoolDir: cmp.Or(f.Spool, config.StateDir(program.Name)), SpoolLimit: int64(f.SpoolLimit),
 		Report: f.Report, ReportsDir: f.ReportsDir, DeleteSent: f.DeleteSent, FactsDir: f.FactsDir, Labels: f.Labels,
 		PuppetLayouts: puppetconf.Packaged(), Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: telemetry.Logger(),

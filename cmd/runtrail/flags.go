@@ -6,7 +6,9 @@ import (
 
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/cli/config"
+	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/judge/policy"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/internal/telemetry"
@@ -29,30 +31,18 @@ func configOf(role server.Role, sets ...flagSet) server.Config {
 type receiverFlags struct {
 	Listen    string           `default:"${listen}" placeholder:"ADDRESS" help:"${listen_help}"`
 	Retention config.Retention `default:"90d" placeholder:"DURATION" help:"How long to keep runs (${default}); 0 keeps them all."`
-	accessFlags
+
+	TLSCert                  string          `group:"Access" name:"tls-cert" and:"tls-pair" type:"path" placeholder:"FILE" help:"Serve HTTPS with this certificate and its chain."`
+	TLSKey                   string          `group:"Access" name:"tls-key" and:"tls-pair" type:"path" placeholder:"FILE" help:"Its private key."`
+	Access                   access.Settings `embed:""`
+	Hosts                    []string        `group:"Access" placeholder:"NAME" help:"Names that the server answers to, beside its host's, its certificate's and that of --external-url."`
+	AllowUnauthenticatedHTTP bool            `group:"Access" name:"allow-unauthenticated-http" help:"Let anyone who can reach --listen read, send and administer."`
 	config.RedactFlags
 }
 
-type accessFlags struct {
-	TLSCert                  string           `group:"Access" name:"tls-cert" and:"tls-pair" type:"path" placeholder:"FILE" help:"Serve HTTPS with this certificate and its chain."`
-	TLSKey                   string           `group:"Access" name:"tls-key" and:"tls-pair" type:"path" placeholder:"FILE" help:"Its private key."`
-	Htpasswd                 string           `group:"Access" type:"path" placeholder:"FILE" help:"The people who may read, as htpasswd -B writes them."`
-	ProxyHeader              string           `group:"Access" placeholder:"NAME" help:"The header in which a proxy names the person that it has let in, such as X-Forwarded-User."`
-	TrustedProxies           []access.Network `group:"Access" placeholder:"ADDRESS" help:"The addresses or ranges from which that header counts."`
-	Admins                   []string         `group:"Access" placeholder:"NAME" help:"The people who may also retire and erase nodes, import, scrub, and replay what is set aside."`
-	ReportsHtpasswd          string           `group:"Access" type:"path" placeholder:"FILE" help:"The names and passwords with which Puppet Servers post reports."`
-	Tokens                   string           `group:"Access" type:"path" placeholder:"FILE" help:"The scripts' tokens, as runtrail token writes them."`
-	Hosts                    []string         `group:"Access" placeholder:"NAME" help:"Names that the server answers to, beside its host's, its certificate's and that of --external-url."`
-	AllowUnauthenticatedHTTP bool             `group:"Access" name:"allow-unauthenticated-http" help:"Let anyone who can reach --listen read, send and administer."`
-}
-
 func (f receiverFlags) apply(c *server.Config) {
-	c.Listen, c.Retention, c.Redaction = f.Listen, time.Duration(f.Retention), f.Redaction()
+	c.Listen, c.Retention, c.Redaction, c.Access = f.Listen, time.Duration(f.Retention), f.Redaction(), f.Access
 	c.TLSCert, c.TLSKey, c.Hosts, c.AllowUnauthenticatedHTTP = f.TLSCert, f.TLSKey, f.Hosts, f.AllowUnauthenticatedHTTP
-	c.Access = access.Settings{
-		Htpasswd: f.Htpasswd, ReportsHtpasswd: f.ReportsHtpasswd, Tokens: f.Tokens,
-		ProxyHeader: f.ProxyHeader, TrustedProxies: f.TrustedProxies, Admins: f.Admins,
-	}
 }
 
 type ingestFlags struct {
@@ -91,11 +81,12 @@ func (f webFlags) apply(c *server.Config) {
 type natsFlags struct {
 	NATS         config.Secret `group:"Your own NATS" name:"nats" placeholder:"URL" help:"A NATS with JetStream on, in place of the embedded one. List a cluster's servers with commas."`
 	NATSReplicas uint8         `group:"Your own NATS" name:"nats-replicas" placeholder:"N" help:"How many of its servers keep a copy of the queue, such as 3. By default a new stream has 1, and one that exists keeps its own."`
-	config.NATSFlags
+	Login        queue.Address `embed:""`
 }
 
 func (f natsFlags) apply(c *server.Config) {
-	c.NATS, c.NATSReplicas = f.NATSAt(f.NATS), int(f.NATSReplicas)
+	f.Login.URL = string(f.NATS)
+	c.NATS, c.NATSReplicas = f.Login, int(f.NATSReplicas)
 }
 
 type clickHouseFlags struct {
@@ -123,12 +114,12 @@ func (f dataFlags) apply(c *server.Config) {
 }
 
 type gateFlags struct {
-	NATSListen string `name:"nats-listen" default:"${nats_listen}" placeholder:"ADDRESS" help:"Address of the embedded NATS, for shippers (${nats_listen}). Off loopback, or with --ssldir, they need Puppet's certificates."`
-	config.SSLFlags
-	Relays                   []string `group:"Puppet's certificates" placeholder:"CERTNAME" help:"The servers whose shippers may send any node's runs."`
-	AllowUnauthenticatedNATS bool     `group:"Puppet's certificates" name:"allow-unauthenticated-nats" help:"Let anyone who can reach --nats-listen read and write the queue."`
+	NATSListen               string             `name:"nats-listen" default:"${nats_listen}" placeholder:"ADDRESS" help:"Address of the embedded NATS, for shippers (${nats_listen}). Off loopback, or with --ssldir, they need Puppet's certificates."`
+	SSL                      puppetssl.Settings `embed:""`
+	Relays                   []string           `group:"Puppet's certificates" placeholder:"CERTNAME" help:"The servers whose shippers may send any node's runs."`
+	AllowUnauthenticatedNATS bool               `group:"Puppet's certificates" name:"allow-unauthenticated-nats" help:"Let anyone who can reach --nats-listen read and write the queue."`
 }
 
 func (f gateFlags) apply(c *server.Config) {
-	c.NATSListen, c.SSL, c.Relays, c.AllowUnauthenticatedNATS = f.NATSListen, f.SSL(), f.Relays, f.AllowUnauthenticatedNATS
+	c.NATSListen, c.SSL, c.Relays, c.AllowUnauthenticatedNATS = f.NATSListen, f.SSL, f.Relays, f.AllowUnauthenticatedNATS
 }

@@ -18,13 +18,15 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Address is where NATS listens, and the files with which to log in there. A user
-// and password, or a token, are part of the URL.
+// Address is where NATS listens, and the flags with which to log in there.
 type Address struct {
-	// URL may list several servers, with commas.
-	URL                       string
-	CredsFile, NKeyFile       string
-	CertFile, KeyFile, CAFile string
+	// URL may list several servers, with commas, and may hold a user and password, or a token.
+	URL       string `kong:"-"`
+	CredsFile string `group:"Your own NATS" name:"nats-creds" type:"existingfile" placeholder:"FILE" help:"A credentials file, with a user's JWT and seed."`
+	NKeyFile  string `group:"Your own NATS" name:"nats-nkey" type:"existingfile" placeholder:"FILE" help:"An NKey seed."`
+	CertFile  string `group:"Your own NATS" name:"nats-cert" and:"nats-pair" type:"existingfile" placeholder:"FILE" help:"A client certificate."`
+	KeyFile   string `group:"Your own NATS" name:"nats-key" and:"nats-pair" type:"existingfile" placeholder:"FILE" help:"Its private key."`
+	CAFile    string `group:"Your own NATS" name:"nats-ca" type:"existingfile" placeholder:"FILE" help:"The CA of its certificate, in place of the system's."`
 }
 
 // Servers does not repeat the URL in its error, since that can hold a password.

@@ -13,12 +13,11 @@ import (
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
 )
 
-// Settings say where the certificates are. What is empty is looked for.
+// Settings are the flags that say where the certificates are. What is empty is looked for.
 type Settings struct {
-	Dir      string
-	Certname string
-	// CRL is the revocation list, in place of the one in Dir and of any that a server would fetch.
-	CRL string
+	Dir      string `group:"Puppet's certificates" name:"ssldir" type:"path" placeholder:"DIR" help:"Puppet's ssldir. By default it is looked for in the usual places."`
+	Certname string `group:"Puppet's certificates" name:"ssl-certname" placeholder:"NAME" help:"Which certificate there is this host's, where there are several."`
+	CRL      string `group:"Puppet's certificates" name:"crl" type:"path" placeholder:"FILE" help:"The CA's revocation list, which you then keep current. By default the server gets it from the CA."`
 }
 
 // files are those of one certname.
