@@ -11,10 +11,10 @@ import (
 // goes out together in the next.
 type Packer struct {
 	queue   *Queue
-	waiting chan parcel
+	waiting chan waitingBatch
 }
 
-type parcel struct {
+type waitingBatch struct {
 	batch  Batch
 	origin trace.SpanContext
 	sent   chan error
@@ -22,7 +22,7 @@ type parcel struct {
 
 // NewPacker returns a packer that works while [Packer.Run] does.
 func NewPacker(queue *Queue) *Packer {
-	return &Packer{queue: queue, waiting: make(chan parcel)}
+	return &Packer{queue: queue, waiting: make(chan waitingBatch)}
 }
 
 // Send returns once JetStream has the batch on disk.
@@ -33,7 +33,7 @@ func (p *Packer) Send(ctx context.Context, batch Batch) error {
 	}
 	sent := make(chan error, 1)
 	select {
-	case p.waiting <- parcel{batch, origin, sent}:
+	case p.waiting <- waitingBatch{batch, origin, sent}:
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -52,28 +52,24 @@ func (p *Packer) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case first := <-p.waiting:
-			message, parcels := p.pack(first)
-			origins := make([]trace.SpanContext, len(parcels))
-			for i, parcel := range parcels {
-				origins[i] = parcel.origin
-			}
-			err := p.queue.Send(ctx, RelaySubject, message, origins...)
-			for _, parcel := range parcels {
-				parcel.sent <- err
-			}
+			p.publish(ctx, first)
 		}
 	}
 }
 
-func (p *Packer) pack(next parcel) (Batch, []parcel) {
-	parcels, batches := []parcel{next}, []Batch{next.batch}
-	for size := len(next.batch); size < PackSize; size += len(next.batch) {
+// publish sends a batch together with those that are waiting, up to a full message.
+func (p *Packer) publish(ctx context.Context, first waitingBatch) {
+	message, origins, results := slices.Clone(first.batch), []trace.SpanContext{first.origin}, []chan error{first.sent}
+	for more := true; more && len(message) < PackSize; {
 		select {
-		case next = <-p.waiting:
-			parcels, batches = append(parcels, next), append(batches, next.batch)
+		case next := <-p.waiting:
+			message, origins, results = append(message, next.batch...), append(origins, next.origin), append(results, next.sent)
 		default:
-			return slices.Concat(batches...), parcels
+			more = false
 		}
 	}
-	return slices.Concat(batches...), parcels
+	err := p.queue.Send(ctx, RelaySubject, message, origins...)
+	for _, sent := range results {
+		sent <- err
+	}
 }

@@ -96,38 +96,38 @@ func query[Row any](ctx context.Context, c *Client, entity string, q request) (r
 	if err != nil {
 		return nil, err
 	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url.JoinPath(queryPath, entity).String(), bytes.NewReader(body))
+	answer, err := c.send(ctx, c.http, http.MethodPost, c.url.JoinPath(queryPath, entity), body)
 	if err != nil {
 		return nil, err
 	}
-	post.Header.Set("Content-Type", "application/json")
-	response, err := c.http.Do(post)
-	if err != nil {
-		return nil, c.unreachable(err)
-	}
-	defer response.Body.Close()
-
-	if response.StatusCode != http.StatusOK {
-		return nil, c.refusal(response)
-	}
-	if err := json.NewDecoder(response.Body).Decode(&rows); err != nil {
+	defer answer.Close()
+	if err := json.NewDecoder(answer).Decode(&rows); err != nil {
 		return nil, fmt.Errorf("read the %s from %s: %w; check that it is PuppetDB, and see its log", entity, c.url.Redacted(), err)
 	}
 	return rows, nil
 }
 
-func (c *Client) refusal(response *http.Response) error {
+// send returns the body of a successful answer, or an error with a hint.
+func (c *Client) send(ctx context.Context, via *http.Client, method string, to *url.URL, body []byte) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := via.Do(request)
+	switch _, distrusted := errors.AsType[*tls.CertificateVerificationError](err); {
+	case distrusted, err != nil && strings.Contains(err.Error(), "tls:"):
+		return nil, fmt.Errorf("ask PuppetDB: %w; %s", err, tlsHint)
+	case err != nil:
+		return nil, fmt.Errorf("ask PuppetDB: %w; it usually listens on http://localhost:8080, and on port 8081 with https", err)
+	case response.StatusCode == http.StatusOK:
+		return response.Body, nil
+	}
+	defer response.Body.Close()
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 300))
-	err := fmt.Errorf("PuppetDB at %s answered %s: %q", c.url.Redacted(), response.Status, bytes.TrimSpace(reason))
+	err = fmt.Errorf("PuppetDB at %s answered %s: %q", c.url.Redacted(), response.Status, bytes.TrimSpace(reason))
 	if response.StatusCode == http.StatusForbidden {
 		err = fmt.Errorf("%w; add the certificate's name to PuppetDB's certificate-allowlist", err)
 	}
-	return err
-}
-
-func (c *Client) unreachable(err error) error {
-	if _, refused := errors.AsType[*tls.CertificateVerificationError](err); refused || strings.Contains(err.Error(), "tls:") {
-		return fmt.Errorf("ask PuppetDB: %w; %s", err, tlsHint)
-	}
-	return fmt.Errorf("ask PuppetDB: %w; it usually listens on http://localhost:8080, and on port 8081 with https", err)
+	return nil, err
 }

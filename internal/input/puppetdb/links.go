@@ -19,22 +19,14 @@ func (c *Client) follow(ctx context.Context, href string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	get, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	direct := *c.http
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	answer, err := c.send(ctx, &direct, http.MethodGet, target, nil)
 	if err != nil {
 		return nil, err
 	}
-	direct := *c.http
-	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	response, err := direct.Do(get)
-	if err != nil {
-		return nil, c.unreachable(err)
-	}
-	defer response.Body.Close()
-
-	if response.StatusCode != http.StatusOK {
-		return nil, c.refusal(response)
-	}
-	return io.ReadAll(response.Body)
+	defer answer.Close()
+	return io.ReadAll(answer)
 }
 
 // resolve refuses a link to anything but this PuppetDB's query API.
