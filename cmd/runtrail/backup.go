@@ -9,6 +9,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/store/backup"
 )
 
@@ -17,15 +18,11 @@ type backupCommand struct {
 	File string `arg:"" type:"path" help:"Where to write it, such as runtrail.zip. One that is there is replaced once the new one is whole."`
 }
 
-func (c *backupCommand) Run() error {
+func (c *backupCommand) Run(client *api.Client) error {
 	if info, err := os.Stat(c.File); c.File == "-" || err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a file: name one, such as runtrail.zip", c.File)
 	}
 	if _, err := os.Stat(filepath.Dir(c.File)); err != nil {
-		return err
-	}
-	client, err := c.client()
-	if err != nil {
 		return err
 	}
 	content, err := client.Backup(cli.UntilSignal())

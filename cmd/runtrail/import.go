@@ -14,6 +14,7 @@ import (
 	"github.com/runtrail/runtrail/internal/input/agentlog"
 	"github.com/runtrail/runtrail/internal/input/importer"
 	"github.com/runtrail/runtrail/internal/input/puppetdb"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 type importCommand struct {
@@ -50,15 +51,12 @@ func (c *importCommand) Validate() error {
 	return nil
 }
 
-func (c *importCommand) Run() error {
-	client, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *importCommand) Run(client *api.Client) error {
 	ctx, bar := cli.UntilSignal(), &progress{}
 	imports := importer.New(client, func(origin string, reason error) { bar.say("%s: %v", origin, reason) })
 
 	var copier *puppetdb.Copier
+	var err error
 	if len(c.Paths) > 0 {
 		err = c.importFiles(ctx, imports, bar)
 	}

@@ -55,7 +55,8 @@ type serverFlags struct {
 	ServerCA string        `name:"server-ca" type:"path" placeholder:"FILE" help:"The CA of its HTTPS certificate, such as Puppet's ca.pem, in place of the system's."`
 }
 
-func (f serverFlags) client() (*api.Client, error) {
+// ProvideClient is how kong gets the client that a command's Run takes.
+func (f serverFlags) ProvideClient() (*api.Client, error) {
 	return api.NewClient(api.Login{Server: string(f.Server), Token: string(f.Token), CAFile: f.ServerCA})
 }
 

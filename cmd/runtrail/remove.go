@@ -75,11 +75,7 @@ func (c *eraseCommand) Help() string {
 		"A node that reports again comes back with its new runs. Exits 1 if one of the nodes is not known."
 }
 
-func (c *eraseCommand) Run() error {
-	client, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *eraseCommand) Run(client *api.Client) error {
 	found, err := client.Erase(context.Background(), api.Erase{Certnames: c.Certnames})
 	if err != nil {
 		return err
@@ -120,11 +116,7 @@ func (c *scrubCommand) Help() string {
 		"Runs keep their verdicts. A set-aside record that holds a secret is discarded."
 }
 
-func (c *scrubCommand) Run() error {
-	client, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *scrubCommand) Run(client *api.Client) error {
 	found, err := client.Scrub(context.Background(), api.Scrub{Patterns: c.Redact})
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ type roleFlags struct {
 	receiverFlags
 }
 
-func (f *roleFlags) validate() error {
+func (f *roleFlags) Validate() error {
 	if f.NATS == "" || f.ClickHouse == "" {
 		return errors.New("a role needs both --nats and --clickhouse; runtrail serve embeds them")
 	}
@@ -57,13 +57,11 @@ type ingestCommand struct {
 	ingestFlags
 }
 
-func (c *ingestCommand) Validate() error { return c.validate() }
-func (c *ingestCommand) Run() error      { return c.serve(server.Ingest, c.ingestFlags) }
+func (c *ingestCommand) Run() error { return c.serve(server.Ingest, c.ingestFlags) }
 
 type webCommand struct {
 	roleFlags
 	webFlags
 }
 
-func (c *webCommand) Validate() error { return c.validate() }
-func (c *webCommand) Run() error      { return c.serve(server.Web, c.webFlags) }
+func (c *webCommand) Run() error { return c.serve(server.Web, c.webFlags) }

@@ -46,12 +46,8 @@ type rulesTestCommand struct {
 	Until config.Moment `default:"0s" placeholder:"WHEN" help:"Where to end, likewise. By default, now."`
 }
 
-func (c *rulesTestCommand) Run() error {
+func (c *rulesTestCommand) Run(client *api.Client) error {
 	file, err := alert.ReadFile(c.File)
-	if err != nil {
-		return err
-	}
-	client, err := c.client()
 	if err != nil {
 		return err
 	}

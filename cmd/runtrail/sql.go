@@ -21,11 +21,7 @@ type sqlCommand struct {
 
 var formats = map[string]func(io.Writer, api.SQLResult) error{"table": table.Text, "csv": table.CSV, "jsonl": table.JSONLines}
 
-func (c *sqlCommand) Run() error {
-	client, err := c.client()
-	if err != nil {
-		return err
-	}
+func (c *sqlCommand) Run(client *api.Client) error {
 	if c.Query == input.Stdin {
 		text, err := puppet.ReadText(os.Stdin)
 		if err != nil {
