@@ -77,9 +77,9 @@ func (f *folder) checkStep(config Config) cli.Step {
 		}
 		readable, err := f.check(ctx, config.Redaction)
 		if errors.Is(err, errNoFiles) {
-			return "", cli.Note(noneLately(f.path+" has no report", conf).Error())
+			return "", cli.Note(withReportsHint(f.path+" has no report", conf).Error())
 		} else if errors.Is(err, errNoFolder) && conf != nil {
-			return "", noneLately("there is no folder "+f.path, conf)
+			return "", withReportsHint("there is no folder "+f.path, conf)
 		}
 		if readable != "" && config.DeleteSent {
 			if err := durable.CheckRoom(filepath.Dir(readable), 0); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
@@ -87,7 +87,7 @@ func (f *folder) checkStep(config Config) cli.Step {
 			}
 		}
 		if err == nil && time.Since(lastChangeIn(f.path)) > quietAfter {
-			return "", cli.Note(noneLately(f.path+" has only old reports", conf).Error())
+			return "", cli.Note(withReportsHint(f.path+" has only old reports", conf).Error())
 		}
 		return readable + " can be read", err
 	}}

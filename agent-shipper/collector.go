@@ -65,7 +65,9 @@ func newCollector(config Config, spool *spool, troubles *troubles) *collector {
 func (c *collector) collectFrom(ctx context.Context, sources []source) error {
 	if err := c.flush(); err != nil { // What a full spool left over.
 		for _, source := range sources {
-			source.miss(c)
+			if report, ok := source.(*lastReport); ok { // Stored reports can wait, but an agent overwrites its own.
+				report.countLost(c)
+			}
 		}
 		return err
 	}
@@ -114,7 +116,7 @@ func (c *collector) read(ctx context.Context, file inputFile) (queue.Batch, bool
 	if known := c.problems[file.path]; known.lasting && known.stamp == file.stamp {
 		return nil, false
 	}
-	defer c.spend(time.Now())
+	defer c.addBusy(time.Now())
 	record, err := file.format.encode(ctx, file.path, c.redaction)
 	if err != nil {
 		c.noteProblem(file.path, file.stamp, err)
@@ -150,7 +152,7 @@ func (c *collector) flush() error {
 	if len(c.ledgers) == 0 {
 		return nil
 	}
-	defer c.spend(time.Now())
+	defer c.addBusy(time.Now())
 	if len(c.batch) > 0 {
 		if err := c.spool.add(c.batch); err != nil {
 			return fmt.Errorf("%w: %w", errNotSpooled, err)
@@ -166,9 +168,9 @@ func (c *collector) flush() error {
 	return nil
 }
 
-func (c *collector) spend(since time.Time) { c.busy += time.Since(since) }
+func (c *collector) addBusy(since time.Time) { c.busy += time.Since(since) }
 
-func (c *collector) takeBusy() (busy time.Duration) {
+func (c *collector) resetBusy() (busy time.Duration) {
 	busy, c.busy = c.busy, 0
 	return busy
 }

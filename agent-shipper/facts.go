@@ -41,6 +41,4 @@ func (places factsFolders) poll(ctx context.Context, c *collector) (problems err
 	return problems
 }
 
-func (factsFolders) miss(*collector) {}
-
 func (factsFolders) whyNoReports([]puppetconf.Layout) error { return nil }

@@ -30,10 +30,10 @@ const (
 	maxReasonLength = 500
 )
 
-// heart tells the server that this host is up, and what its agent is doing, so that
+// heartbeats tells the server that this host is up, and what its agent is doing, so that
 // a node that stops reporting can be told from one that is gone. Heartbeats are not
 // spooled: a late one would say nothing.
-type heart struct {
+type heartbeats struct {
 	report    *lastReport
 	link      *link
 	redaction redact.Rules
@@ -44,16 +44,16 @@ type heart struct {
 	stamp    stamp
 }
 
-// newHeart returns nil unless the shipper is on a node, and is to send heartbeats.
-func newHeart(config Config, sources []source, link *link) *heart {
+// newHeartbeats returns nil unless the shipper is on a node, and is to send heartbeats.
+func newHeartbeats(config Config, sources []source, link *link) *heartbeats {
 	if report, onNode := sources[len(sources)-1].(*lastReport); onNode && config.Heartbeat > 0 {
-		return &heart{report: report, link: link, redaction: config.Redaction, every: config.Heartbeat}
+		return &heartbeats{report: report, link: link, redaction: config.Redaction, every: config.Heartbeat}
 	}
 	return nil
 }
 
-// beatOnce is for a shipper that cannot say when it will run next.
-func (h *heart) beatOnce(ctx context.Context) error {
+// sendOnce is for a shipper that cannot say when it will run next.
+func (h *heartbeats) sendOnce(ctx context.Context) error {
 	beat, err := h.read()
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (h *heart) beatOnce(ctx context.Context) error {
 	return h.send(ctx, beat)
 }
 
-func (h *heart) follow(ctx context.Context) {
+func (h *heartbeats) follow(ctx context.Context) {
 	var last run.Heartbeat
 	for {
 		// The collector and the sender complain of whatever can go wrong here.
@@ -79,7 +79,7 @@ func (h *heart) follow(ctx context.Context) {
 	}
 }
 
-func (h *heart) read() (run.Heartbeat, error) {
+func (h *heartbeats) read() (run.Heartbeat, error) {
 	report, err := h.report.find()
 	if err != nil {
 		return run.Heartbeat{}, err
@@ -106,7 +106,7 @@ func (h *heart) read() (run.Heartbeat, error) {
 }
 
 // learnName reads each new report, because a cloned host starts with its template's.
-func (h *heart) learnName(report inputFile) error {
+func (h *heartbeats) learnName(report inputFile) error {
 	defer debug.FreeOSMemory()
 	text, err := puppet.ReadFileText(report.path)
 	if err != nil {
@@ -120,6 +120,6 @@ func (h *heart) learnName(report inputFile) error {
 	return err
 }
 
-func (h *heart) send(ctx context.Context, beat run.Heartbeat) error {
+func (h *heartbeats) send(ctx context.Context, beat run.Heartbeat) error {
 	return h.link.sendNow(ctx, queue.Record{Heartbeat: &beat})
 }

@@ -32,7 +32,8 @@ func (l *lastReport) poll(ctx context.Context, c *collector) error {
 	return err
 }
 
-func (l *lastReport) miss(c *collector) {
+// countLost runs in place of poll while the spool takes nothing.
+func (l *lastReport) countLost(c *collector) {
 	if newest, err := l.find(); err == nil && newest.stamp != l.taken {
 		l.replaceWaiting(newest.stamp, c)
 	}

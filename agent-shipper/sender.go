@@ -19,8 +19,8 @@ import (
 const (
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 10 * time.Second
-	// lookInterval is how soon it finds a file that was moved to the outbox by hand.
-	lookInterval = 5 * time.Second
+	// outboxInterval is how soon it finds a file that was moved to the outbox by hand.
+	outboxInterval = 5 * time.Second
 )
 
 // sender empties the spool into JetStream.
@@ -42,7 +42,7 @@ func (s *sender) follow(ctx context.Context) {
 		}
 		complaints.About(s.log, "cannot send; the runs wait in the spool", err)
 
-		added, again := s.spool.added, lookInterval
+		added, again := s.spool.added, outboxInterval
 		if err == nil {
 			retries.Reset()
 		} else {

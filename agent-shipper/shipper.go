@@ -70,8 +70,6 @@ type source interface {
 	// poll hands whatever is new to the collector. An error means that the source
 	// itself is missing or shut, not one of its files.
 	poll(ctx context.Context, c *collector) error
-	// miss stands in for poll while the spool takes nothing, and counts what is lost by that.
-	miss(c *collector)
 	checkStep(Config) cli.Step
 	// whyNoReports goes by Puppet's settings, and by what the last poll found.
 	whyNoReports([]puppetconf.Layout) error
@@ -79,14 +77,14 @@ type source interface {
 
 // shipper is the parts of one that is running. Its heart and its sweeper may be nil.
 type shipper struct {
-	sources   []source
-	collector *collector
-	sender    *sender
-	troubles  *troubles
-	lookout   *lookout
-	heart     *heart
-	sweeper   *sweeper
-	log       *slog.Logger
+	sources     []source
+	collector   *collector
+	sender      *sender
+	troubles    *troubles
+	idleChecker *idleChecker
+	heartbeats  *heartbeats
+	deleter     *deleter
+	log         *slog.Logger
 }
 
 // Run ships until ctx ends or, with [Config.Once], until everything is sent.
@@ -105,15 +103,15 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	defer spool.Close()
-	sweeper, err := newSweeper(config, sources, spool, link)
+	deleter, err := newDeleter(config, sources, spool, link)
 	if err != nil {
 		return err
 	}
 	troubles := newTroubles(spool, link, config.Redaction)
 	s := &shipper{
 		sources: sources, collector: newCollector(config, spool, troubles), sender: &sender{spool, link, config.Log},
-		troubles: troubles, lookout: &lookout{sources: sources, layouts: config.PuppetLayouts, troubles: troubles, log: config.Log},
-		heart: newHeart(config, sources, link), sweeper: sweeper, log: config.Log,
+		troubles: troubles, idleChecker: &idleChecker{sources: sources, layouts: config.PuppetLayouts, troubles: troubles, log: config.Log},
+		heartbeats: newHeartbeats(config, sources, link), deleter: deleter, log: config.Log,
 	}
 	if config.Once {
 		return s.once(ctx)
@@ -147,24 +145,24 @@ func newSources(config Config) (sources []source, err error) {
 }
 
 func (s *shipper) once(ctx context.Context) error {
-	_ = s.sweeper.sweep(ctx) // It may have reports sent again. The one below says what is wrong.
+	_ = s.deleter.sweep(ctx) // It may have reports sent again. The one below says what is wrong.
 	problem, err := s.pass(ctx)
-	s.lookout.look()
+	s.idleChecker.check()
 	if err == nil {
 		err = s.troubles.tell(ctx)
 	}
 	if err != nil {
 		return errors.Join(problem, fmt.Errorf("%w; any runs stay in the spool for the next attempt", err))
 	}
-	problem = errors.Join(problem, s.sweeper.sweep(ctx))
+	problem = errors.Join(problem, s.deleter.sweep(ctx))
 	if problem == nil && len(s.collector.problems) > 0 {
 		problem = fmt.Errorf("%s could not be read", human.Count(len(s.collector.problems), "path"))
 	}
 	if aside := s.sender.spool.setAsideReasons(); problem == nil && len(aside) > 0 {
 		problem = fmt.Errorf("%s could not be sent, and the log above says why", human.Count(len(aside), "spool file"))
 	}
-	if s.heart != nil && problem == nil {
-		return s.heart.beatOnce(ctx)
+	if s.heartbeats != nil && problem == nil {
+		return s.heartbeats.sendOnce(ctx)
 	}
 	return problem
 }
@@ -185,8 +183,8 @@ func (s *shipper) follow(ctx context.Context) {
 	var sending sync.WaitGroup
 	sending.Go(func() { s.sender.follow(ctx) })
 	sending.Go(func() { s.troubles.follow(ctx) })
-	if s.heart != nil {
-		sending.Go(func() { s.heart.follow(ctx) })
+	if s.heartbeats != nil {
+		sending.Go(func() { s.heartbeats.follow(ctx) })
 	}
 	s.collect(ctx)
 
@@ -203,16 +201,16 @@ func (s *shipper) follow(ctx context.Context) {
 func (s *shipper) collect(ctx context.Context) {
 	var collecting, sweeping telemetry.Complainer
 	for {
-		sweeping.About(s.log, "the reports that are sent stay where they are", s.sweeper.sweep(ctx)) // After the rest, in which the spool has emptied.
+		sweeping.About(s.log, "the reports that are sent stay where they are", s.deleter.sweep(ctx)) // After the rest, in which the spool has emptied.
 		began, readBefore := time.Now(), s.collector.filesRead
 		err := s.collector.collectFrom(ctx, s.sources)
 		if ctx.Err() != nil {
 			return
 		}
 		collecting.About(s.log, "waiting for reports", err)
-		s.lookout.look()
+		s.idleChecker.check()
 
-		rest := min(max(pollInterval, restRatio*(time.Since(began)-s.collector.takeBusy())), maxInterval)
+		rest := min(max(pollInterval, restRatio*(time.Since(began)-s.collector.resetBusy())), maxInterval)
 		if s.collector.filesRead > readBefore {
 			debug.FreeOSMemory() // An idle process would keep a large report's memory for minutes.
 		}

@@ -51,9 +51,6 @@ func (f *folder) poll(ctx context.Context, c *collector) error {
 	return err
 }
 
-// miss has nothing to count: stored reports wait for as long as the site keeps them.
-func (*folder) miss(*collector) {}
-
 // unreadableFolder is a problem of one folder, which must not stop the others.
 type unreadableFolder struct{ error }
 

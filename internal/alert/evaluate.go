@@ -24,8 +24,8 @@ const (
 
 var errStoreDown = errors.New("ClickHouse does not answer")
 
-// round is what one evaluation has read.
-type round struct {
+// evaluation is what one evaluation has read.
+type evaluation struct {
 	now time.Time
 	// stall has a reading of [ingestStalled], or none.
 	stall []reading
@@ -48,9 +48,9 @@ func (e *Engine) evaluate(ctx context.Context) {
 
 // read looks at the pipeline first: what it finds well is in the store by the time that the rules
 // read it. Once ClickHouse does not answer it gives up, so that saying so need not wait for every rule.
-func (e *Engine) read(ctx context.Context) round {
+func (e *Engine) read(ctx context.Context) evaluation {
 	rules := e.file.Rules
-	read := round{now: time.Now().UTC().Truncate(time.Second), surveys: make([][]survey, len(rules)), failures: make([]error, len(rules))}
+	read := evaluation{now: time.Now().UTC().Truncate(time.Second), surveys: make([][]survey, len(rules)), failures: make([]error, len(rules))}
 	err := e.ping(ctx)
 	if err == nil {
 		read.stall = e.checkPipeline(ctx)
@@ -76,7 +76,7 @@ func (e *Engine) read(ctx context.Context) round {
 	return read
 }
 
-func (e *Engine) apply(read round) {
+func (e *Engine) apply(read evaluation) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var hold string

@@ -28,8 +28,8 @@ const (
 	lastRetry   = 30 * time.Second
 )
 
-// news is what a receiver may be told of one rule.
-type news struct {
+// notification is what a receiver may be told of one rule.
+type notification struct {
 	rule string
 	// alerts has all that fire, and those that have resolved since the receiver was last told.
 	alerts []Alert
@@ -42,7 +42,7 @@ type news struct {
 type protocol interface {
 	name() string
 	// request returns where to post what, or a nil body if there is nothing to say.
-	request(base *url.URL, n news, from sender) (to *url.URL, body any)
+	request(base *url.URL, n notification, from sender) (to *url.URL, body any)
 	// repeatsFor is how long it is told again that an alert has resolved.
 	repeatsFor() time.Duration
 }
@@ -97,7 +97,7 @@ func (e *Engine) notify(ctx context.Context, r *receiver) {
 
 // tell goes on past a failure, since a receiver may refuse one rule's alerts alone.
 func (e *Engine) tell(ctx context.Context, r *receiver) (failure error) {
-	for _, n := range e.newsFor(r) {
+	for _, n := range e.notificationsFor(r) {
 		if ctx.Err() != nil {
 			break
 		}
@@ -110,14 +110,14 @@ func (e *Engine) tell(ctx context.Context, r *receiver) (failure error) {
 				continue
 			}
 		}
-		if e.noteTold(r, n); n.changed {
+		if e.markDelivered(r, n); n.changed {
 			e.save(ctx)
 		}
 	}
 	return failure
 }
 
-func (e *Engine) newsFor(r *receiver) (all []news) {
+func (e *Engine) notificationsFor(r *receiver) (all []notification) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(e.states)) {
@@ -130,11 +130,11 @@ func (e *Engine) newsFor(r *receiver) (all []news) {
 				}
 			}
 		}
-		n, told, listed := news{rule: name, revision: state.Revision}, state.Told[r.id], map[string]bool{}
+		n, told, listed := notification{rule: name, revision: state.Revision}, state.Told[r.id], map[string]bool{}
 		// From the newest, since to a receiver all alerts with the same labels are one.
 		for _, a := range slices.Backward(slices.Concat(state.History, state.Active)) {
-			isNews := a.State == Firing || a.State == Resolved && (a.Revision > told || time.Since(*a.ResolvedAt) < r.repeatsFor())
-			if !isNews {
+			isDue := a.State == Firing || a.State == Resolved && (a.Revision > told || time.Since(*a.ResolvedAt) < r.repeatsFor())
+			if !isDue {
 				continue
 			}
 			a, _, _ = a.reworded(e.config.Redaction.Text)
@@ -149,7 +149,7 @@ func (e *Engine) newsFor(r *receiver) (all []news) {
 	return all
 }
 
-func (e *Engine) noteTold(r *receiver, n news) {
+func (e *Engine) markDelivered(r *receiver, n notification) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if state := e.states[n.rule]; state != nil {

@@ -62,7 +62,7 @@ func (alertmanager) name() string { return "alertmanager" }
 func (alertmanager) repeatsFor() time.Duration { return 15 * time.Minute }
 
 // request sends what fires after every evaluation, since Alertmanager forgets alerts when it restarts.
-func (alertmanager) request(base *url.URL, n news, from sender) (*url.URL, any) {
+func (alertmanager) request(base *url.URL, n notification, from sender) (*url.URL, any) {
 	const path = "/api/v2/alerts"
 	alerts := make([]sentAlert, len(n.alerts))
 	for i, a := range n.alerts {
@@ -102,7 +102,7 @@ type webhookAlert struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
-func (webhook) request(base *url.URL, n news, from sender) (*url.URL, any) {
+func (webhook) request(base *url.URL, n notification, from sender) (*url.URL, any) {
 	if !n.changed {
 		return nil, nil
 	}

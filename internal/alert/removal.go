@@ -130,7 +130,7 @@ func (e *Engine) answerRemoval(ctx context.Context, request *nats.Msg) {
 	if err == nil {
 		e.resolveRelabelled(e.rewording(r))
 		e.evaluate(ctx)
-		e.awaitTold(ctx)
+		e.awaitDelivery(ctx)
 		e.reword(r)
 		err = e.replaceStored(ctx)
 	}
@@ -155,15 +155,15 @@ func (e *Engine) resolveRelabelled(reword func(string) string) {
 	}
 }
 
-// awaitTold gives up on a receiver that is down.
-func (e *Engine) awaitTold(ctx context.Context) {
+// awaitDelivery gives up on a receiver that is down.
+func (e *Engine) awaitDelivery(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	for _, r := range e.receivers {
 		pace.Wake(r.changes)
 	}
 	for _, r := range e.receivers {
-		for slices.ContainsFunc(e.newsFor(r), func(n news) bool { return n.changed }) && pace.Sleep(ctx, firstRetry/5) {
+		for slices.ContainsFunc(e.notificationsFor(r), func(n notification) bool { return n.changed }) && pace.Sleep(ctx, firstRetry/5) {
 			continue
 		}
 	}

@@ -79,30 +79,30 @@ type Queue struct {
 	// Replicas is how many servers keep each stream. With 0, one that exists stays as it is.
 	Replicas int
 	// lastFailure is why the last attempt to connect failed.
-	lastFailure atomic.Pointer[error]
-	refusal     atomic.Pointer[error]
-	calm        atomic.Pointer[calm]
+	lastFailure  atomic.Pointer[error]
+	refusal      atomic.Pointer[error]
+	interruption atomic.Pointer[interruption]
 }
 
-// calm ends when the connection breaks or NATS denies a subject. Neither answers the
+// interruption ends when the connection breaks or NATS denies a subject. Neither answers the
 // messages that are on their way, whose senders would wait out their time.
-type calm struct {
+type interruption struct {
 	context.Context
 	end context.CancelCauseFunc
 }
 
 func (q *Queue) interrupt(cause error) {
 	ctx, end := context.WithCancelCause(context.Background())
-	if before := q.calm.Swap(&calm{ctx, end}); before != nil {
+	if before := q.interruption.Swap(&interruption{ctx, end}); before != nil {
 		before.end(cause)
 	}
 }
 
-// whileCalm returns the context in which to wait for an answer.
-func (q *Queue) whileCalm(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+// untilInterrupted returns the context in which to wait for an answer.
+func (q *Queue) untilInterrupted(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	ctx, interrupt := context.WithCancelCause(ctx)
-	calm := q.calm.Load()
-	stop := context.AfterFunc(calm, func() { interrupt(context.Cause(calm)) })
+	interruption := q.interruption.Load()
+	stop := context.AfterFunc(interruption, func() { interrupt(context.Cause(interruption)) })
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, ErrNoAnswer)
 	return ctx, func() {
 		cancel()

@@ -121,7 +121,7 @@ func (q *Queue) publish(ctx context.Context, message *nats.Msg) error {
 	if limit := q.Conn().MaxPayload(); int64(len(message.Data)+HeaderRoom) > limit {
 		return fmt.Errorf("%w: it has %d bytes compressed, and NATS's max_payload is %d", ErrTooLarge, len(message.Data), limit)
 	}
-	ctx, cancel := q.whileCalm(ctx, publishTimeout+time.Duration(len(message.Data)/slowestRate)*time.Second)
+	ctx, cancel := q.untilInterrupted(ctx, publishTimeout+time.Duration(len(message.Data)/slowestRate)*time.Second)
 	defer cancel()
 
 	_, err := q.PublishMsg(ctx, message)

@@ -44,7 +44,7 @@ func (q *Queue) TellRetention(r Retention) error {
 
 // AskRetention is the other side of [Queue.TellRetention].
 func (q *Queue) AskRetention(ctx context.Context) (Retention, error) {
-	ctx, cancel := q.whileCalm(ctx, publishTimeout)
+	ctx, cancel := q.untilInterrupted(ctx, publishTimeout)
 	defer cancel()
 	reply, err := q.Conn().RequestWithContext(ctx, RetentionSubject, nil)
 	var answer retentionAnswer

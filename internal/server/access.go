@@ -25,7 +25,7 @@ func isExposed(address string) bool {
 	return err == nil && !resolved.IP.IsLoopback()
 }
 
-func (s *Server) openFront() error {
+func (s *Server) prepareHTTP() error {
 	config, log := s.config, s.config.Log
 	guard, err := access.NewGuard(config.Access, log)
 	if err != nil {
@@ -76,8 +76,8 @@ func (s *Server) openFront() error {
 	return nil
 }
 
-// gateIdentity returns nil where the embedded NATS is open to all who can reach it.
-func (s *Server) gateIdentity() (*puppetssl.Follower, error) {
+// natsIdentity returns nil where the embedded NATS is open to all who can reach it.
+func (s *Server) natsIdentity() (*puppetssl.Follower, error) {
 	config := s.config
 	asked, exposed := config.SSL != puppetssl.Settings{} || len(config.Relays) > 0, isExposed(config.NATSListen)
 	switch {

@@ -72,7 +72,7 @@ func Examine(ctx context.Context, config Config, token string, out io.Writer) bo
 func (d *doctor) settings(ctx context.Context) (string, error) {
 	rules, err := d.config.readFiles()
 	if err == nil {
-		err = d.openFront()
+		err = d.prepareHTTP()
 	}
 	if err == nil && d.config.ClickHouseURL == "" && d.config.ClickHouseLibrary != "" {
 		_, err = chdb.Library(ctx, d.config.ClickHouseLibrary, d.config.Log)
@@ -91,7 +91,7 @@ func (d *doctor) certificates(context.Context) (_ string, err error) {
 		}
 		found = append(found, "HTTPS until "+own.NotAfter.Format(time.DateOnly))
 	}
-	if d.identity, err = d.gateIdentity(); err != nil {
+	if d.identity, err = d.natsIdentity(); err != nil {
 		return "", err
 	}
 	if d.identity != nil {

@@ -40,10 +40,10 @@ func (d *doctor) server(ctx context.Context) (string, error) {
 	if address.IP == nil {
 		address.IP = net.IPv4zero
 	}
-	login := api.Login{Server: "http://" + reachable(address, ""), Token: d.token}
+	login := api.Login{Server: "http://" + dialAddress(address, ""), Token: d.token}
 	if own := d.ownCertificate(); own != nil {
 		// The address that it listens on need not be in its certificate, so that is known by its content.
-		login.Server, login.TLS = "https://"+reachable(address, ""), &tls.Config{
+		login.Server, login.TLS = "https://"+dialAddress(address, ""), &tls.Config{
 			InsecureSkipVerify: true,
 			VerifyConnection: func(state tls.ConnectionState) error {
 				if !state.PeerCertificates[0].Equal(own) {
@@ -75,15 +75,15 @@ func (d *doctor) embeddedNATS(ctx context.Context) (string, error) {
 	if strings.HasSuffix(d.config.NATSListen, ":0") {
 		return "", cli.Note("embedded, on a port that it picks at each start, which the server prints: shippers need a fixed one")
 	}
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", reachableByOthers(d.config.NATSListen))
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", wildcardProbeAddress(d.config.NATSListen))
 	if err != nil {
 		return "", fmt.Errorf("%w; correct --nats-listen, or restart the server if that has changed", err)
 	}
 	return "embedded, with its stream, at " + d.config.NATSListen, conn.Close()
 }
 
-// reachableByOthers turns an address for all interfaces into one that a server which still listens on 127.0.0.1 does not have.
-func reachableByOthers(address string) string {
+// wildcardProbeAddress turns an address for all interfaces into one that a server which still listens on 127.0.0.1 does not have.
+func wildcardProbeAddress(address string) string {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || host != "" && !net.ParseIP(host).IsUnspecified() || runtime.GOOS != "linux" {
 		return address

@@ -27,7 +27,7 @@ func (s *Server) listen() (net.Listener, error) {
 	if s.config.Role == Ingest && s.config.Listen == "" {
 		return nil, nil
 	}
-	if err := s.openFront(); err != nil {
+	if err := s.prepareHTTP(); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", s.config.Listen)
@@ -35,14 +35,14 @@ func (s *Server) listen() (net.Listener, error) {
 		return nil, fmt.Errorf("%w; stop what is using that address, or choose another with --listen", err)
 	}
 	s.onClose(func() { _ = listener.Close() })
-	if s.URL = "http://" + reachable(listener.Addr(), ""); s.secure != nil {
-		s.URL = "https://" + reachable(listener.Addr(), s.secureName)
+	if s.URL = "http://" + dialAddress(listener.Addr(), ""); s.secure != nil {
+		s.URL = "https://" + dialAddress(listener.Addr(), s.secureName)
 	}
 	return listener, nil
 }
 
-// reachable returns an address to print: by the name in a certificate, if there is one.
-func reachable(address net.Addr, name string) string {
+// dialAddress returns an address to print: by the name in a certificate, if there is one.
+func dialAddress(address net.Addr, name string) string {
 	host, port, _ := net.SplitHostPort(address.String())
 	if name != "" {
 		host = name
@@ -55,7 +55,7 @@ func reachable(address net.Addr, name string) string {
 // serveHTTP begins before the store is there, because Puppet Server does not send a report again.
 func (s *Server) serveHTTP(listener net.Listener, starting http.Handler) (drain func()) {
 	httpServer := &http.Server{
-		Handler: s.metrics.ObserveHTTP(s.switchOver(starting)), TLSConfig: s.secure,
+		Handler: s.metrics.ObserveHTTP(s.startingOrRoutes(starting)), TLSConfig: s.secure,
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
@@ -75,7 +75,7 @@ func (s *Server) serveHTTP(listener net.Listener, starting http.Handler) (drain 
 	})
 }
 
-func (s *Server) switchOver(starting http.Handler) http.Handler {
+func (s *Server) startingOrRoutes(starting http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.storeAwaited.Load() == nil && !slices.Contains([]string{api.ReportsPath, api.UploadPath, api.HealthPath, api.ReadyPath}, r.URL.Path) {
 			select {

@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Server) openQueue(ctx context.Context) (err error) {
-	if s.identity, err = s.gateIdentity(); err != nil {
+	if s.identity, err = s.natsIdentity(); err != nil {
 		return err
 	}
 	if s.config.NATS.URL == "" {
@@ -50,8 +50,8 @@ func (s *Server) startNATS(ctx context.Context) (*queue.Queue, error) {
 		return nil, fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
 	}
 	s.onClose(embedded.Close)
-	if s.NATSURL = "nats://" + reachable(embedded.Addr(), ""); gate != nil {
-		s.NATSURL = "tls://" + reachable(embedded.Addr(), s.identity.Current().Certname())
+	if s.NATSURL = "nats://" + dialAddress(embedded.Addr(), ""); gate != nil {
+		s.NATSURL = "tls://" + dialAddress(embedded.Addr(), s.identity.Current().Certname())
 	}
 	q, err := queue.Connect(queue.Address{}, "runtrail", s.config.Log, embedded.OwnClient()...)
 	if err == nil {

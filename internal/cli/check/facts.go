@@ -30,7 +30,7 @@ func (r factsReport) text() string {
 	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
 		labels = append(labels, name+"="+r.Labels[name])
 	}
-	var s sheet
+	var s paragraph
 	s.line(r.File)
 	s.field("Facts of", cmp.Or(r.Certname, "an unnamed node"))
 	s.field("Labels", strings.Join(labels, ", "))

@@ -32,7 +32,7 @@ func newLookupReport(path string, lookup hiera.Lookup) lookupReport {
 func (r lookupReport) hasFindings() bool { return len(r.EmptyInterpolations) > 0 }
 
 func (r lookupReport) text() string {
-	var s sheet
+	var s paragraph
 	s.line(r.File)
 	s.field("Lookup", r.Key)
 	s.field("Answered by", cmp.Or(human.List(r.AnsweredBy, len(r.AnsweredBy)), "no file"))

@@ -52,7 +52,7 @@ func note(r *run.Run) string {
 func (r runReport) hasFindings() bool { return len(r.Findings) > 0 }
 
 func (r runReport) text() string {
-	var s sheet
+	var s paragraph
 	s.line(r.File)
 	s.field("Run", r.identity())
 	s.field("Status", r.outcome())
@@ -118,7 +118,7 @@ func (r runReport) plugins() string {
 	return fmt.Sprintf("%d removed, %d added, %d overwritten (a folder counts as one)", r.PluginsRemoved, r.PluginsAdded, r.PluginsOverwritten)
 }
 
-func (r runReport) listFailedResources(s *sheet) {
+func (r runReport) listFailedResources(s *paragraph) {
 	failed := slices.DeleteFunc(slices.Clone(r.Events), func(e diagnose.Event) bool { return e.Type != diagnose.EventResourceFailed })
 	names := make([]string, len(failed))
 	for i, event := range failed {

@@ -17,11 +17,11 @@ type entry struct {
 	noop        bool
 	// late is for standard error that a tool printed after all of standard output.
 	late bool
-	// remarked means that a person's words stand before it.
-	remarked bool
-	echoed   bool
-	message  puppetmsg.Message
-	step     step
+	// afterProse means that a person's words stand before it.
+	afterProse bool
+	echoed     bool
+	message    puppetmsg.Message
+	step       step
 }
 
 // stream is what tells apart the processes whose lines are mixed in one text.
@@ -37,11 +37,11 @@ type reader struct {
 	prefixes map[string]bool
 	width    int
 
-	block    block
-	late     bool
-	remarked bool
-	hunk     hunk
-	entries  []*entry
+	block      block
+	late       bool
+	afterProse bool
+	hunk       hunk
+	entries    []*entry
 
 	// open is the line that the next one may continue.
 	open      *line
@@ -121,7 +121,7 @@ func (r *reader) read(p pasted, parsed *line) {
 	case r.open != nil:
 		r.continueWith(p)
 	default:
-		r.remarked = true
+		r.afterProse = true
 	}
 }
 
@@ -159,7 +159,7 @@ const maxWraps = 4
 func (r *reader) continueWith(p pasted) {
 	if len(r.pieces) <= maxWraps && isComplete(strings.Join(r.pieces, "")) {
 		r.close()
-		r.remarked = true
+		r.afterProse = true
 	} else {
 		r.join("\n"+p.text, p.indent+p.text)
 	}
@@ -169,7 +169,7 @@ func (r *reader) continueWith(p pasted) {
 // without, unless the message makes more sense in the other.
 func (r *reader) join(likely, other string) {
 	if len(r.pieces) <= maxWraps {
-		if sofar := strings.Join(r.pieces, ""); sense(sofar+other) > sense(sofar+likely) {
+		if sofar := strings.Join(r.pieces, ""); recognitionScore(sofar+other) > recognitionScore(sofar+likely) {
 			likely = other
 		}
 	}
@@ -182,8 +182,8 @@ func isComplete(text string) bool {
 	return m.Kind == puppetmsg.Applied || m.Kind == puppetmsg.NoCatalog && m.Detail == ""
 }
 
-// sense counts what can be recognised in a text.
-func sense(text string) (score int) {
+// recognitionScore counts what can be recognised in a text.
+func recognitionScore(text string) (score int) {
 	source, message := splitSource(text)
 	change, _ := puppetmsg.MatchPlugin(run.Log{Source: source, Message: message})
 	for _, recognised := range []bool{
@@ -205,7 +205,7 @@ func (r *reader) close() {
 	}
 	e := &entry{
 		Log:    run.Log{Level: l.level, Source: l.source, Message: strings.TrimRight(strings.Join(r.pieces, ""), " \t"), Tags: l.tags, Manifest: l.manifest},
-		number: len(r.entries), noop: r.block.noop, late: r.late, remarked: r.remarked, echoed: l.echoed,
+		number: len(r.entries), noop: r.block.noop, late: r.late, afterProse: r.afterProse, echoed: l.echoed,
 		stream: stream{host: l.host, pid: l.pid, prefix: l.prefix},
 	}
 	if e.Source == "" {
@@ -219,5 +219,5 @@ func (r *reader) close() {
 	if l.pid == "" {
 		e.stream.host, e.stream.block = cmp.Or(l.host, r.block.host), r.block.number
 	}
-	r.entries, r.open, r.remarked = append(r.entries, e), nil, false
+	r.entries, r.open, r.afterProse = append(r.entries, e), nil, false
 }

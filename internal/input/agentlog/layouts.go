@@ -99,7 +99,7 @@ func parsePrefixed(text string) (line, bool) {
 		return line{}, false
 	}
 	return line{
-		time: anyTime.FindString(groups[1]), host: hostInPrefix(groups[1]), prefix: steadyPart(groups[1]),
+		time: anyTime.FindString(groups[1]), host: hostInPrefix(groups[1]), prefix: withoutCounters(groups[1]),
 		level: levelNamed(groups[2]), text: groups[3],
 	}, true
 }
@@ -112,7 +112,7 @@ var (
 	prefixHost = regexp.MustCompile(`^(?:` + timePattern + ` +(` + hostPattern + `) \S+|\[?([[:alnum:]][[:alnum:].-]*(?:\.[[:alnum:]-]+|\d))\]?(?::| +\|)?)\s*$`)
 )
 
-func steadyPart(prefix string) string {
+func withoutCounters(prefix string) string {
 	return strings.Join(strings.Fields(channel.ReplaceAllString(counters.ReplaceAllString(prefix, " "), "")), " ") + ":"
 }
 

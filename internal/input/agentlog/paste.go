@@ -45,7 +45,7 @@ type pasted struct {
 func pastedLines(text string) (lines []pasted) {
 	machines := map[string]bool{"default": true}
 	for raw := range strings.Lines(text) {
-		for _, piece := range unglue(asPrinted(dockerLine(raw))) {
+		for _, piece := range unglue(withoutMarkup(dockerLine(raw))) {
 			p := withoutMargin(piece)
 			if strings.HasPrefix(p.text, "==>") {
 				if groups := vagrant.FindStringSubmatch(p.text); groups != nil {
@@ -72,8 +72,8 @@ func (p *pasted) takeMachine(machines map[string]bool) {
 
 var smartQuotes = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`)
 
-// asPrinted undoes markup, colour, padding and an editor's typography.
-func asPrinted(raw string) string {
+// withoutMarkup undoes markup, colour, padding and an editor's typography.
+func withoutMarkup(raw string) string {
 	raw = strings.TrimSuffix(raw, "\n")
 	if strings.ContainsAny(raw, "}>") {
 		raw = codeMarkup.ReplaceAllString(raw, "")

@@ -25,13 +25,13 @@ const (
 	outside
 )
 
-type placing struct {
+type position struct {
 	step step
 	// once means that a run logs it once, or once after each restart.
 	once bool
 }
 
-var placings = map[puppetmsg.Kind]placing{
+var positions = map[puppetmsg.Kind]position{
 	puppetmsg.ServerUnavailable:  {step: connecting},
 	puppetmsg.RouteFailed:        {step: connecting},
 	puppetmsg.NoMoreRoutes:       {step: connecting},
@@ -67,7 +67,7 @@ func stepOf(e *entry) step {
 	_, isPlugin := puppetmsg.MatchPlugin(e.Log)
 	switch {
 	case !strings.HasPrefix(e.Source, "/"):
-		return placings[e.message.Kind].step
+		return positions[e.message.Kind].step
 	case e.Level == "debug":
 		return anywhere
 	case isPlugin:
@@ -81,8 +81,8 @@ func stepOf(e *entry) step {
 const (
 	// longestSilence is more than any run stays quiet.
 	longestSilence = 2 * time.Hour
-	// afterword is how long after its closing line a run may still log.
-	afterword = 3 * time.Second
+	// closingGrace is how long after its closing line a run may still log.
+	closingGrace = 3 * time.Second
 )
 
 // splitter cuts one stream into runs.
@@ -90,29 +90,29 @@ type splitter struct {
 	runs    [][]*entry
 	current []*entry
 	reached step
-	seen    map[said]bool
+	seen    map[messageKey]bool
 	// undecided follows the current run's closing line. It is that run's if a
 	// failure to send the report comes next, and otherwise the next run's.
 	undecided []*entry
 }
 
-// said is a message, as far as saying it twice means another run.
-type said struct {
+// messageKey is a message, as far as saying it twice means another run.
+type messageKey struct {
 	kind    puppetmsg.Kind
 	subject string
 }
 
-func (e *entry) said() said {
+func (e *entry) messageKey() messageKey {
 	m := e.message
 	if m.Kind == puppetmsg.Restart {
-		return said{m.Kind, m.From}
+		return messageKey{m.Kind, m.From}
 	}
-	return said{m.Kind, m.Subject}
+	return messageKey{m.Kind, m.Subject}
 }
 
 func split(entries []*entry) [][]*entry {
-	markStrays(entries)
-	s := &splitter{seen: map[said]bool{}}
+	markLateErrors(entries)
+	s := &splitter{seen: map[messageKey]bool{}}
 	for _, e := range entries {
 		s.add(e)
 	}
@@ -130,7 +130,7 @@ func (s *splitter) add(e *entry) {
 	case s.silence(e) > longestSilence:
 		s.finish()
 		s.finish()
-	case ended && e.step == anywhere && len(s.undecided) == 0 && !e.Time.IsZero() && s.silence(e) <= afterword:
+	case ended && e.step == anywhere && len(s.undecided) == 0 && !e.Time.IsZero() && s.silence(e) <= closingGrace:
 	case ended && e.step <= connecting:
 		s.undecided = append(s.undecided, e)
 		return
@@ -140,13 +140,13 @@ func (s *splitter) add(e *entry) {
 	s.current, s.undecided = append(append(s.current, s.undecided...), e), nil
 	s.reached = max(s.reached, e.step)
 	if kind := e.message.Kind; kind == puppetmsg.Restart || kind == puppetmsg.NodeSwitch {
-		s.seen = map[said]bool{
+		s.seen = map[messageKey]bool{
 			{kind: puppetmsg.NodeRequestFailed}: true,
 			{kind: puppetmsg.NodeSwitch}:        true,
 			{kind: puppetmsg.UsingEnvironment}:  kind == puppetmsg.Restart,
 		}
 	}
-	s.seen[e.said()] = true
+	s.seen[e.messageKey()] = true
 }
 
 func (s *splitter) silence(e *entry) time.Duration {
@@ -157,15 +157,15 @@ func (s *splitter) silence(e *entry) time.Duration {
 }
 
 func (s *splitter) beginsAnother(e *entry) bool {
-	failed := s.reached == closing && !s.seen[said{kind: puppetmsg.Applied}]
+	failed := s.reached == closing && !s.seen[messageKey{kind: puppetmsg.Applied}]
 	switch {
 	case failed && e.step == closing && e.message.Kind != puppetmsg.Applied:
 		// One failure can be told twice: in other words, or by puppet apply in the same.
 		last := s.current[len(s.current)-1]
-		return e.Message == last.Message && e.message.Kind != puppetmsg.CompileFailed || s.silence(e) > afterword
+		return e.Message == last.Message && e.message.Kind != puppetmsg.CompileFailed || s.silence(e) > closingGrace
 	case e.late && e.message.Kind == puppetmsg.NodeRequestFailed: // A switch has marked it as passed.
 		return slices.ContainsFunc(s.current, func(earlier *entry) bool { return earlier.message.Kind == e.message.Kind })
-	case placings[e.message.Kind].once && s.seen[e.said()]:
+	case positions[e.message.Kind].once && s.seen[e.messageKey()]:
 		return true
 	case e.late, e.step <= connecting:
 		return false
@@ -180,5 +180,5 @@ func (s *splitter) finish() {
 	if slices.ContainsFunc(s.current, func(e *entry) bool { return e.step != anywhere }) {
 		s.runs = append(s.runs, s.current)
 	}
-	s.current, s.undecided, s.reached, s.seen = s.undecided, nil, anywhere, map[said]bool{}
+	s.current, s.undecided, s.reached, s.seen = s.undecided, nil, anywhere, map[messageKey]bool{}
 }

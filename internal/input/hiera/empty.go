@@ -11,26 +11,26 @@ var interpolation = regexp.MustCompile(`%\{\s*([^}]*?)\s*\}`)
 
 func (l *Lookup) findEmpty() {
 	datadirs := l.datadirs()
-	readings := make([][][]string, len(l.Locations))
+	candidates := make([][][]string, len(l.Locations))
 	// isEmpty has what the levels with a single reading prove, for settling the others.
 	isEmpty := map[string]bool{}
 	for i, location := range l.Locations {
-		if readings[i] = fewestEmpty(location, datadirs); len(readings[i]) == 1 {
+		if candidates[i] = fewestEmpty(location, datadirs); len(candidates[i]) == 1 {
 			for _, name := range variables(location.Template) {
-				isEmpty[name] = slices.Contains(readings[i][0], name)
+				isEmpty[name] = slices.Contains(candidates[i][0], name)
 			}
 		}
 	}
 	for i := range l.Locations {
 		location := &l.Locations[i]
-		agreeing := slices.DeleteFunc(slices.Clone(readings[i]), func(reading []string) bool {
+		agreeing := slices.DeleteFunc(slices.Clone(candidates[i]), func(candidate []string) bool {
 			return slices.ContainsFunc(variables(location.Template), func(name string) bool {
 				empty, known := isEmpty[name]
-				return known && empty != slices.Contains(reading, name)
+				return known && empty != slices.Contains(candidate, name)
 			})
 		})
 		if len(agreeing) == 0 {
-			agreeing = readings[i]
+			agreeing = candidates[i]
 		}
 		location.Ambiguous = len(agreeing) > 1
 		location.Empty = slices.DeleteFunc(variables(location.Template), func(name string) bool {
@@ -84,7 +84,7 @@ const (
 
 // fewestEmpty returns each smallest set of variables that, being empty, makes the
 // template give the path.
-func fewestEmpty(location Location, datadirs []string) (readings [][]string) {
+func fewestEmpty(location Location, datadirs []string) (candidates [][]string) {
 	names := variables(location.Template)
 	if len(names) == 0 || len(names) > maxVariables {
 		return nil
@@ -101,15 +101,15 @@ func fewestEmpty(location Location, datadirs []string) (readings [][]string) {
 	}
 	for _, anchor := range anchors {
 		for _, empty := range subsets(names) {
-			if (readings == nil || len(empty) == len(readings[0])) && gives(location, anchor, empty) {
-				readings = append(readings, empty)
+			if (candidates == nil || len(empty) == len(candidates[0])) && gives(location, anchor, empty) {
+				candidates = append(candidates, empty)
 			}
 		}
-		if readings != nil {
+		if candidates != nil {
 			break
 		}
 	}
-	return readings
+	return candidates
 }
 
 // subsets lists every choice of the names, smallest first.

@@ -40,7 +40,7 @@ func (f *Files) Import(ctx context.Context, results iter.Seq[input.Result]) erro
 	// Runs from logs go last, so that the server can tell which ones a report covers.
 	var held [][]heldRun
 	for result := range results {
-		records, inexact := f.sort(result)
+		records, inexact := f.classify(result)
 		for _, record := range records {
 			if err := f.Importer.Add(ctx, result.Path, record); err != nil {
 				return err
@@ -81,15 +81,15 @@ func shortName(certname string) string {
 	return short
 }
 
-// sort returns what can be sent now, and the runs that come from no report. It rejects the rest.
-func (f *Files) sort(result input.Result) (records []queue.Record, inexact []heldRun) {
+// classify returns what can be sent now, and the runs that come from no report. It rejects the rest.
+func (f *Files) classify(result input.Result) (records []queue.Record, inexact []heldRun) {
 	problems := result.Problems
 	if len(result.Lookups) > 0 && len(result.LogRuns) == 0 {
 		problems = append(problems, errors.New("it is lookup output, which belongs to no run: read it with runtrail check"))
 	}
 	for _, facts := range result.Facts {
 		labels := facts.Labels(f.Labels)
-		if err := f.name(&labels.Certname); err != nil {
+		if err := f.fillCertname(&labels.Certname); err != nil {
 			problems = append(problems, err)
 		} else if err := labels.Validate(); err != nil {
 			problems = append(problems, err)
@@ -130,7 +130,7 @@ func (f *Files) logRuns(result input.Result) (runs []*run.Run) {
 	return runs
 }
 
-func (f *Files) name(certname *string) error {
+func (f *Files) fillCertname(certname *string) error {
 	if *certname == "" {
 		*certname = f.Certname
 	}
@@ -141,7 +141,7 @@ func (f *Files) name(certname *string) error {
 }
 
 func (f *Files) complete(r *run.Run) error {
-	err := f.name(&r.Certname)
+	err := f.fillCertname(&r.Certname)
 	switch {
 	case r.StartedAt.IsZero() && f.Time.IsZero() && err != nil:
 		return errors.New("it names no node and has no times: give them with --certname and --time")

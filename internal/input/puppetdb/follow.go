@@ -34,7 +34,7 @@ func (c *Copier) Follow(ctx context.Context, interval time.Duration, log *slog.L
 	f := c.follower(interval)
 	for failing := false; pace.Sleep(ctx, interval); {
 		before := c.To.Counts().Stored
-		err := f.turn(ctx)
+		err := f.step(ctx)
 		switch stored := c.To.Counts().Stored - before; {
 		case ctx.Err() != nil:
 		case err != nil && !failing:
@@ -50,8 +50,8 @@ func (c *Copier) follower(interval time.Duration) *follower {
 	return &follower{Copier: c, stride: sweepSpeed * interval, recheckedAt: time.Now()}
 }
 
-// turn makes one poll, and one step of each sweep.
-func (f *follower) turn(ctx context.Context) error {
+// step makes one poll, and one step of each sweep.
+func (f *follower) step(ctx context.Context) error {
 	if time.Since(f.recheckedAt) >= recheckInterval {
 		clear(f.postponed)
 		f.newestFacts, f.recheckedAt = watermark{}, time.Now()
@@ -74,7 +74,7 @@ func (f *follower) turn(ctx context.Context) error {
 
 // around returns the span that reaches so far behind the newest report, and ahead of the clock.
 func (f *follower) around(reach time.Duration) span {
-	from := f.newestReport.less(reach)
+	from := f.newestReport.minus(reach)
 	if from.IsZero() && !f.Since.IsZero() {
 		from = f.Since.Add(-reach)
 	}

@@ -27,7 +27,7 @@ type fact struct {
 // there is one for each node, because a query of nodes can be joined to all reports.
 func (c *Copier) copyLabels(ctx context.Context) error {
 	nodes, err := query[node](ctx, c.From, "factsets", request{
-		Query: clause{"extract", []string{"certname", "timestamp"}, clause{">=", "timestamp", timeLiteral(c.newestFacts.less(overlap))}},
+		Query: clause{"extract", []string{"certname", "timestamp"}, clause{">=", "timestamp", timeLiteral(c.newestFacts.minus(overlap))}},
 	})
 	if err != nil {
 		return err

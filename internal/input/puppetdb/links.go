@@ -13,8 +13,8 @@ import (
 
 var eventsLink = regexp.MustCompile(`^` + queryPath + `/reports/(\w+)/events$`)
 
-// follow returns what one of PuppetDB's links leads to. It takes no redirect, which could lead to another host.
-func (c *Client) follow(ctx context.Context, href string) ([]byte, error) {
+// fetchLink returns what one of PuppetDB's links leads to. It takes no redirect, which could lead to another host.
+func (c *Client) fetchLink(ctx context.Context, href string) ([]byte, error) {
 	target, err := c.resolve(href)
 	if err != nil {
 		return nil, err

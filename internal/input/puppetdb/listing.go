@@ -18,8 +18,8 @@ const (
 	pageSize = api.MaxImportRecords
 )
 
-// listed is as much of a report as makes its run's identity, and finds it again.
-type listed struct {
+// reportKey is as much of a report as makes its run's identity, and finds it again.
+type reportKey struct {
 	Hash            string    `json:"hash"`
 	Certname        string    `json:"certname"`
 	StartTime       time.Time `json:"start_time"`
@@ -28,9 +28,9 @@ type listed struct {
 	TransactionUUID string    `json:"transaction_uuid"`
 }
 
-var listedFields = []string{"hash", "certname", "start_time", producedField, "receive_time", "transaction_uuid"}
+var keyFields = []string{"hash", "certname", "start_time", producedField, "receive_time", "transaction_uuid"}
 
-func (l listed) runID() string {
+func (l reportKey) runID() string {
 	return (&run.Run{Certname: l.Certname, StartedAt: l.StartTime, TransactionUUID: l.TransactionUUID}).ID().String()
 }
 
@@ -38,7 +38,7 @@ func (l listed) runID() string {
 type span struct{ from, before time.Time }
 
 // spanOf returns the narrowest one for reports that are in the order of a page.
-func spanOf(reports ...listed) span {
+func spanOf(reports ...reportKey) span {
 	return span{reports[len(reports)-1].Produced, reports[0].Produced.Add(tick)}
 }
 
@@ -52,14 +52,14 @@ func (s span) filter() clause {
 
 // page returns the newest reports of a span, newest first, and the rest of the span, or nil at its end.
 // It has no offset, which would shift as reports come and expire, and no order but that of the index.
-func (c *Client) page(ctx context.Context, of span) (reports []listed, rest *span, err error) {
+func (c *Client) page(ctx context.Context, of span) (reports []reportKey, rest *span, err error) {
 	reports, err = c.list(ctx, of, pageSize)
 	if err != nil || len(reports) < pageSize {
 		return reports, nil, err
 	}
 	// The limit may have cut through the reports of the last instant.
 	last := spanOf(reports[pageSize-1])
-	if whole := slices.IndexFunc(reports, func(r listed) bool { return r.Produced.Equal(last.from) }); whole > 0 {
+	if whole := slices.IndexFunc(reports, func(r reportKey) bool { return r.Produced.Equal(last.from) }); whole > 0 {
 		return reports[:whole], &span{of.from, last.before}, nil
 	}
 	reports, err = c.list(ctx, last, 0)
@@ -67,9 +67,9 @@ func (c *Client) page(ctx context.Context, of span) (reports []listed, rest *spa
 }
 
 // list returns all of a span if limit is 0.
-func (c *Client) list(ctx context.Context, of span, limit int) ([]listed, error) {
-	return query[listed](ctx, c, "reports", request{
-		Query: clause{"extract", listedFields, of.filter()}, OrderBy: []ordering{{producedField, "desc"}}, Limit: limit,
+func (c *Client) list(ctx context.Context, of span, limit int) ([]reportKey, error) {
+	return query[reportKey](ctx, c, "reports", request{
+		Query: clause{"extract", keyFields, of.filter()}, OrderBy: []ordering{{producedField, "desc"}}, Limit: limit,
 	})
 }
 

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 // mockReport is a report as PuppetDB's queries return it.
 type mockReport struct {
-	listed
+	reportKey
 	Status  string          `json:"status"`
 	Logs    json.RawMessage `json:"logs"`
 	Metrics json.RawMessage `json:"metrics,omitempty"`
@@ -51,8 +51,8 @@ func newMockDB() *mockDB {
 func report(certname string, ahead time.Duration) mockReport {
 	now := time.Now().Truncate(tick)
 	return mockReport{
-		listed: listed{Hash: "hash-of-" + certname, Certname: certname, StartTime: now, Produced: now.Add(ahead), Received: now},
-		Status: "unchanged", Logs: json.RawMessage(`{"data": []}`),
+		reportKey: reportKey{Hash: "hash-of-" + certname, Certname: certname, StartTime: now, Produced: now.Add(ahead), Received: now},
+		Status:    "unchanged", Logs: json.RawMessage(`{"data": []}`),
 	}
 }
 
@@ -189,7 +189,7 @@ func (s *site) copy(t *testing.T) {
 func (s *site) turns(t *testing.T, count int) {
 	t.Helper()
 	for range count {
-		if err := s.turn(t.Context()); err != nil {
+		if err := s.step(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 	}

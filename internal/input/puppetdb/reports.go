@@ -39,20 +39,20 @@ func (c *Copier) copyReports(ctx context.Context, within span) error {
 		}
 		for _, report := range page {
 			newest.raise(report.Produced)
-			if !c.postponed[report.Hash] && !report.Produced.Before(newest.less(overlap)) {
+			if !c.postponed[report.Hash] && !report.Produced.Before(newest.minus(overlap)) {
 				c.settled[report.Hash] = report.Produced
 			}
 		}
 		rest = next
 	}
 	c.newestReport = newest
-	maps.DeleteFunc(c.settled, func(_ string, produced time.Time) bool { return produced.Before(newest.less(overlap)) })
+	maps.DeleteFunc(c.settled, func(_ string, produced time.Time) bool { return produced.Before(newest.minus(overlap)) })
 	return nil
 }
 
 // copyPage copies those of the reports that Runtrail lacks.
-func (c *Copier) copyPage(ctx context.Context, page []listed) error {
-	page = slices.DeleteFunc(slices.Clone(page), func(report listed) bool {
+func (c *Copier) copyPage(ctx context.Context, page []reportKey) error {
+	page = slices.DeleteFunc(slices.Clone(page), func(report reportKey) bool {
 		_, settled := c.settled[report.Hash]
 		return settled || c.postponed[report.Hash] || report.Received.Before(c.Since)
 	})
@@ -70,8 +70,8 @@ func (c *Copier) copyPage(ctx context.Context, page []listed) error {
 }
 
 // missing returns one report of each run that Runtrail lacks, newest first.
-func (c *Copier) missing(ctx context.Context, reports []listed) (missing []listed, err error) {
-	byRun := map[string]listed{}
+func (c *Copier) missing(ctx context.Context, reports []reportKey) (missing []reportKey, err error) {
+	byRun := map[string]reportKey{}
 	for _, report := range reports {
 		byRun[report.runID()] = report
 	}
@@ -79,11 +79,11 @@ func (c *Copier) missing(ctx context.Context, reports []listed) (missing []liste
 	for _, id := range ids {
 		missing = append(missing, byRun[id])
 	}
-	slices.SortFunc(missing, func(a, b listed) int { return b.Produced.Compare(a.Produced) })
+	slices.SortFunc(missing, func(a, b reportKey) int { return b.Produced.Compare(a.Produced) })
 	return missing, err
 }
 
-func (c *Copier) store(ctx context.Context, reports []listed) error {
+func (c *Copier) store(ctx context.Context, reports []reportKey) error {
 	before := c.To.Counts().Unreadable
 	for some := range slices.Chunk(reports, fetchSize) {
 		if err := c.fetch(ctx, some); err != nil {
@@ -102,7 +102,7 @@ func (c *Copier) store(ctx context.Context, reports []listed) error {
 	return nil
 }
 
-func (c *Copier) fetch(ctx context.Context, wanted []listed) error {
+func (c *Copier) fetch(ctx context.Context, wanted []reportKey) error {
 	var hashes []string
 	for _, report := range wanted {
 		hashes = append(hashes, report.Hash)
@@ -112,12 +112,12 @@ func (c *Copier) fetch(ctx context.Context, wanted []listed) error {
 		return err
 	}
 	for _, report := range reports {
-		document := puppet.ExpandPuppetDBReport(report, func(href string) ([]byte, error) { return c.From.follow(ctx, href) })
+		document := puppet.ExpandPuppetDBReport(report, func(href string) ([]byte, error) { return c.From.fetchLink(ctx, href) })
 		if _, unreachable := errors.AsType[*url.Error](document.Err); unreachable {
 			return document.Err // It is no fault of this report's.
 		}
 		if document.Err != nil {
-			var bad listed
+			var bad reportKey
 			_ = json.Unmarshal(report, &bad) // It serves only to name the report.
 			c.To.Reject("PuppetDB's report "+bad.Hash, document.Err)
 		} else if err := c.To.Add(ctx, "PuppetDB's run "+document.Run.ID().String(), queue.Record{Run: document.Run}); err != nil {

@@ -13,8 +13,8 @@ func (w *watermark) raise(seen time.Time) {
 	}
 }
 
-// less returns the time that long before the watermark, or zero if there is none yet.
-func (w *watermark) less(reach time.Duration) time.Time {
+// minus returns the time that long before the watermark, or zero if there is none yet.
+func (w *watermark) minus(reach time.Duration) time.Time {
 	if w.latest.IsZero() {
 		return time.Time{}
 	}

@@ -36,14 +36,14 @@ func NewGate(identity *puppetssl.Follower, relays []string) *Gate {
 	return &Gate{identity: identity, relays: relays, ownToken: rand.Text()}
 }
 
-// guard keeps every sender out until open.
-func (g *Gate) guard(options *server.Options) {
+// configure keeps every sender out until open.
+func (g *Gate) configure(options *server.Options) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.senders, g.admitted = nil, map[uint64][]puppetssl.Serial{}
 	options.CustomClientAuthentication = g
 	options.TLSVerify, options.TLSTimeout, options.AuthTimeout = true, handshakeSeconds, 2*handshakeSeconds
-	handshakes := newTurns()
+	handshakes := newHandshakeLimit()
 	options.TLSConfig = &tls.Config{
 		ClientAuth: tls.RequireAndVerifyClientCert,
 		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
@@ -52,7 +52,7 @@ func (g *Gate) guard(options *server.Options) {
 			}
 			config := g.identity.Current().ServerConfig()
 			own := &config.Certificates[0]
-			own.PrivateKey = signerInTurn{own.PrivateKey.(crypto.Signer), handshakes}
+			own.PrivateKey = limitedSigner{own.PrivateKey.(crypto.Signer), handshakes}
 			return config, nil
 		},
 	}

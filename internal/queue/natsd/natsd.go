@@ -23,8 +23,8 @@ const (
 	// handshakeSeconds is how long a client may take over TLS, and again over logging in.
 	handshakeSeconds = 10
 	watchInterval    = time.Second
-	// room is the free space that it needs to start.
-	room = maxPayload
+	// neededRoom is the free space that it needs to start.
+	neededRoom = maxPayload
 )
 
 // Options configures the server.
@@ -94,7 +94,7 @@ func (s *Server) launch(ctx context.Context, address string) error {
 		return err
 	}
 	// It would start without a stream that it cannot write to.
-	if err := durable.CheckRoom(s.options.Dir, room); err != nil {
+	if err := durable.CheckRoom(s.options.Dir, neededRoom); err != nil {
 		return err
 	}
 	started, err := server.NewServer(options)
@@ -142,7 +142,7 @@ func (s *Server) serverOptions(address string) (*server.Options, error) {
 		options.Port = server.RANDOM_PORT
 	}
 	if s.options.Gate != nil {
-		s.options.Gate.guard(options)
+		s.options.Gate.configure(options)
 	}
 	return options, nil
 }

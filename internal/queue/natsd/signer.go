@@ -12,21 +12,21 @@ const waitingPerCore = 64
 
 var errTooManyHandshakes = errors.New("too many shippers are connecting at once; this one will try again")
 
-// turns bounds the handshakes' signatures. If a whole fleet's shared the cores, all would outlast
+// handshakeLimit bounds the handshakes' signatures. If a whole fleet's shared the cores, all would outlast
 // their time, and none would get in. So some go ahead, and the others are turned away at once.
-type turns struct{ waiting, signing chan struct{} }
+type handshakeLimit struct{ waiting, signing chan struct{} }
 
-func newTurns() turns {
+func newHandshakeLimit() handshakeLimit {
 	cores := max(1, runtime.GOMAXPROCS(0)-1) // One is left for those who are in.
-	return turns{waiting: make(chan struct{}, cores*waitingPerCore), signing: make(chan struct{}, cores)}
+	return handshakeLimit{waiting: make(chan struct{}, cores*waitingPerCore), signing: make(chan struct{}, cores)}
 }
 
-type signerInTurn struct {
+type limitedSigner struct {
 	crypto.Signer
-	turns
+	handshakeLimit
 }
 
-func (s signerInTurn) Sign(random io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
+func (s limitedSigner) Sign(random io.Reader, digest []byte, options crypto.SignerOpts) ([]byte, error) {
 	select {
 	case s.waiting <- struct{}{}:
 		defer func() { <-s.waiting }()

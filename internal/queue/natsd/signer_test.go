@@ -24,7 +24,7 @@ func (k *slowKey) Sign(io.Reader, []byte, crypto.SignerOpts) ([]byte, error) {
 func TestHandshakesTakeTurnsAndThoseTooManyAreTurnedAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		key := &slowKey{finish: make(chan struct{})}
-		signer := signerInTurn{key, newTurns()}
+		signer := limitedSigner{key, newHandshakeLimit()}
 		for range cap(signer.waiting) {
 			go func() { _, _ = signer.Sign(nil, nil, nil) }()
 		}

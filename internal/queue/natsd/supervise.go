@@ -11,8 +11,8 @@ import (
 	"github.com/runtrail/runtrail/internal/base/durable"
 )
 
-// patience is for complaints other than a failed write. A stream that is being created makes one.
-const patience = 30 * time.Second
+// unhealthyLimit is for complaints other than a failed write. A stream that is being created makes one.
+const unhealthyLimit = 30 * time.Second
 
 // supervise restarts the server after a failed write, such as to a full disk,
 // because JetStream then refuses every message until it is restarted.
@@ -32,7 +32,7 @@ func (s *Server) supervise(ctx context.Context) {
 		switch complaint := current.Healthz(&server.HealthzOptions{}).Error; {
 		case complaint == "":
 			healthyAt = time.Now()
-		case !current.Running(), strings.Contains(complaint, "write error"), time.Since(healthyAt) > patience:
+		case !current.Running(), strings.Contains(complaint, "write error"), time.Since(healthyAt) > unhealthyLimit:
 			s.restart(ctx, current, complaint)
 			healthyAt = time.Now()
 		}
@@ -41,7 +41,7 @@ func (s *Server) supervise(ctx context.Context) {
 
 func (s *Server) restart(ctx context.Context, broken *server.Server, complaint string) {
 	// While there is no room it stays up, so that what is queued can be stored.
-	err := durable.CheckRoom(s.options.Dir, room)
+	err := durable.CheckRoom(s.options.Dir, neededRoom)
 	if err == nil {
 		shutDown(broken)
 		err = s.launch(ctx, s.address.String())

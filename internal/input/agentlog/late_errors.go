@@ -17,8 +17,8 @@ func (e *entry) marksProgress() bool {
 	return e.step > connecting && e.step != outside
 }
 
-// markStrays marks as late each stretch of standard error that belongs to the run before it.
-func markStrays(entries []*entry) {
+// markLateErrors marks as late each stretch of standard error that belongs to the run before it.
+func markLateErrors(entries []*entry) {
 	var (
 		before  = map[puppetmsg.Kind]bool{}
 		reached step
@@ -30,7 +30,7 @@ func markStrays(entries []*entry) {
 				end++
 			}
 			if i > 0 && slices.ContainsFunc(entries[i:end], (*entry).marksProgress) && follows(entries[i-1], entries[i]) &&
-				fits(entries[i:end], before) && goesOn(entries[end:], reached, before) {
+				fits(entries[i:end], before) && continuesRun(entries[end:], reached, before) {
 				for _, e := range entries[i:end] {
 					e.late = true
 				}
@@ -50,7 +50,7 @@ func markStrays(entries []*entry) {
 }
 
 func follows(previous, e *entry) bool {
-	return !e.remarked && e.Time.Sub(previous.Time) <= afterword
+	return !e.afterProse && e.Time.Sub(previous.Time) <= closingGrace
 }
 
 // contradictions has, for a message, those that rule it out of their run.
@@ -69,8 +69,8 @@ func fits(stretch []*entry, before map[puppetmsg.Kind]bool) bool {
 	})
 }
 
-// goesOn reports whether what follows a stretch carries on with the run, or is nothing.
-func goesOn(rest []*entry, reached step, before map[puppetmsg.Kind]bool) bool {
+// continuesRun reports whether what follows a stretch carries on with the run, or is nothing.
+func continuesRun(rest []*entry, reached step, before map[puppetmsg.Kind]bool) bool {
 	i := slices.IndexFunc(rest, (*entry).marksProgress)
 	if i < 0 {
 		return true

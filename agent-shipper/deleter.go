@@ -27,9 +27,9 @@ const (
 	refusedInterval = time.Hour
 )
 
-// sweeper deletes the stored reports that the server has and keeps: those that a ledger lists, at a time when nothing
+// deleter deletes the stored reports that the server has and keeps: those that a ledger lists, at a time when nothing
 // is left in the spool, and that are within its retention. So one that could not be read or sent is never deleted.
-type sweeper struct {
+type deleter struct {
 	reports *folder
 	spool   *spool
 	link    *link
@@ -37,7 +37,7 @@ type sweeper struct {
 
 	// retention is known unless untold says why not. Either holds until askAt.
 	retention queue.Retention
-	untold    error
+	askError  error
 	askAt     time.Time
 	// tooOld has the reports that need not be read again.
 	tooOld map[storedReport]bool
@@ -48,11 +48,11 @@ type storedReport struct {
 	stamp stamp
 }
 
-// newSweeper returns nil unless the shipper is to delete.
-func newSweeper(config Config, sources []source, spool *spool, link *link) (s *sweeper, err error) {
+// newDeleter returns nil unless the shipper is to delete.
+func newDeleter(config Config, sources []source, spool *spool, link *link) (s *deleter, err error) {
 	for _, source := range sources {
 		if reports, ok := source.(*folder); ok && config.DeleteSent {
-			s = &sweeper{reports: reports, spool: spool, link: link, log: config.Log, tooOld: map[storedReport]bool{}}
+			s = &deleter{reports: reports, spool: spool, link: link, log: config.Log, tooOld: map[storedReport]bool{}}
 		}
 	}
 	if s != nil && spool.isInDoubt() {
@@ -62,7 +62,7 @@ func newSweeper(config Config, sources []source, spool *spool, link *link) (s *s
 }
 
 // sweep must not run beside the collector, which could add to a ledger meanwhile.
-func (s *sweeper) sweep(ctx context.Context) error {
+func (s *deleter) sweep(ctx context.Context) error {
 	if s == nil || s.link.isFailing() { // The sender complains of that.
 		return nil
 	}
@@ -89,15 +89,15 @@ func (s *sweeper) sweep(ctx context.Context) error {
 }
 
 // learnRetention has every report sent again if the server now keeps some that it would have dropped.
-func (s *sweeper) learnRetention(ctx context.Context) error {
+func (s *deleter) learnRetention(ctx context.Context) error {
 	if time.Now().Before(s.askAt) {
-		return s.untold
+		return s.askError
 	}
-	if s.retention, s.untold = s.link.askRetention(ctx); errors.Is(s.untold, queue.ErrRetentionUntold) {
+	if s.retention, s.askError = s.link.askRetention(ctx); errors.Is(s.askError, queue.ErrRetentionUntold) {
 		s.askAt = time.Now().Add(refusedInterval)
 	}
-	if s.untold != nil {
-		return s.untold
+	if s.askError != nil {
+		return s.askError
 	}
 	path := filepath.Join(s.spool.dir, retentionFile)
 	noted, _ := os.ReadFile(path)
@@ -119,7 +119,7 @@ func (s *sweeper) learnRetention(ctx context.Context) error {
 }
 
 // sweepBelow goes on past a failure, and returns the first.
-func (s *sweeper) sweepBelow(ctx context.Context, f *folder) (failure error) {
+func (s *deleter) sweepBelow(ctx context.Context, f *folder) (failure error) {
 	if !f.sweepAt.IsZero() && !time.Now().Before(f.sweepAt) && ctx.Err() == nil {
 		if failure = s.sweepIn(f); failure != nil {
 			f.sweepAt = time.Now()
@@ -133,7 +133,7 @@ func (s *sweeper) sweepBelow(ctx context.Context, f *folder) (failure error) {
 	return failure
 }
 
-func (s *sweeper) sweepIn(f *folder) error {
+func (s *deleter) sweepIn(f *folder) error {
 	f.sweepAt = time.Time{}
 	entries, _ := os.ReadDir(f.path) // The collector complains of one that cannot be read.
 	sent := s.spool.readLedger(f.place())
@@ -153,7 +153,7 @@ func (s *sweeper) sweepIn(f *folder) error {
 }
 
 // deleteIfKept reads the report, because the server goes by the run's own time, which a file's need not be near.
-func (s *sweeper) deleteIfKept(path string, report storedReport) error {
+func (s *deleter) deleteIfKept(path string, report storedReport) error {
 	if s.retention == 0 {
 		return os.Remove(path)
 	}

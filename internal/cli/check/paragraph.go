@@ -13,13 +13,13 @@ import (
 
 const textWidth = 100
 
-// sheet collects labelled paragraphs. All text passes through it, so none can steer the terminal.
-type sheet struct{ strings.Builder }
+// paragraph collects labelled paragraphs. All text passes through it, so none can steer the terminal.
+type paragraph struct{ strings.Builder }
 
-func (s *sheet) line(text string) { s.WriteString(human.OneLine(text) + "\n") }
+func (s *paragraph) line(text string) { s.WriteString(human.OneLine(text) + "\n") }
 
 // field writes text beside a label, wrapped, unless the text is empty.
-func (s *sheet) field(label, text string) {
+func (s *paragraph) field(label, text string) {
 	const indent = 16
 	for line := range strings.Lines(wordwrap.WrapString(human.OneLine(strings.ReplaceAll(text, "\n", " ")), textWidth-indent)) {
 		fmt.Fprintf(s, "  %-*s%s\n", indent-2, label, strings.TrimSuffix(line, "\n"))
@@ -28,7 +28,7 @@ func (s *sheet) field(label, text string) {
 }
 
 // findings ends a paragraph. The evidence counts the messages in logs.
-func (s *sheet) findings(explanations []diagnose.Explanation, logs []run.Log) {
+func (s *paragraph) findings(explanations []diagnose.Explanation, logs []run.Log) {
 	if len(explanations) == 0 {
 		s.field("Findings", "none")
 	}
@@ -38,7 +38,7 @@ func (s *sheet) findings(explanations []diagnose.Explanation, logs []run.Log) {
 	s.line("")
 }
 
-func (s *sheet) explanation(e diagnose.Explanation, logs []run.Log) {
+func (s *paragraph) explanation(e diagnose.Explanation, logs []run.Log) {
 	s.line("")
 	s.line(fmt.Sprintf("  [%s] %s", e.Kind, e.Title))
 	s.field("", e.Text)

@@ -11,48 +11,48 @@ import (
 )
 
 const (
-	lookoutInterval = time.Minute
+	idleCheckInterval = time.Minute
 	// quietAfter is four of Puppet's default intervals between runs.
 	quietAfter = 2 * time.Hour
 )
 
-// lookout says why no reports come, since a shipper with nothing to send looks like one that works.
-type lookout struct {
+// idleChecker says why no reports come, since a shipper with nothing to send looks like one that works.
+type idleChecker struct {
 	sources  []source
 	layouts  []puppetconf.Layout
 	troubles *troubles
 	log      *slog.Logger
 
-	lookedAt   time.Time
+	checkedAt  time.Time
 	complainer telemetry.Complainer
-	// blamed is the puppet.conf that the server has been told of.
-	blamed string
+	// reportedConf is the puppet.conf that the server has been told of.
+	reportedConf string
 }
 
-// ruledOut is a reason that is certain, since it stands in that puppet.conf.
-type ruledOut struct {
+// disabledInConf is a reason that is certain, since it stands in that puppet.conf.
+type disabledInConf struct {
 	error
 	conf string
 }
 
-// look must not run beside a poll.
-func (l *lookout) look() {
-	if time.Since(l.lookedAt) < lookoutInterval {
+// check must not run beside a poll.
+func (l *idleChecker) check() {
+	if time.Since(l.checkedAt) < idleCheckInterval {
 		return
 	}
-	l.lookedAt = time.Now()
+	l.checkedAt = time.Now()
 	var why error
 	for _, source := range l.sources {
 		why = errors.Join(why, source.whyNoReports(l.layouts))
 	}
 	l.complainer.About(l.log, "no reports are coming", why)
-	certain, isCertain := errors.AsType[ruledOut](why)
+	certain, isCertain := errors.AsType[disabledInConf](why)
 	if isCertain {
 		l.troubles.noteUnreadable(certain.conf, certain)
 	}
-	if l.blamed != certain.conf {
-		l.troubles.forget(l.blamed)
-		l.blamed = certain.conf
+	if l.reportedConf != certain.conf {
+		l.troubles.forget(l.reportedConf)
+		l.reportedConf = certain.conf
 	}
 }
 
@@ -63,7 +63,7 @@ func (l *lastReport) whyNoReports(layouts []puppetconf.Layout) error {
 	}
 	if conf, _ := puppetconf.ForLastReport(layouts, paths); conf != nil {
 		if err := conf.CheckAgentReports(); err != nil {
-			return ruledOut{err, conf.Path}
+			return disabledInConf{err, conf.Path}
 		}
 	}
 	return nil
@@ -73,15 +73,15 @@ func (f *folder) whyNoReports(layouts []puppetconf.Layout) error {
 	conf, _ := puppetconf.ForReportDir(layouts, f.path)
 	if conf != nil {
 		if err := conf.CheckStoresIn(f.path); err != nil {
-			return ruledOut{err, conf.Path}
+			return disabledInConf{err, conf.Path}
 		}
 	}
 	switch last := f.lastChange(); {
 	case f.modified.IsZero() && !f.isMissing(): // It has not been listed, and the poll has said why.
 	case last.IsZero():
-		return noneLately(f.path+" has no report", conf)
+		return withReportsHint(f.path+" has no report", conf)
 	case time.Since(last) > quietAfter:
-		return noneLately(f.path+" has had no new report for hours", conf)
+		return withReportsHint(f.path+" has had no new report for hours", conf)
 	}
 	return nil
 }
@@ -101,8 +101,8 @@ func (f *folder) lastChange() (last time.Time) {
 	return last
 }
 
-// noneLately adds what to look at, where the settings do not rule reports out. conf is nil if they cannot be read.
-func noneLately(found string, conf *puppetconf.Conf) error {
+// withReportsHint adds what to look at, where the settings do not rule reports out. conf is nil if they cannot be read.
+func withReportsHint(found string, conf *puppetconf.Conf) error {
 	if conf == nil {
 		return fmt.Errorf("%s: see that Puppet Server's reports setting includes store, which from OpenVox 9 it does not by default", found)
 	}
