@@ -22,7 +22,7 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
-// neededRoom is the largest message.
+// neededRoom is the free space that the spool needs: enough for the largest message.
 const neededRoom = 8 << 20
 
 // Check prints a line for each step from the report to the queue, and reports whether none is broken.
@@ -126,7 +126,7 @@ var (
 	errNoFiles  = errors.New("it has no files")
 )
 
-// check returns a file that can be read, if there is one, also beside a note.
+// check returns a file that can be read, if there is one, even when the error is a note.
 func (f *folder) check(ctx context.Context, redaction redact.Rules) (string, error) {
 	if f.isMissing() {
 		return "", fmt.Errorf("%w %s: give %s the one that Puppet Server writes to", errNoFolder, f.path, f.format.flag)
@@ -216,7 +216,7 @@ func (l *link) checkConnection(ctx context.Context) (string, error) {
 	return "connected to " + q.Conn().ConnectedAddr(), nil
 }
 
-// checkStream sends the word of a shipper with no spool and no trouble, which shows nowhere.
+// checkStream proves that it may publish, with an empty status record that no page shows.
 func (l *link) checkStream(ctx context.Context, relays bool) (string, error) {
 	node, whose := hostName(), "this node's"
 	probe, err := queue.Encode(queue.Record{Shipper: &run.Shipper{Certname: node, SentAt: time.Now()}})

@@ -51,7 +51,7 @@ type collector struct {
 
 type problem struct {
 	stamp stamp
-	// lasting is for the content's faults. Permissions can change without the stamp.
+	// lasting marks bad content, which is not worth reading again until the stamp changes.
 	lasting bool
 }
 
@@ -63,7 +63,7 @@ func newCollector(config Config, spool *spool, troubles *troubles) *collector {
 }
 
 func (c *collector) collectFrom(ctx context.Context, sources []source) error {
-	if err := c.flush(); err != nil { // What a full spool left over.
+	if err := c.flush(); err != nil { // First the batch that a full spool refused.
 		for _, source := range sources {
 			if report, ok := source.(*lastReport); ok { // Stored reports can wait, but an agent overwrites its own.
 				report.countLost(c)

@@ -9,8 +9,8 @@ import (
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
 )
 
-// factsFolders are the one that is named and then, in a server's vardir, the other place for facts: the server's
-// version and its routes.yaml decide which is used. Both are sent, and Runtrail keeps each node's newest.
+// factsFolders are --facts-dir and its sibling. A server writes to server_data/facts or yaml/facts,
+// depending on its version and routes.yaml, so both are sent. Runtrail keeps each node's newest.
 type factsFolders []*folder
 
 var otherFactsPlace = map[string]string{"server_data": "yaml", "yaml": "server_data"}
@@ -24,7 +24,7 @@ func newFactsFolders(named string, labels []string) factsFolders {
 	return places
 }
 
-// present has the named one where there is none, so that an error is about that.
+// present returns those that exist, or else --facts-dir, so that the error names it.
 func (places factsFolders) present() factsFolders {
 	if present := slices.DeleteFunc(slices.Clone(places), (*folder).isMissing); len(present) > 0 {
 		return present

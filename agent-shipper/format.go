@@ -33,8 +33,8 @@ var reportFormat = &format{
 	},
 }
 
-// storedReportsFormat has ledgers of its own for a shipper that deletes, and for each place
-// that it sends to. So a report that went to a trial's server is sent again before it goes.
+// storedReportsFormat keeps separate ledgers for each server when --delete-sent is on,
+// so that a report which went only to a test server is sent again before it is deleted.
 func storedReportsFormat(config Config) *format {
 	stored := *reportFormat
 	if servers, _ := config.NATS.Servers(); config.DeleteSent {

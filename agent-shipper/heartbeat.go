@@ -25,7 +25,7 @@ const (
 )
 
 const (
-	// watchInterval is how soon it is told that the agent was disabled or enabled.
+	// watchInterval is how often to check whether the agent was disabled or enabled.
 	watchInterval   = 5 * time.Second
 	maxReasonLength = 500
 )
@@ -52,7 +52,7 @@ func newHeartbeats(config Config, sources []source, link *link) *heartbeats {
 	return nil
 }
 
-// sendOnce is for a shipper that cannot say when it will run next.
+// sendOnce is for --once, which cannot promise a next heartbeat.
 func (h *heartbeats) sendOnce(ctx context.Context) error {
 	beat, err := h.read()
 	if err != nil {
@@ -65,10 +65,10 @@ func (h *heartbeats) sendOnce(ctx context.Context) error {
 func (h *heartbeats) follow(ctx context.Context) {
 	var last run.Heartbeat
 	for {
-		// The collector and the sender complain of whatever can go wrong here.
+		// Errors are dropped, since the collector and the sender log the same ones.
 		if now, err := h.read(); err == nil {
 			changed := now.Disabled != last.Disabled || now.DisabledReason != last.DisabledReason
-			// By the monotonic clock, since the node's own is often what gets mended.
+			// time.Since is monotonic, so setting the node's clock does not delay a heartbeat.
 			if (changed || time.Since(last.SentAt) >= h.every) && h.send(ctx, now) == nil {
 				last = now
 			}

@@ -16,7 +16,7 @@ const (
 	quietAfter = 2 * time.Hour
 )
 
-// idleChecker says why no reports come, since a shipper with nothing to send looks like one that works.
+// idleChecker logs why no reports come, since a shipper with nothing to send looks healthy.
 type idleChecker struct {
 	sources  []source
 	layouts  []puppetconf.Layout
@@ -29,13 +29,13 @@ type idleChecker struct {
 	reportedConf string
 }
 
-// disabledInConf is a reason that is certain, since it stands in that puppet.conf.
+// disabledInConf means that a setting in this puppet.conf turns reports off.
 type disabledInConf struct {
 	error
 	conf string
 }
 
-// check must not run beside a poll.
+// check must not run during a poll, whose results it reads.
 func (l *idleChecker) check() {
 	if time.Since(l.checkedAt) < idleCheckInterval {
 		return
@@ -86,7 +86,7 @@ func (f *folder) whyNoReports(layouts []puppetconf.Layout) error {
 	return nil
 }
 
-// lastChange is zero for a tree that shows no sign of a report. An emptied folder of a node is one.
+// lastChange is when a report last came, or zero. A node's folder counts even if its reports were deleted.
 func (f *folder) lastChange() (last time.Time) {
 	if f.hasFiles {
 		last = f.modified
@@ -101,7 +101,7 @@ func (f *folder) lastChange() (last time.Time) {
 	return last
 }
 
-// withReportsHint adds what to look at, where the settings do not rule reports out. conf is nil if they cannot be read.
+// withReportsHint points to the server's reports setting as the likely cause. conf is nil if it cannot be read.
 func withReportsHint(found string, conf *puppetconf.Conf) error {
 	if conf == nil {
 		return fmt.Errorf("%s: see that Puppet Server's reports setting includes store, which from OpenVox 9 it does not by default", found)

@@ -9,13 +9,13 @@ import (
 	"slices"
 )
 
-// ledger holds the stamps of the files in one place that have been spooled.
+// ledger lists the files of one folder that have been spooled, so that a restart does not send them again.
 type ledger map[stamp]bool
 
 const stampSize = 8
 
-// readLedger takes a lost or damaged ledger for a shorter one: all that comes of
-// that is runs sent twice. For the same reason, writeLedger does not sync.
+// readLedger ignores errors, since a lost or damaged ledger only means that runs are
+// sent twice. For the same reason, writeLedger does not sync.
 func (s *spool) readLedger(place string) ledger {
 	content, _ := os.ReadFile(s.ledgerPath(place))
 	stamps := ledger{}
@@ -40,13 +40,13 @@ func (s *spool) ledgerPath(place string) string {
 
 func (s *spool) doubtPath() string { return filepath.Join(s.dir, ledgersDir, doubtFile) }
 
-// isInDoubt reports whether a ledger can list a file that was never sent, although the outbox is empty.
+// isInDoubt reports whether a batch was ever set aside. If so, a ledger can list a file that was never sent.
 func (s *spool) isInDoubt() bool {
 	_, err := os.Stat(s.doubtPath())
 	return err == nil || len(s.setAsideReasons()) > 0
 }
 
-// forgetLedgers has every file sent again. The doubt goes last, in case this is interrupted.
+// forgetLedgers makes the shipper send every file again. It removes doubtFile last, in case it is interrupted.
 func (s *spool) forgetLedgers() error {
 	for _, name := range s.names(ledgersDir) {
 		if name != doubtFile {

@@ -17,8 +17,7 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 )
 
-// link is the way to NATS. It connects whenever it is used and is not connected,
-// with the certificate that Puppet has by then.
+// link is the connection to NATS. It reconnects on use, with the certificate that Puppet has by then.
 type link struct {
 	address queue.Address
 	// ssl is nil unless it logs in with Puppet's certificate, to one of the hosts.
@@ -50,7 +49,7 @@ func newLink(config Config) (*link, error) {
 	return l, nil
 }
 
-// send takes the node that the records are of, or none for those of other nodes.
+// send publishes on the node's subject, or on the relay subject if node is empty.
 func (l *link) send(ctx context.Context, node string, batch queue.Batch, origins ...trace.SpanContext) error {
 	q, identity, err := l.connect(ctx)
 	if err != nil {
@@ -71,7 +70,7 @@ func (l *link) send(ctx context.Context, node string, batch queue.Batch, origins
 
 // sendNow is for a record of this host that is not worth spooling, since a later one replaces it.
 func (l *link) sendNow(ctx context.Context, record queue.Record) error {
-	if l.isFailing() { // The sender tries again, with the waits that keep a fleet from returning at once.
+	if l.isFailing() { // Leave reconnecting to the sender, whose back-off keeps a fleet from returning at once.
 		return queue.ErrDisconnected
 	}
 	batch, err := queue.Encode(record)
@@ -92,7 +91,7 @@ func (l *link) askRetention(ctx context.Context) (queue.Retention, error) {
 func (l *link) connect(ctx context.Context) (*queue.Queue, *puppetssl.Identity, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := ctx.Err(); err != nil { // The lock is held for as long as a stalled server takes.
+	if err := ctx.Err(); err != nil { // The wait for the lock can be long, if the server stalls.
 		return nil, nil, err
 	}
 	if l.queue != nil && l.queue.Down() == nil && (l.identity == nil || !l.identity.Replaced()) {

@@ -14,7 +14,7 @@ import (
 // nothing, and works before the agent has made its folders.
 type lastReport struct {
 	candidates []string
-	// taken is the last report that was read, and waiting one that the spool has had no room for since.
+	// taken is the last report that was read. waiting is a newer one, for which the spool has had no room.
 	taken, waiting stamp
 }
 

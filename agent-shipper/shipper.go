@@ -27,8 +27,7 @@ import (
 
 const (
 	pollInterval = 500 * time.Millisecond
-	// restRatio stretches the interval so that looking at a large tree takes at
-	// most this share of a core: one part in fifty.
+	// restRatio keeps polling a large tree to a fiftieth of a core, by resting that much longer than a poll took.
 	restRatio   = 50
 	maxInterval = 10 * time.Second
 	// flushTimeout is how long it goes on sending once it is told to stop.
@@ -71,11 +70,11 @@ type source interface {
 	// itself is missing or shut, not one of its files.
 	poll(ctx context.Context, c *collector) error
 	checkStep(Config) cli.Step
-	// whyNoReports goes by Puppet's settings, and by what the last poll found.
+	// whyNoReports explains a lack of reports from puppet.conf and the last poll, or returns nil.
 	whyNoReports([]puppetconf.Layout) error
 }
 
-// shipper is the parts of one that is running. Its heart and its sweeper may be nil.
+// shipper holds the running parts. heartbeats and deleter are nil where they are turned off.
 type shipper struct {
 	sources     []source
 	collector   *collector
@@ -145,7 +144,7 @@ func newSources(config Config) (sources []source, err error) {
 }
 
 func (s *shipper) once(ctx context.Context) error {
-	_ = s.deleter.sweep(ctx) // It may have reports sent again. The one below says what is wrong.
+	_ = s.deleter.sweep(ctx) // This may queue reports again. Any error comes back from the second sweep.
 	problem, err := s.pass(ctx)
 	s.idleChecker.check()
 	if err == nil {
@@ -191,7 +190,7 @@ func (s *shipper) follow(ctx context.Context) {
 	// A host that shuts down may never come back, and its last run is often what stopped it.
 	flushing, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
 	defer cancel()
-	_ = s.collector.collectFrom(flushing, s.sources) // It has complained of anything that lasts.
+	_ = s.collector.collectFrom(flushing, s.sources) // Lasting errors have been logged already.
 	sending.Wait()
 	if err := errors.Join(s.sender.drain(flushing), s.troubles.tell(flushing)); err != nil {
 		s.log.Warn("stopping; what is not sent waits in the spool", "error", err)
@@ -201,7 +200,7 @@ func (s *shipper) follow(ctx context.Context) {
 func (s *shipper) collect(ctx context.Context) {
 	var collecting, sweeping telemetry.Complainer
 	for {
-		sweeping.About(s.log, "the reports that are sent stay where they are", s.deleter.sweep(ctx)) // After the rest, in which the spool has emptied.
+		sweeping.About(s.log, "the reports that are sent stay where they are", s.deleter.sweep(ctx)) // Sweep first, since the spool has just had time to empty.
 		began, readBefore := time.Now(), s.collector.filesRead
 		err := s.collector.collectFrom(ctx, s.sources)
 		if ctx.Err() != nil {

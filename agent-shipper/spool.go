@@ -25,9 +25,9 @@ const (
 	ledgersDir   = "ledgers"
 	setAsideDir  = "set-aside"
 	troublesFile = "troubles"
-	// retentionFile has the last that the server has told.
+	// retentionFile has the server's retention, as last heard.
 	retentionFile = "retention"
-	// doubtFile, among the ledgers, says that they list a file whose batch was set aside.
+	// doubtFile marks that a batch was set aside, so the ledgers list a file that was not sent.
 	doubtFile   = "doubt"
 	batchSuffix = ".jsonl.gz"
 	// relaySuffix ends the name of a batch of other nodes' records, which must never pass for this one's.
@@ -145,7 +145,7 @@ func (s *spool) setAside(name string, reason error) (string, error) {
 	return path, os.Rename(s.outbox(name), path)
 }
 
-// setAsideReasons returns them by path.
+// setAsideReasons returns why each batch was set aside, by its path.
 func (s *spool) setAsideReasons() map[string]string {
 	reasons := map[string]string{}
 	for _, name := range s.names(setAsideDir) {

@@ -35,7 +35,7 @@ type folder struct {
 	sweepAt time.Time
 }
 
-// place names its ledger.
+// place is the key of the folder's ledger.
 func (f *folder) place() string { return f.path + f.format.settings }
 
 func (f *folder) isMissing() bool {

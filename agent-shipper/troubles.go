@@ -77,11 +77,11 @@ func (t *troubles) forget(path string) {
 
 func (t *troubles) follow(ctx context.Context) {
 	for pace.Sleep(ctx, watchInterval) {
-		_ = t.tell(ctx) // The sender complains of whatever can go wrong here.
+		_ = t.tell(ctx) // The sender logs the same errors.
 	}
 }
 
-// tell sends nothing for a shipper that has never had trouble, or whose news is not new.
+// tell sends the status if it has changed, and hourly while there is trouble. A shipper that never had any sends none.
 func (t *troubles) tell(ctx context.Context) error {
 	now, dropped := t.gather()
 	troubled := now.Dropped+now.UnsentFiles > 0

@@ -53,7 +53,7 @@ func ask() error {
 	return nil
 }
 
-// clearingTheDisk is for when the views have nothing to remove. The disk can, as after a removal that was cut short.
+// clearingTheDisk is printed when the views are clean. The disk may not be, after a removal that was cut short.
 const clearingTheDisk = "Clearing the disk of old rows."
 
 func tellDone(verb string, found api.Removal) {
@@ -123,7 +123,7 @@ func (c *scrubCommand) Run(client *api.Client) error {
 	}
 	if len(found.Touched()) == 0 {
 		fmt.Println("Nothing that is stored has a secret to redact.", clearingTheDisk)
-		c.Redact = nil // Or a run that has come since would be changed unasked.
+		c.Redact = nil // Otherwise they would change, unconfirmed, a run that has just arrived.
 	} else if err := c.confirm("change", found); err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ func startServer(ctx context.Context, config server.Config) (s *server.Server, s
 	if config.Alerts.File+config.AcceptedFile+config.TLSCert != "" || config.Access.On() {
 		signal.Ignore(syscall.SIGHUP) // People send it to reload, which happens by itself.
 	}
-	// It is never touched. It spaces the collections of a heap that is small and turns over fast.
+	// The ballast makes garbage collection of a small, busy heap rarer. It is never written, so it takes no real memory.
 	ballast := make([]byte, 32<<20)
 	flush, err := telemetry.Start(ctx, "runtrail", config.Log)
 	if err != nil {

@@ -40,8 +40,8 @@ type Config struct {
 	Log       *slog.Logger
 }
 
-// Engine evaluates the rules, and tells the receivers what comes of it. Of several on
-// one queue, that with the lease does so, and the others show its state.
+// Engine evaluates the rules and notifies the receivers. Where several servers share a
+// queue, only the one that holds the lease does so, and the others show its state.
 type Engine struct {
 	config    Config
 	rulesFile *reload.Files[File]
@@ -51,7 +51,7 @@ type Engine struct {
 	// saving keeps an earlier state from being written after a later one, and guards restored.
 	saving  sync.Mutex
 	unsaved telemetry.Complainer
-	// restored is when NATS stored the state that was last taken up.
+	// restored is when NATS stored the state that was last loaded.
 	restored time.Time
 
 	mu   sync.Mutex
@@ -61,7 +61,7 @@ type Engine struct {
 	states    map[string]*ruleState
 }
 
-// NewEngine takes up the state that the last process left.
+// NewEngine loads the state that the last process saved.
 func NewEngine(ctx context.Context, config Config, file File) (*Engine, error) {
 	e := &Engine{config: config, file: file, states: map[string]*ruleState{}, unsaved: telemetry.Complainer{Grave: true}}
 	e.rulesFile = reload.From(file, config.Log, "the rules", func() (File, error) { return ReadFile(config.File) }, config.File)

@@ -14,17 +14,17 @@ import (
 
 const (
 	ruleTimeout = 30 * time.Second
-	// parallelRules lets the others pass a slow one.
+	// parallelRules keeps one slow rule from holding up the others.
 	parallelRules = 2
 	historySize   = 100
-	// historyGrace keeps even more than historySize, and the history of a rule that is
-	// gone, for as long as a receiver would believe that the alerts still fire.
+	// historyGrace is the least time for which a resolved alert is kept, even beyond historySize or after
+	// its rule is removed. Until then a receiver that missed its end would still show it as firing.
 	historyGrace = validity
 )
 
 var errStoreDown = errors.New("ClickHouse does not answer")
 
-// evaluation is what one evaluation has read.
+// evaluation holds the results of running every rule once.
 type evaluation struct {
 	now time.Time
 	// stall has a reading of [ingestStalled], or none.
@@ -46,8 +46,8 @@ func (e *Engine) evaluate(ctx context.Context) {
 	}
 }
 
-// read looks at the pipeline first: what it finds well is in the store by the time that the rules
-// read it. Once ClickHouse does not answer it gives up, so that saying so need not wait for every rule.
+// read checks the pipeline before the rules, so that if it is healthy the rules see every run.
+// It stops once ClickHouse does not answer, so that this alert need not wait for each rule's timeout.
 func (e *Engine) read(ctx context.Context) evaluation {
 	rules := e.file.Rules
 	read := evaluation{now: time.Now().UTC().Truncate(time.Second), surveys: make([][]survey, len(rules)), failures: make([]error, len(rules))}

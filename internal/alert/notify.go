@@ -28,7 +28,7 @@ const (
 	lastRetry   = 30 * time.Second
 )
 
-// notification is what a receiver may be told of one rule.
+// notification is what one receiver should be sent about one rule.
 type notification struct {
 	rule string
 	// alerts has all that fire, and those that have resolved since the receiver was last told.
@@ -38,17 +38,17 @@ type notification struct {
 	revision uint64
 }
 
-// protocol is a way to tell a receiver.
+// protocol is the format of a receiver: Alertmanager's API, or a webhook.
 type protocol interface {
 	name() string
 	// request returns where to post what, or a nil body if there is nothing to say.
 	request(base *url.URL, n notification, from sender) (to *url.URL, body any)
-	// repeatsFor is how long it is told again that an alert has resolved.
+	// repeatsFor is how long to keep sending an alert that has resolved.
 	repeatsFor() time.Duration
 }
 
-// receiver has no queue of its own. It is told whatever the state holds that it has not
-// heard, so retries survive a restart, and a long outage ends in one message for each rule.
+// receiver is an Alertmanager or a webhook. It has no queue: it is sent whatever has changed since
+// its last revision. So retries survive a restart, and a long outage ends in one message for each rule.
 type receiver struct {
 	protocol
 	address *url.URL
@@ -60,7 +60,7 @@ type receiver struct {
 	delivery
 }
 
-// delivery is how a receiver's notifications fare.
+// delivery is the outcome of a receiver's latest notifications.
 type delivery struct {
 	ToldAt    *time.Time `json:"told_at"`
 	LastError string     `json:"last_error"`
@@ -74,7 +74,7 @@ func (e *Engine) addReceiver(p protocol, address string) {
 	}
 }
 
-// notify keeps one receiver told until ctx ends. A slow one holds up no other.
+// notify sends to one receiver until ctx ends. Each has its own goroutine, so a slow one holds up no other.
 func (e *Engine) notify(ctx context.Context, r *receiver) {
 	var retry <-chan time.Time
 	for retries := pace.Retries(firstRetry, lastRetry); ; {

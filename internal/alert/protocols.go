@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// validity is how long Alertmanager believes an alert that is not sent again. Prometheus
-// gives four minutes, after which its own death would be told as everything resolving.
+// validity is how long Alertmanager keeps an alert that is not sent again. It is long, because
+// with Prometheus's four minutes an outage of Runtrail would look like every alert resolving.
 const validity = 24 * time.Hour
 
 // sentAlert is an alert in Alertmanager's API v2.
@@ -57,8 +57,8 @@ type alertmanager struct{}
 
 func (alertmanager) name() string { return "alertmanager" }
 
-// repeatsFor is as long as Prometheus's. An Alertmanager whose clock is behind takes an
-// end that lies in its future for a live alert's, and keeps the later one that it had.
+// repeatsFor matches Prometheus. An Alertmanager whose clock is behind ignores
+// an end that is still in its future, so the end must be sent again later.
 func (alertmanager) repeatsFor() time.Duration { return 15 * time.Minute }
 
 // request sends what fires after every evaluation, since Alertmanager forgets alerts when it restarts.
@@ -121,7 +121,7 @@ func (webhook) request(base *url.URL, n notification, from sender) (*url.URL, an
 	return base, message
 }
 
-// common narrows what the alerts so far have in common, which is nil before the first.
+// common returns the entries that both maps have. soFar is nil for the first alert.
 func common(soFar, next map[string]string) map[string]string {
 	if soFar == nil {
 		return maps.Clone(next)

@@ -20,7 +20,7 @@ import (
 // This file takes erased nodes and scrubbed secrets out of the alerts and their history.
 
 const (
-	// removalSubject reaches the copy that leads, whose memory would write the texts back.
+	// removalSubject reaches the server that evaluates the rules. It must do the removal, or its next save would undo it.
 	removalSubject = "runtrail.alerts.remove"
 	removalTimeout = 5 * time.Minute
 )
@@ -46,7 +46,7 @@ func rewordAll(texts map[string]string, reword func(string) string) map[string]s
 	return texts
 }
 
-// reworded also reports whether anything has changed, and whether the labels have, which make an alert what it is.
+// reworded applies reword to all of an alert's texts. relabelled means that it has become another alert to its receivers.
 func (a tracked) reworded(reword func(string) string) (after tracked, changed, relabelled bool) {
 	after = a
 	after.Labels, after.Annotations = rewordAll(a.Labels, reword), rewordAll(a.Annotations, reword)
@@ -94,7 +94,7 @@ func (e *Engine) countChanged(reword func(string) string) (alerts int) {
 	return alerts
 }
 
-// Remove is for when the store no longer has the texts. It returns once the stored state does not either.
+// Remove must come after the removal from the store. It returns once the alerts' saved state is clean too.
 func (e *Engine) Remove(ctx context.Context, r Removal) error {
 	request, err := json.Marshal(r)
 	if err != nil {
@@ -112,7 +112,7 @@ func (e *Engine) Remove(ctx context.Context, r Removal) error {
 	case err == nil && len(answer.Data) > 0:
 		err = errors.New(string(answer.Data))
 	case err == nil:
-		e.reword(r) // A copy that follows would show the old state for a moment more.
+		e.reword(r) // Otherwise this server would show the old state until it next loads it.
 	}
 	if err != nil {
 		return fmt.Errorf("change the alerts' history: %w", err)
@@ -140,7 +140,7 @@ func (e *Engine) answerRemoval(ctx context.Context, request *nats.Msg) {
 	_ = request.Respond(failure) // Without an answer the request fails.
 }
 
-// resolveRelabelled lets the receivers hear of an alert's end by the labels that they know.
+// resolveRelabelled ends the alerts whose labels will change, while they still have those that the receivers know.
 func (e *Engine) resolveRelabelled(reword func(string) string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// These bound the memory that a replay takes.
+	// instantsAtOnce and rowsAtOnce bound the memory that a replay takes.
 	instantsAtOnce = 2880
 	rowsAtOnce     = 200_000
 	// maxOverlap bounds how many windows a run is counted in, by making the steps longer.

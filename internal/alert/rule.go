@@ -69,7 +69,7 @@ func (r *Rule) question() query.Signal {
 
 func (r *Rule) countsRuns() bool { return slices.Contains(r.signal.keys, "min_runs") }
 
-// isAboutNodes reports whether what lies behind its alerts is nodes, and not runs.
+// isAboutNodes reports whether its alerts link to a list of nodes, and not of runs.
 func (r *Rule) isAboutNodes() bool { return r.signal == nodesWithFinding || r.signal == runsReceived }
 
 func (r *Rule) isCrossedBy(value float64) bool { return r.isWorse(value, r.Threshold) }

@@ -18,7 +18,7 @@ import (
 
 // This file reads the rules that have SQL of their own.
 
-// statement fills in the window that ends at a time. Like the views' until, its end is left out.
+// statement fills in $since and $until for the window that ends with the second at. $until is exclusive, as in the views.
 func (r *Rule) statement(at time.Time) string {
 	literal := func(t time.Time) string {
 		return "toDateTime('" + t.Add(time.Second).UTC().Format(time.DateTime) + "', 'UTC')"

@@ -42,7 +42,7 @@ type Alert struct {
 	ResolvedAt *time.Time `json:"resolved_at"`
 }
 
-// tracked is an alert with what it takes to go on with it. Its maps are replaced, never changed.
+// tracked is an alert with the engine's bookkeeping. Its maps are shared, so replace them instead of changing them.
 type tracked struct {
 	Alert
 	Group []string `json:"group"`
@@ -52,7 +52,7 @@ type tracked struct {
 
 // ruleState is what is remembered of a rule.
 type ruleState struct {
-	// Shape changes with whatever gives the rule's alerts their labels.
+	// Shape is a digest of the rule's signal, grouping and labels. When it changes, the rule's alerts end.
 	Shape  string    `json:"shape"`
 	Active []tracked `json:"active"`
 	// History has the resolved alerts, oldest first.
@@ -87,7 +87,7 @@ func fingerprint(labels map[string]string) string { return digest(formatLabels(l
 
 func (r *Rule) shape() string { return digest(fmt.Sprint(r.signal.name, r.By, formatLabels(r.Labels))) }
 
-// advance moves the alerts on by one survey. While there is a reason to hold, none resolves.
+// advance applies one survey to the alerts. If hold is not empty, none resolves, and hold becomes their note.
 func (s *ruleState) advance(r *Rule, found survey, hold string) {
 	if s.Shape != r.shape() {
 		s.end(found.at, "Its rule was changed.")

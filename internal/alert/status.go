@@ -104,7 +104,7 @@ func alertsOf(all []tracked) []Alert {
 
 var errUnknownAlert = errors.New("there is no such alert: it never fired, it has left the history, or its rule has changed")
 
-// Behind returns an alert, and the condition that picks its runs or nodes.
+// Behind returns an alert, and the condition that selects the runs or nodes that caused it.
 func (e *Engine) Behind(id string) (Alert, query.Condition, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

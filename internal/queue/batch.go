@@ -27,7 +27,7 @@ const (
 // record that it hits. It is the body of a message, of a spool file and of an import request.
 type Batch []byte
 
-// anyText mends invalid UTF-8, instead of refusing the run.
+// anyText accepts invalid UTF-8 and repeated keys, instead of refusing the run.
 var anyText = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 var compressors = sync.Pool{New: func() any {

@@ -84,8 +84,8 @@ type Queue struct {
 	interruption atomic.Pointer[interruption]
 }
 
-// interruption ends when the connection breaks or NATS denies a subject. Neither answers the
-// messages that are on their way, whose senders would wait out their time.
+// interruption is a context that is cancelled when the connection breaks or NATS denies a subject.
+// NATS answers no pending message in either case, so their senders would otherwise wait for a timeout.
 type interruption struct {
 	context.Context
 	end context.CancelCauseFunc
@@ -158,7 +158,7 @@ func (q *Queue) handleError(err error, log *slog.Logger) {
 	}
 }
 
-// hintFor goes by the words, because nats.go passes a handshake's errors on as text.
+// hintFor matches text, because nats.go does not wrap a handshake's errors.
 func hintFor(err error) string {
 	switch text := err.Error(); {
 	case errors.Is(err, nats.ErrAuthorization):

@@ -41,7 +41,7 @@ const (
 	// A message has publishTimeout, and a second more for each slowestRate bytes.
 	publishTimeout = 10 * time.Second
 	slowestRate    = 32 << 10
-	// A node that has its share in the queue tries so often for so long, since a backlog comes faster than it is stored.
+	// A node that has used up its share of the queue retries at shareInterval for shareWait, while ingest catches up.
 	shareInterval, shareWait = 250 * time.Millisecond, 10 * time.Second
 )
 
@@ -105,7 +105,7 @@ func (q *Queue) Send(ctx context.Context, subject string, batch Batch, origins .
 	return err
 }
 
-// SendMessage is [Queue.Send] for one that is to go as it is.
+// SendMessage is like [Queue.Send], but adds no header and no span.
 func (q *Queue) SendMessage(ctx context.Context, message *nats.Msg) error {
 	err := q.publish(ctx, message)
 	for began := time.Now(); errors.Is(err, ErrOverShare) && time.Since(began) < shareWait && pace.Sleep(ctx, shareInterval); {

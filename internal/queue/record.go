@@ -38,7 +38,7 @@ func RunRecords(runs []*run.Run) []Record {
 // Certname returns the node that the record is about.
 func (r Record) Certname() string { return *r.certname() }
 
-// Confine makes it a record of the node that sent it. A run keeps the name that it gave.
+// Confine sets the record's certname to the sender's, so that no node can pose as another. A run keeps its own as ReportedHost.
 func (r Record) Confine(sender string) {
 	if r.Run != nil && r.Run.Certname != sender {
 		r.Run.ReportedHost = r.Run.Certname

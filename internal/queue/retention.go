@@ -15,7 +15,7 @@ import (
 // RetentionSubject is in no stream. A shipper that deletes reports asks there which ones the server keeps.
 const RetentionSubject = "runs.retention"
 
-// ErrRetentionUntold marks a refusal that will not pass soon.
+// ErrRetentionUntold means that the server is too old to answer, or that NATS denies the subject.
 var ErrRetentionUntold = errors.New("the server does not tell its --retention: upgrade it, and with your own NATS let shippers publish on " + RetentionSubject)
 
 // Retention is how long the server keeps runs. Zero keeps them all.
@@ -35,7 +35,7 @@ type retentionAnswer struct {
 	Seconds *int64 `json:"retention_seconds"`
 }
 
-// TellRetention answers for as long as the queue is open.
+// TellRetention answers requests on [RetentionSubject] until the queue is closed.
 func (q *Queue) TellRetention(r Retention) error {
 	answer, _ := json.Marshal(retentionAnswer{new(int64(time.Duration(r).Seconds()))}) // It cannot fail.
 	_, err := q.Conn().Subscribe(RetentionSubject, func(request *nats.Msg) { _ = request.Respond(answer) })

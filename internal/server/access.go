@@ -76,7 +76,7 @@ func (s *Server) prepareHTTP() error {
 	return nil
 }
 
-// natsIdentity returns nil where the embedded NATS is open to all who can reach it.
+// natsIdentity returns the certificates for the embedded NATS, or nil if it needs no authentication.
 func (s *Server) natsIdentity() (*puppetssl.Follower, error) {
 	config := s.config
 	asked, exposed := config.SSL != puppetssl.Settings{} || len(config.Relays) > 0, isExposed(config.NATSListen)

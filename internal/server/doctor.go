@@ -45,8 +45,8 @@ type clickHouseHost struct {
 	db   clickhouse.Conn
 }
 
-// Examine prints a line for each step on the way of a run, and reports whether none is broken. What a
-// server needs comes ahead of it, and what it embeds after it, so that the first broken step is the cause.
+// Examine prints a line for each step that a run takes, and reports whether none is broken. The server's
+// dependencies come before it and its embedded parts after it, so that the first broken step is the cause.
 func Examine(ctx context.Context, config Config, token string, out io.Writer) bool {
 	d := &doctor{Server: &Server{config: config}, token: token}
 	defer d.Close()

@@ -42,7 +42,7 @@ func (d *doctor) server(ctx context.Context) (string, error) {
 	}
 	login := api.Login{Server: "http://" + dialAddress(address, ""), Token: d.token}
 	if own := d.ownCertificate(); own != nil {
-		// The address that it listens on need not be in its certificate, so that is known by its content.
+		// The listening address need not be in the certificate, so compare the certificate itself.
 		login.Server, login.TLS = "https://"+dialAddress(address, ""), &tls.Config{
 			InsecureSkipVerify: true,
 			VerifyConnection: func(state tls.ConnectionState) error {
@@ -82,7 +82,8 @@ func (d *doctor) embeddedNATS(ctx context.Context) (string, error) {
 	return "embedded, with its stream, at " + d.config.NATSListen, conn.Close()
 }
 
-// wildcardProbeAddress turns an address for all interfaces into one that a server which still listens on 127.0.0.1 does not have.
+// wildcardProbeAddress turns a wildcard address into 127.0.0.2, where a server that
+// was not restarted and still listens only on 127.0.0.1 does not answer.
 func wildcardProbeAddress(address string) string {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || host != "" && !net.ParseIP(host).IsUnspecified() || runtime.GOOS != "linux" {

@@ -41,7 +41,7 @@ func (s *Server) listen() (net.Listener, error) {
 	return listener, nil
 }
 
-// dialAddress returns an address to print: by the name in a certificate, if there is one.
+// dialAddress turns a listener's address into one to connect to. It uses name as the host, unless that is empty.
 func dialAddress(address net.Addr, name string) string {
 	host, port, _ := net.SplitHostPort(address.String())
 	if name != "" {

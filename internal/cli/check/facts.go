@@ -30,10 +30,10 @@ func (r factsReport) text() string {
 	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
 		labels = append(labels, name+"="+r.Labels[name])
 	}
-	var s paragraph
-	s.line(r.File)
-	s.field("Facts of", cmp.Or(r.Certname, "an unnamed node"))
-	s.field("Labels", strings.Join(labels, ", "))
-	s.line("")
-	return s.String()
+	var p paragraph
+	p.line(r.File)
+	p.field("Facts of", cmp.Or(r.Certname, "an unnamed node"))
+	p.field("Labels", strings.Join(labels, ", "))
+	p.line("")
+	return p.String()
 }

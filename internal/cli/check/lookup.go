@@ -32,10 +32,10 @@ func newLookupReport(path string, lookup hiera.Lookup) lookupReport {
 func (r lookupReport) hasFindings() bool { return len(r.EmptyInterpolations) > 0 }
 
 func (r lookupReport) text() string {
-	var s paragraph
-	s.line(r.File)
-	s.field("Lookup", r.Key)
-	s.field("Answered by", cmp.Or(human.List(r.AnsweredBy, len(r.AnsweredBy)), "no file"))
-	s.findings(r.Explanations, nil)
-	return s.String()
+	var p paragraph
+	p.line(r.File)
+	p.field("Lookup", r.Key)
+	p.field("Answered by", cmp.Or(human.List(r.AnsweredBy, len(r.AnsweredBy)), "no file"))
+	p.findings(r.Explanations, nil)
+	return p.String()
 }

@@ -52,23 +52,23 @@ func note(r *run.Run) string {
 func (r runReport) hasFindings() bool { return len(r.Findings) > 0 }
 
 func (r runReport) text() string {
-	var s paragraph
-	s.line(r.File)
-	s.field("Run", r.identity())
-	s.field("Status", r.outcome())
-	s.field("Environment", strings.Join(r.Environments, " → "))
-	s.field("Catalog", r.catalog())
-	s.field("Plugins", r.plugins())
+	var p paragraph
+	p.line(r.File)
+	p.field("Run", r.identity())
+	p.field("Status", r.outcome())
+	p.field("Environment", strings.Join(r.Environments, " → "))
+	p.field("Catalog", r.catalog())
+	p.field("Plugins", r.plugins())
 	if r.CauseMessage != "" && len(r.Fallbacks) == 0 {
-		s.field("Cause", r.Cause+": "+r.CauseMessage)
+		p.field("Cause", r.Cause+": "+r.CauseMessage)
 	}
 	if i := slices.IndexFunc(r.logs, run.Log.IsError); i >= 0 && r.CauseMessage == "" && len(r.Findings) == 0 {
-		s.field("Error", r.logs[i].Message) // One that Puppet's status ignores, such as a failed prefetch.
+		p.field("Error", r.logs[i].Message) // One that Puppet's status ignores, such as a failed prefetch.
 	}
-	r.listFailedResources(&s)
-	s.field("Note", r.note)
-	s.findings(r.Explanations, r.logs)
-	return s.String()
+	r.listFailedResources(&p)
+	p.field("Note", r.note)
+	p.findings(r.Explanations, r.logs)
+	return p.String()
 }
 
 func (r runReport) identity() string {
@@ -118,11 +118,11 @@ func (r runReport) plugins() string {
 	return fmt.Sprintf("%d removed, %d added, %d overwritten (a folder counts as one)", r.PluginsRemoved, r.PluginsAdded, r.PluginsOverwritten)
 }
 
-func (r runReport) listFailedResources(s *paragraph) {
+func (r runReport) listFailedResources(p *paragraph) {
 	failed := slices.DeleteFunc(slices.Clone(r.Events), func(e diagnose.Event) bool { return e.Type != diagnose.EventResourceFailed })
 	names := make([]string, len(failed))
 	for i, event := range failed {
 		names[i] = event.Subject
 	}
-	s.field("Failed", human.List(slices.Compact(names), listedResources))
+	p.field("Failed", human.List(slices.Compact(names), listedResources))
 }

@@ -42,7 +42,7 @@ func (a authority) checkRevocation(chains [][]*x509.Certificate) error {
 	return nil
 }
 
-// readAuthority goes by a list that has expired too, since refusing it would shut out a whole fleet.
+// readAuthority accepts an expired revocation list, since refusing it would shut out the whole fleet.
 func readAuthority(caFile, crlFile string) (authority, error) {
 	a := authority{caFile: caFile, roots: x509.NewCertPool()}
 	content, err := os.ReadFile(caFile)

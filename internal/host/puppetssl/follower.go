@@ -11,10 +11,10 @@ import (
 	"github.com/runtrail/runtrail/internal/base/reload"
 )
 
-// staleAfter outlasts a restart or an upgrade of the CA.
+// staleAfter is long enough for a restart or an upgrade of the CA.
 const staleAfter = time.Hour
 
-// Follower is a server's identity. It takes up changes of its files, and goes by the newest revocation lists that it has seen.
+// Follower keeps a server's identity current: it reloads the files, and uses the newest revocation lists that it has seen.
 type Follower struct {
 	found files
 	// named means that --crl gave the list, which is then the only one.
@@ -32,7 +32,7 @@ type Follower struct {
 	failure error
 }
 
-// Follow insists on a revocation list. It only reads files: [Follower.KeepCurrent] asks the CA, and writes keptFile.
+// Follow fails without a revocation list. It only reads files: [Follower.KeepCurrent] asks the CA, and writes keptFile.
 func (s Settings) Follow(keptFile string, log *slog.Logger) (*Follower, error) {
 	found, err := s.find()
 	if err != nil {
@@ -100,7 +100,7 @@ func (f *Follower) adoptFile(path string) (isLatest bool, err error) {
 	return f.adopt(path, content)
 }
 
-// adopt takes the lists that are newer, and reports whether that of this host's own issuer is among them or as new.
+// adopt merges in the lists that are newer. isLatest means that content has the newest known list of this host's issuer.
 func (f *Follower) adopt(origin string, content []byte) (isLatest bool, err error) {
 	offered, err := f.Current().parseLists(origin, content)
 	if err != nil {

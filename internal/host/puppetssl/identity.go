@@ -50,7 +50,7 @@ func (s Settings) Read() (*Identity, error) {
 
 func (id *Identity) issuer() string { return string(id.certificate.Leaf.RawIssuer) }
 
-// with returns the identity with those of the lists that are newer. Those of a CA that the host has left do not count.
+// with returns the identity with the offered lists that are newer, and signed by the CA that the host now trusts.
 func (id *Identity) with(offered lists) *Identity {
 	newest, changed := lists{}, false
 	maps.Copy(newest, id.lists)

@@ -43,7 +43,7 @@ func (l lists) add(list *x509.RevocationList) bool {
 	return true
 }
 
-// isNewer goes by the time first, because a list that is made anew begins its numbers again.
+// isNewer compares the times first, because a regenerated list starts its numbers again.
 func isNewer(list, than *x509.RevocationList) bool {
 	if !list.ThisUpdate.Equal(than.ThisUpdate) {
 		return list.ThisUpdate.After(than.ThisUpdate)

@@ -74,7 +74,7 @@ func (f *Follower) KeepCurrent(ctx context.Context) {
 	}
 }
 
-// logState returns the state, and logs it unless it is the one before. A failure's text can differ each time.
+// logState logs the state only when it changes. It leaves the error out of the comparison, since its text can vary.
 func (f *Follower) logState(before, origin string, failure error) (state string) {
 	level, state, details := slog.LevelInfo, "following the revocation list at "+origin, []any(nil)
 	if stale := f.Stale(); stale != nil {

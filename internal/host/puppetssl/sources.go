@@ -29,11 +29,11 @@ type sources struct {
 	// files are where a CA on this host would keep it. Another CA's file there fails its signature.
 	files   []string
 	servers []string
-	// whyNoServer has the remedy too.
+	// whyNoServer explains an empty servers, and says how to fix that.
 	whyNoServer string
 }
 
-// noSource is the failure that waiting does not mend.
+// noSource means that no file or server is known to have the list, so retrying will not help.
 type noSource string
 
 func (n noSource) Error() string { return string(n) }
@@ -72,7 +72,7 @@ func (f *Follower) readCAFile(paths []string) (_ string, denied error) {
 	return "", denied
 }
 
-// namesThisHost tells the CA's own file from one that was left behind when the CA moved.
+// namesThisHost reports whether this host is the CA. If not, a CA's file here is left over from before a move.
 func (f *Follower) namesThisHost(servers []string) bool {
 	return slices.ContainsFunc(servers, func(address string) bool {
 		host, _, _ := net.SplitHostPort(address)

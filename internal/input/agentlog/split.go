@@ -96,7 +96,7 @@ type splitter struct {
 	undecided []*entry
 }
 
-// messageKey is a message, as far as saying it twice means another run.
+// messageKey identifies a message. The same key twice can mean that another run has begun.
 type messageKey struct {
 	kind    puppetmsg.Kind
 	subject string

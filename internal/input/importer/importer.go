@@ -38,7 +38,7 @@ type Importer struct {
 	filling batch
 	sending chan outcome
 	counts  Counts
-	// since is how far back the records can change findings, or nil if they cannot.
+	// since is the earliest time from which findings must be worked out again, or nil if none need be.
 	since *time.Time
 }
 
@@ -72,7 +72,7 @@ func (i *Importer) Add(ctx context.Context, origin string, record queue.Record) 
 		return nil
 	}
 	switch {
-	case record.Labels != nil: // They say which group a node was in, in runs of any age.
+	case record.Labels != nil: // Labels affect the findings about a node's runs of any age.
 		i.since = &time.Time{}
 	case record.Run != nil && (i.since == nil || record.Run.StartedAt.Before(*i.since)):
 		i.since = &record.Run.StartedAt

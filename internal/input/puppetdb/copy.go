@@ -39,7 +39,7 @@ func (c *Copier) Copy(ctx context.Context) error {
 	return c.pass(ctx, c.history())
 }
 
-// history stands for Since in the time that PuppetDB indexes.
+// history turns Since into a span of producer times, which are what PuppetDB indexes.
 func (c *Copier) history() span {
 	if c.Since.IsZero() {
 		return span{}

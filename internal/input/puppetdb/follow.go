@@ -72,7 +72,7 @@ func (f *follower) step(ctx context.Context) error {
 	return err
 }
 
-// around returns the span that reaches so far behind the newest report, and ahead of the clock.
+// around returns the span from reach before the newest report to reach after now.
 func (f *follower) around(reach time.Duration) span {
 	from := f.newestReport.minus(reach)
 	if from.IsZero() && !f.Since.IsZero() {

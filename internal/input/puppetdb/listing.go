@@ -18,7 +18,7 @@ const (
 	pageSize = api.MaxImportRecords
 )
 
-// reportKey is as much of a report as makes its run's identity, and finds it again.
+// reportKey has the fields of a report that give its run's id, and that find it again.
 type reportKey struct {
 	Hash            string    `json:"hash"`
 	Certname        string    `json:"certname"`

@@ -93,7 +93,7 @@ func (c *Copier) store(ctx context.Context, reports []reportKey) error {
 	if err := c.To.Flush(ctx); err != nil {
 		return err
 	}
-	// The importer does not tell which it refused, and passing over the stored ones too is harmless.
+	// The importer does not say which it refused, so postpone them all. That is harmless for those that were stored.
 	if c.To.Counts().Unreadable > before {
 		for _, report := range reports {
 			c.postponed[report.Hash] = true

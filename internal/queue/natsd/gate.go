@@ -24,7 +24,7 @@ type Gate struct {
 	ownToken string
 
 	mu sync.Mutex
-	// senders is their account. It is apart from the queue's, or a sender could have its
+	// senders is the shippers' account. If they shared the queue's, one could have its
 	// acknowledgement written to any subject there, such as that of the alerts' state.
 	senders *server.Account
 	// admitted has the certificates of each connection.
@@ -36,7 +36,7 @@ func NewGate(identity *puppetssl.Follower, relays []string) *Gate {
 	return &Gate{identity: identity, relays: relays, ownToken: rand.Text()}
 }
 
-// configure keeps every sender out until open.
+// configure sets up TLS and authentication. No sender is let in until [Gate.open].
 func (g *Gate) configure(options *server.Options) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -59,7 +59,7 @@ func (g *Gate) configure(options *server.Options) {
 	options.MaxSubs = 100
 }
 
-// open comes after the start, at which JetStream takes to the global account only if there is no other.
+// open must follow the server's start: JetStream uses the global account only if there is no other by then.
 func (g *Gate) open(started *server.Server) error {
 	senders, err := started.RegisterAccount("senders")
 	if err != nil {

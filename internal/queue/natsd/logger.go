@@ -12,7 +12,7 @@ import (
 type logger struct {
 	log   *slog.Logger
 	fatal chan error
-	// lines keeps those who knock without a certificate from filling the log.
+	// lines keeps clients without a certificate from flooding the log.
 	lines *rate.Limiter
 }
 

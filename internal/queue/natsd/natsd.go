@@ -43,7 +43,7 @@ type Server struct {
 	options Options
 	address net.Addr
 	current atomic.Pointer[server.Server]
-	// failing is the supervisor's own.
+	// failing is used only by the goroutine of supervise.
 	failing   bool
 	onFailure atomic.Pointer[func(error)]
 	stop      context.CancelFunc

@@ -12,12 +12,12 @@ const waitingPerCore = 64
 
 var errTooManyHandshakes = errors.New("too many shippers are connecting at once; this one will try again")
 
-// handshakeLimit bounds the handshakes' signatures. If a whole fleet's shared the cores, all would outlast
-// their time, and none would get in. So some go ahead, and the others are turned away at once.
+// handshakeLimit bounds the TLS signatures in progress. If a whole fleet connected at once and shared
+// the cores, every handshake would time out. So a few go ahead, some wait, and the rest are refused at once.
 type handshakeLimit struct{ waiting, signing chan struct{} }
 
 func newHandshakeLimit() handshakeLimit {
-	cores := max(1, runtime.GOMAXPROCS(0)-1) // One is left for those who are in.
+	cores := max(1, runtime.GOMAXPROCS(0)-1) // Leave a core for the shippers that are connected.
 	return handshakeLimit{waiting: make(chan struct{}, cores*waitingPerCore), signing: make(chan struct{}, cores)}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/durable"
 )
 
-// unhealthyLimit is for complaints other than a failed write. A stream that is being created makes one.
+// unhealthyLimit is how long other health errors may last before a restart. Creating a stream causes a brief one.
 const unhealthyLimit = 30 * time.Second
 
 // supervise restarts the server after a failed write, such as to a full disk,

@@ -60,7 +60,7 @@ type Visitor struct {
 	// Name is empty where nobody logs in.
 	Name   string
 	Rights []Right
-	// Program is for credentials that no browser sends by itself.
+	// Program marks a token or a report processor's password, which no browser sends by itself.
 	Program bool
 }
 
@@ -116,7 +116,7 @@ type ownKey struct{}
 // Own marks a request that the server makes of itself, within its process.
 func Own(ctx context.Context) context.Context { return context.WithValue(ctx, ownKey{}, true) }
 
-// Identify looks among those who could have one of the wanted rights, so a sender and a person may share a name.
+// Identify checks only the credentials that could give one of the wanted rights, so a sender and a person may share a name.
 func (g *Guard) Identify(r *http.Request, wanted ...Right) (Visitor, error) {
 	if g == nil || r.Context().Value(ownKey{}) != nil {
 		return Visitor{Rights: Rights}, nil
@@ -152,7 +152,7 @@ func (g *Guard) Identify(r *http.Request, wanted ...Right) (Visitor, error) {
 func (g *Guard) proxiedName(r *http.Request) string {
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	trusted := err == nil && slices.ContainsFunc(g.settings.TrustedProxies, func(n Network) bool { return n.Contains(peer.Addr().Unmap()) })
-	// Of two, one came from the client, through a proxy that adds instead of replacing.
+	// Two values mean that the proxy kept one from the client, so neither can be trusted.
 	if names := r.Header.Values(g.settings.ProxyHeader); trusted && len(names) == 1 {
 		return names[0]
 	}

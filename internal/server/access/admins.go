@@ -15,7 +15,7 @@ func (g *Guard) person(name string) Visitor {
 	return holder(name, Read)
 }
 
-// WhyNoAdmin is for a visitor who is none.
+// WhyNoAdmin explains why a visitor is not an administrator.
 func (g *Guard) WhyNoAdmin(v Visitor) string {
 	if v.Program {
 		return "the credentials of " + v.Name + " were made for less"
@@ -26,7 +26,7 @@ func (g *Guard) WhyNoAdmin(v Visitor) string {
 	return "the server's --admins does not name " + v.Name
 }
 
-// misspelling returns nil unless --admins was likely meant to have the name.
+// misspelling returns an error if --admins has the name with other capitals.
 func (g *Guard) misspelling(name string) error {
 	admins := g.settings.Admins
 	i := slices.IndexFunc(admins, func(admin string) bool { return strings.EqualFold(admin, name) })

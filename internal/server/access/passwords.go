@@ -19,10 +19,10 @@ import (
 // passwords is an htpasswd file, with each name's hash.
 type passwords struct {
 	*reload.Files[file[string]]
-	// checking keeps guesses from taking every core. Each file has its own, so that they hold up no report.
+	// checking limits bcrypt to a few cores. Each file has its own, so that guessing at logins holds up no report.
 	checking *semaphore.Weighted
 
-	// proven has, by bcrypt's hash, a quick one of the password that has passed, since every request carries it.
+	// proven maps a bcrypt hash to the salted SHA-256 of the password that matched it, to spare each request a bcrypt.
 	proven sync.Map
 	salt   string
 }
@@ -56,10 +56,10 @@ func (p *passwords) check(ctx context.Context, name, password string) bool {
 		return false
 	}
 	defer p.checking.Release(1)
-	if hasPassed() { // A page's requests come together.
+	if hasPassed() { // Another request of the same page may have just checked it.
 		return true
 	}
-	if !known { // Any other's will do, so that the time taken does not tell which names exist.
+	if !known { // Check against another user's hash, so that the time taken does not tell which names exist.
 		for _, hash = range hashes {
 			break
 		}

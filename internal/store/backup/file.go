@@ -33,7 +33,7 @@ func Save(path string, content io.Reader) (Manifest, error) {
 	if err != nil {
 		return manifest, fmt.Errorf("%w; the server's log says why", err)
 	}
-	if manifest.Runs == 0 { // Or the night after a store is lost would take its backup too.
+	if manifest.Runs == 0 { // Otherwise a nightly backup of a lost store would replace the last good one.
 		if earlier, _ := inspect(path); earlier.Runs > 0 {
 			return manifest, fmt.Errorf("the server has no runs, so %s, which has %s, is left as it is: restore it, or name another file", path, human.Count(earlier.Runs, "run"))
 		}

@@ -15,7 +15,7 @@ import (
 // markTable is there while a restore is not finished. Its comment is the backup's time.
 const markTable = "unfinished_restore"
 
-// Restore takes a database that has the backup's version of the schema. It can be repeated, since the rows collapse.
+// Restore needs a database at the backup's schema version. Repeating it is safe, since the tables merge duplicate rows.
 func (f *File) Restore(ctx context.Context, db clickhouse.Conn) error {
 	err := db.Exec(ctx, "CREATE TABLE IF NOT EXISTS "+markTable+" (unused UInt8) ENGINE = MergeTree ORDER BY tuple() COMMENT "+store.Quote(f.mark()))
 	if err != nil {

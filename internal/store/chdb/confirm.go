@@ -59,7 +59,7 @@ func (e *Engine) checkWrites(ctx context.Context, c *child) error {
 // Confirmed wraps a pool of this engine, so that a write succeeds only if it has reached the disk whole.
 func (e *Engine) Confirmed(db clickhouse.Conn) clickhouse.Conn { return confirmedConn{db, e} }
 
-// confirm takes the child that was running when the write began.
+// confirm checks a write's result against the process that was running when the write began.
 func (e *Engine) confirm(ctx context.Context, writer *child, err error) error {
 	if err == nil {
 		err = e.checkWrites(ctx, writer)

@@ -97,7 +97,7 @@ func (e *Engine) supervise(ctx context.Context, child *child) {
 			child.stop()
 			return
 		case <-time.After(mergeCheckInterval):
-			_ = e.checkWrites(ctx, child) // What matters ends the child.
+			_ = e.checkWrites(ctx, child) // A failed write kills the child, which the next round sees.
 			continue
 		case <-child.exited:
 		}

@@ -35,7 +35,7 @@ func MainIfChild() {
 	os.Exit(0)
 }
 
-// child is one life of the engine's process.
+// child is the engine's process, from one start to its exit.
 type child struct {
 	cmd *exec.Cmd
 	// lifeline is the engine's standard input. The engine ends when it closes,

@@ -33,7 +33,7 @@ type fleet struct {
 	measures                        map[string]measure
 	up, nodes, withFinding, lastRun metric.Float64Observable
 	dropped, unsent                 metric.Float64Observable
-	// timedOutAt spares the scrapes that waited behind one from each waiting as long again.
+	// timedOutAt lets the scrapes that were queued behind a timeout fail at once.
 	timedOutAt atomic.Int64
 }
 
