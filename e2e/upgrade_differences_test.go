@@ -1,0 +1,86 @@
+package e2e_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// examplesShown is how many records are shown for each way in which two answers differ.
+const examplesShown = 3
+
+// differences says how today's answer departs from the release's, or nothing if it only has further fields.
+func differences(released, today answer) string {
+	examples := map[string][]string{}
+	note := func(way, example string) { examples[way] = append(examples[way], example) }
+	for _, name := range slices.Sorted(maps.Keys(released)) {
+		if today[name] == nil {
+			note("missing today", name)
+			continue
+		}
+		for field, want := range released[name] {
+			if got, has := today[name][field]; !has {
+				note(field+" is missing today", name)
+			} else if got != want {
+				want, got = aroundDifference(want, got)
+				note(field+" differs", fmt.Sprintf("%s: released %s, today %s", name, want, got))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(today)) {
+		if released[name] == nil && strings.HasPrefix(name, rowPrefix) {
+			note("only today", name)
+		}
+	}
+	var text strings.Builder
+	for _, way := range slices.Sorted(maps.Keys(examples)) {
+		fmt.Fprintf(&text, "%s (%d)\n", way, len(examples[way]))
+		for _, example := range examples[way][:min(examplesShown, len(examples[way]))] {
+			fmt.Fprintf(&text, "    %.400s\n", example)
+		}
+	}
+	return text.String()
+}
+
+// aroundDifference cuts two long texts to the place where they part.
+func aroundDifference(a, b string) (string, string) {
+	const before, width = 40, 120
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	cut := func(text string) string {
+		if same > before && max(len(a), len(b)) > width {
+			text = "…" + text[same-before:]
+		}
+		if len(text) > width {
+			text = text[:width] + "…"
+		}
+		return strings.ToValidUTF8(text, "")
+	}
+	return cut(a), cut(b)
+}
+
+func TestUpgradeComparisonAllowsOnlyAdditions(t *testing.T) {
+	released := answer{"types": {"runs": "UInt64", "state": "String"}, "row a": {"runs": "1"}, "row b": {"runs": "2"}}
+	added := answer{"types": {"runs": "UInt64", "state": "String", "new": "Bool"}, "row a": {"runs": "1", "new": "true"}, "row b": {"runs": "2"}, "page.new": {}}
+	if got := differences(released, added); got != "" {
+		t.Errorf("it refuses additions:\n%s", got)
+	}
+	const want = `missing today (1)
+    row b
+only today (1)
+    row c
+runs differs (1)
+    row a: released 1, today 3
+state is missing today (1)
+    types
+`
+	if diff := cmp.Diff(want, differences(released, answer{"types": {"runs": "UInt64"}, "row a": {"runs": "3"}, "row c": {}})); diff != "" {
+		t.Error(diff)
+	}
+}
