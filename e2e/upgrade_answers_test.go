@@ -82,9 +82,10 @@ func (a asker) askView(ctx context.Context, query string) (answer, error) {
 // identity joins the first so many identifying fields that the record has.
 func (r record) identity(fields int) string {
 	var values []string
+	hasRun := strings.Trim(r["run_id"], `"`) != "" // Whose id names the node.
 	for _, name := range identifying {
 		value := strings.Trim(r[name], `"`)
-		if value != "" && len(values) < fields && (name != "certname" || r["run_id"] == "") {
+		if value != "" && len(values) < fields && (name != "certname" || !hasRun) {
 			values = append(values, value)
 		}
 	}
@@ -162,9 +163,6 @@ func (a asker) text(field string, value json.RawMessage) string {
 	case value[0] == '"':
 		return timeInText.ReplaceAllStringFunc(string(value), a.withoutNow)
 	}
-	if seconds, err := strconv.ParseFloat(string(value), 64); err == nil && field == "clock_skew_seconds" { // It is taken from the arrival.
-		return fmt.Sprintf("about %.0f", math.Round(seconds/600)*600)
-	}
 	return rounded(string(value))
 }
 
@@ -199,7 +197,7 @@ func (a asker) askMetrics(ctx context.Context) (answer, error) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	found := answer{"types": {}, "values": {}}
+	found := answer{"types": {}}
 	for line := range strings.Lines(string(body)) {
 		cut := strings.LastIndex(line, " ")
 		name, value := line[:max(cut, 0)], strings.TrimSpace(line[cut+1:])
@@ -210,7 +208,7 @@ func (a asker) askMetrics(ctx context.Context) (answer, error) {
 			if a.isNow(time.Unix(int64(number), 0)) || name == "runtrail_ingested_runs_total" { // That counts repeats, as they happen to meet.
 				value = "any"
 			}
-			found["values"][name] = rounded(value)
+			found[name] = record{"value": rounded(value)}
 		}
 	}
 	return found, err

@@ -22,7 +22,9 @@ const (
 	// questionsVariable is a pattern that leaves only some of the questions.
 	questionsVariable = "UPGRADE_QUESTIONS"
 
-	deliveriesPerFleet = 10
+	deliveriesPerFleet = 8
+	// historyMargin lets a history's last run end before the comparison begins.
+	historyMargin = time.Minute
 	// differencesShown ends a comparison early, as one mistake shows in many answers.
 	differencesShown = 12
 )
@@ -37,13 +39,14 @@ type bothBuilds struct {
 func comparisonBegins() time.Time { return time.Now().UTC().Add(-2 * time.Minute).Truncate(time.Second) }
 
 // siteFlags has the rules run only at the start, so that no alert depends on how the deliveries were timed.
-func siteFlags(t *testing.T) []string {
-	return []string{"--rules-interval=24h", "--short-lived=runner*", "--accepted", testenv.WriteFile(t, "accepted.yaml", acceptedInFleet)}
+func siteFlags() []string {
+	return []string{"--rules-interval=24h", "--short-lived=runner*", "--accepted", fixturePath("etc/accepted.yaml")}
 }
 
 func startBothBuilds(t *testing.T, released build) bothBuilds {
-	flags := siteFlags(t)
-	both := bothBuilds{released.launch(t, t.TempDir(), flags...), todaysBuild().launch(t, t.TempDir(), flags...), comparisonBegins()}
+	// Later releases take more out of a report, on purpose.
+	flags := append(siteFlags(), "--keep-diffs")
+	both := bothBuilds{released.launch(t, t.TempDir(), flags...), todaysBuild().launch(t, t.TempDir(), append(flags, "--keep-secrets")...), comparisonBegins()}
 	both.released.connect(t, "").awaitRules(t, both.began)
 	both.today.connect(t, "").awaitRules(t, both.began)
 	return both
@@ -112,7 +115,7 @@ func TestUpgradeAnswersAsTheReleaseOnRandomFleets(t *testing.T) {
 // compareOnFleet holds what today's judge makes of each delivery in turn against the release's verdict on the whole.
 func compareOnFleet(t *testing.T, released build, seed uint64, deliveries func(*randomFleet, int) []delivery) {
 	both := startBothBuilds(t, released)
-	fleet := newRandomFleet(t, seed, both.began.Add(-time.Minute))
+	fleet := newRandomFleet(t, seed, both.began.Add(-historyMargin))
 	for _, d := range deliveries(fleet, deliveriesPerFleet) {
 		d.sendTo(t, both.released, both.today)
 		both.today.judgeNews(t)
@@ -121,9 +124,7 @@ func compareOnFleet(t *testing.T, released build, seed uint64, deliveries func(*
 	awaitNextSecond()
 	fleet.live(t).sendTo(t, both.released, both.today)
 	for _, s := range []*buildServer{both.released, both.today} {
-		if err := s.Retire(t.Context(), inFleet("retired01"), true); err != nil {
-			t.Fatal(err)
-		}
+		must(t, s.Retire(t.Context(), inFleet("retired01"), true))
 	}
 	both.released.judgeAll(t)
 	both.today.judgeNews(t)
@@ -140,14 +141,17 @@ func TestUpgradeAnswersAsTheReleaseOnAFolder(t *testing.T) {
 	both := startBothBuilds(t, released)
 	// A log without times would get that of its import.
 	undated := "--time=" + both.began.Add(-time.Hour).Format(time.RFC3339)
+	var importing sync.WaitGroup
 	for _, s := range []*buildServer{both.released, both.today} {
-		cmd := s.build.command("import", "--server", s.URL, undated, folder)
-		output, err := cmd.CombinedOutput()
-		if err != nil && cmd.ProcessState.ExitCode() != 2 { // Which is for files that are no reports.
-			t.Fatalf("%s: %v\n%s", cmd, err, output)
-		}
-		t.Log(s.build, "has", s.Rows(t, "SELECT count() FROM runs")[0], "runs")
+		importing.Go(func() {
+			cmd := s.build.command("import", "--server", s.URL, undated, folder)
+			if output, err := cmd.CombinedOutput(); err != nil && cmd.ProcessState.ExitCode() != 2 { // Which is for files that are no reports.
+				t.Errorf("%s: %v\n%s", cmd, err, output)
+			}
+		})
 	}
+	importing.Wait()
+	t.Log("the release has", both.released.Rows(t, "SELECT count() FROM runs")[0], "runs")
 	both.released.Expect(t, "SELECT toBool(count()) FROM runs", "true")
 	both.expectTheSameAnswers(t, allQuestions(t, both.released, testenv.WriteFile(t, "rules.yaml", everySignal), both.began))
 }

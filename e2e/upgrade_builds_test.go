@@ -74,6 +74,20 @@ func (s *buildServer) await(t *testing.T, what string, done func() bool) {
 	})
 }
 
+// awaitClosely is for a moment that passes within milliseconds.
+func (s *buildServer) awaitClosely(t *testing.T, done func() bool) {
+	t.Helper()
+	for deadline := time.After(5 * time.Minute); !done(); {
+		select {
+		case <-s.ended:
+			t.Fatalf("%s ended by itself", s.build)
+		case <-deadline:
+			t.Fatalf("%s does not get on", s.build)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
 // connect waits until the server listens. The token may be empty.
 func (s *buildServer) connect(t *testing.T, token string) *buildServer {
 	t.Helper()
@@ -123,9 +137,7 @@ func (s *buildServer) judgeAll(t *testing.T) { s.judgeSince(t, time.Time{}) }
 func (s *buildServer) judgeSince(t *testing.T, since time.Time) {
 	t.Helper()
 	s.drain(t)
-	if err := s.Finish(t.Context(), since); err != nil {
-		t.Fatal(err)
-	}
+	must(t, s.Finish(t.Context(), since))
 }
 
 // awaitRules returns once each rule has been evaluated after that time.

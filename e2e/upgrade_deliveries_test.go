@@ -58,9 +58,7 @@ func (d delivery) sendTo(t *testing.T, servers ...*buildServer) {
 	for _, s := range servers {
 		sending.Go(func() error { return d.send(t.Context(), s.Client) })
 	}
-	if err := sending.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	must(t, sending.Wait())
 }
 
 func (f *randomFleet) addByAnyRoute(d *delivery, r *run.Run) {
@@ -89,11 +87,16 @@ func (f *randomFleet) inOrder(count int) []delivery {
 }
 
 // inDisorder has runs early, late, twice and as poorer copies, and one node's runs backwards.
+// It ends with a few single runs: among many late ones, a judge that looks too short a way around each is covered by the others.
 func (f *randomFleet) inDisorder(count int) []delivery {
-	deliveries := make([]delivery, count)
+	deliveries, stragglers := make([]delivery, count), make([]delivery, count/2)
 	anyTime := func() *delivery { return &deliveries[f.random.IntN(count)] }
 	backwards := f.labels[f.random.IntN(len(troubles))].Certname
 	for i, r := range f.runs {
+		if len(stragglers) > 0 && f.random.IntN(40) == 0 {
+			f.addByAnyRoute(&stragglers[i*len(stragglers)/len(f.runs)], r)
+			continue
+		}
 		due := i * count / len(f.runs)
 		if r.Certname == backwards {
 			due = count - 1 - due
@@ -120,7 +123,7 @@ func (f *randomFleet) inDisorder(count int) []delivery {
 			to.imported = append(to.imported, record)
 		}
 	}
-	return deliveries
+	return append(deliveries, stragglers...)
 }
 
 // poorerCopy lacks the log and the events, and so most of the run's findings.

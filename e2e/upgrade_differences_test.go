@@ -3,7 +3,9 @@ package e2e_test
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -25,7 +27,7 @@ func differences(released, today answer) string {
 		for field, want := range released[name] {
 			if got, has := today[name][field]; !has {
 				note(field+" is missing today", name)
-			} else if got != want {
+			} else if !agree(field, want, got) {
 				want, got = aroundDifference(want, got)
 				note(field+" differs", fmt.Sprintf("%s: released %s, today %s", name, want, got))
 			}
@@ -44,6 +46,18 @@ func differences(released, today answer) string {
 		}
 	}
 	return text.String()
+}
+
+// tolerances are for the figures that are taken from when a run arrived, which is not quite the same for two servers.
+var tolerances = map[string]float64{"clock_skew_seconds": 60, "runs_due": 20}
+
+func agree(field, a, b string) bool {
+	if a == b {
+		return true
+	}
+	aNumber, aErr := strconv.ParseFloat(a, 64)
+	bNumber, bErr := strconv.ParseFloat(b, 64)
+	return aErr == nil && bErr == nil && math.Abs(aNumber-bNumber) < tolerances[field]
 }
 
 // aroundDifference cuts two long texts to the place where they part.

@@ -20,26 +20,6 @@ var releasedKinds = []string{
 	"flapping", "plugin_churn", "resource_collapse", "silent", "stale_catalog", "stale_code",
 }
 
-// acceptedInFleet fits some of the findings of a [randomFleet].
-const acceptedInFleet = `version: 1
-accepted:
-  - match: {kind: fallback, impact: none, labels: {datacenter: ams}}
-    reason: They are denied the node request on purpose.
-    expires: 2099-01-01
-  - match: {kind: changes_every_run, message: "exec[PRUNE-*]"}
-    reason: It has to run each time.
-    expires: 2099-01-01
-  - match: {cause: compile, certname: "mixed0?.*", environment: "prod*"}
-    reason: Their code is being rewritten.
-    expires: 2099-01-01
-  - match: {kind: silent, certname: "down*"}
-    reason: It is in repair.
-    expires: 2099-01-01
-  - match: {kind: empty_catalog}
-    reason: This has ended.
-    expires: 2020-01-01
-`
-
 var (
 	basePlugins = fleetsim.Module{Name: "base", Files: 2, Release: 1}
 	blue        = fleetsim.NewEnvironment("blue", basePlugins, fleetsim.Module{Name: "nginx", Files: 3, Release: 1})
