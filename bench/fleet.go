@@ -99,14 +99,18 @@ func (f *fleet) due() []report {
 	return f.reports(from, f.taken)
 }
 
-// report gives a lab report a node, ids and timings of its own, so that it compresses no better than a real one.
 func (f *fleet) report(number int) report {
 	random := rand.New(rand.NewPCG(uint64(number), 2<<32))
-	lab, node := f.lab[f.outcome(number)], number%f.nodes
+	return f.compose(f.outcome(number), number%f.nodes, f.start.Add(time.Duration(number)*f.spacing()), random).encode()
+}
+
+// compose gives a lab report a node, ids and timings of its own, so that it compresses no better than a real one.
+func (f *fleet) compose(how outcome, node int, due time.Time, random *rand.Rand) storeReport {
+	lab := f.lab[how]
 	r := lab
 	r.Certname, r.Environment, r.Producer = certname(node), environment, fmt.Sprintf("compiler%02d.example.test", node%4)
 	r.TransactionUUID, r.CatalogUUID = uuid(random), uuid(random)
-	r.StartTime.Time = f.start.Add(time.Duration(number)*f.spacing() + time.Duration(random.Int64N(int64(time.Second))))
+	r.StartTime.Time = due.Add(time.Duration(random.Int64N(int64(time.Second))))
 	r.ConfigurationVersion = configurationVersion(node, r.StartTime.Time)
 
 	r.Metrics = slices.Clone(lab.Metrics)
@@ -136,7 +140,10 @@ func (f *fleet) report(number int) report {
 		}
 	}
 	r.Resources = resourcesAt(lab.Resources, at.Sub(labAt))
+	return r
+}
 
+func (r storeReport) encode() report {
 	body, _ := json.Marshal(r) // It has nothing that JSON cannot hold.
 	return report{r.Certname, r.ProducerTimestamp, body}
 }

@@ -5,25 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/runtrail/runtrail/internal/alert"
-	"github.com/runtrail/runtrail/internal/run"
 )
 
-// settling is for the merges and the passes that the history has set off.
-const settling = 80 * time.Second
+const (
+	// settling is for the merges that catching up has set off.
+	settling = 20 * time.Second
+	// judgeNotesItsPlace is how soon 5689e58 writes down that it has judged the history. Stopped earlier, it begins anew.
+	judgeNotesItsPlace = 65 * time.Second
+	// steadyTime takes in four evaluations of the rules.
+	steadyTime = 2 * time.Minute
+)
 
 type growthCommand struct {
-	Nodes int    `default:"10000" help:"Nodes, a multiple of 1,000 (${default})."`
-	Days  int    `default:"30" help:"Days of history (${default})."`
-	Tries int    `default:"7" help:"How often to ask for each page (${default})."`
-	Data  string `type:"path" placeholder:"DIR" help:"Keep the history here. If it is there already, it is used again."`
+	Nodes  int    `default:"10000" help:"Nodes, a multiple of 1,000 (${default})."`
+	Days   int    `default:"30" help:"Days of history (${default})."`
+	Tries  int    `default:"5" help:"How often to ask for each page (${default})."`
+	Data   string `type:"path" placeholder:"DIR" help:"Keep the history here. If it is there already, it is used again. The builds work on copies."`
+	Beside string `placeholder:"REV" help:"Measure an older release too: a git revision, or the path of its runtrail. It makes the history, which today's build upgrades."`
 }
 
 func (c *growthCommand) Validate() error {
@@ -33,43 +37,105 @@ func (c *growthCommand) Validate() error {
 	return nil
 }
 
-func (c *growthCommand) Run(ctx context.Context, s site) (err error) {
+func (c *growthCommand) Run(ctx context.Context, s site) error {
+	title, today := fmt.Sprintf("%d nodes, %d days", c.Nodes, c.Days), &buildColumn{build: "Today"}
 	if c.Data == "" {
-		c.Data = s.path("data")
+		c.Data = s.path("history")
 	}
-	if _, err := os.Stat(c.Data); errors.Is(err, fs.ErrNotExist) {
-		if err := s.makeHistory(ctx, c.Data, c.Nodes, c.Days); err != nil {
-			return fmt.Errorf("make the history: %w", err)
+	if c.Beside == "" {
+		defer today.print(title)
+		if err := c.provideHistory(ctx, s, today); err != nil {
+			return err
 		}
+		return c.measure(ctx, s, today)
 	}
-	server, err := s.serve(ctx, c.Data, "--retention=0")
+	older, err := s.older(ctx, c.Beside)
+	if err != nil {
+		return err
+	}
+	before := &buildColumn{build: c.Beside}
+	if _, err := os.Stat(c.Beside); err == nil {
+		before.build = "Older"
+	}
+	defer today.printBeside(before, title)
+	if err := c.provideHistory(ctx, older, before); err != nil {
+		return err
+	}
+	// Today's goes first, as it is the one that may fail.
+	if err := c.measure(ctx, s, today); err != nil {
+		return err
+	}
+	return c.measure(ctx, older, before)
+}
+
+// provideHistory makes one unless it is there, and has it judged, as a site's is before an upgrade.
+func (c *growthCommand) provideHistory(ctx context.Context, s site, column *buildColumn) error {
+	if _, err := os.Stat(c.Data); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := s.makeHistory(ctx, c.Data, c.Nodes, c.Days); err != nil {
+		return fmt.Errorf("make the history: %w", err)
+	}
+	server, err := s.serve(ctx, c.Data, "--retention=0", "--rules-interval=0")
+	if err != nil {
+		return err
+	}
+	judging, err := server.processes().measure(ctx, func() error { return server.drain(ctx) })
+	if err == nil {
+		column.add(figure{row: "Judging a new history", text: seconds(judging.time) + ", " + megabytes(judging.peakMemory)})
+		err = pause(ctx, judgeNotesItsPlace)
+	}
+	return errors.Join(err, server.stop())
+}
+
+// measure fills a build's column, on a copy of the history.
+func (c *growthCommand) measure(ctx context.Context, s site, column *buildColumn) (err error) {
+	data := s.path("data")
+	defer os.RemoveAll(data)
+	if err := copyData(c.Data, data); err != nil {
+		return fmt.Errorf("copy the history: %w", err)
+	}
+	began := time.Now()
+	server, err := s.serve(ctx, data, "--retention=0")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.stop()) }()
-	progress("waiting for the nodes' state and the findings")
-	judging, err := server.processes().measure(ctx, func() error { return server.drain(ctx) })
-	if err != nil {
+	if err := timeStart(ctx, server, began, column); err != nil {
 		return err
 	}
-	runs, err := server.stored(ctx)
-	disk, diskErr := diskUse(c.Data)
-	if err := errors.Join(err, diskErr); err != nil {
-		return err
-	}
-	printHead(fmt.Sprintf("%d nodes, %d days", c.Nodes, c.Days), "")
-	printRow("Stored runs", fmt.Sprint(runs))
-	printRow("Disk", megabytes(uint64(disk)))
-	printRow("Judging the history", seconds(judging.time)+", "+megabytes(judging.peakMemory))
-
 	f, err := c.catchUp(ctx, server)
 	if err != nil {
 		return err
 	}
-	if err := c.timeWhileRunning(ctx, server, f); err != nil {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	group, running := errgroup.WithContext(running)
+	group.Go(func() error { return f.keepRunning(running, server) })
+	err = c.timeWhileRunning(running, server, f, column)
+	stop()
+	return errors.Join(err, group.Wait())
+}
+
+// timeStart takes in the upgrade, if an older build made the history.
+func timeStart(ctx context.Context, server *runtrail, began time.Time, column *buildColumn) error {
+	starting, err := server.processes().measure(ctx, func() error {
+		if _, err := request(ctx, server.url+"/api/v1/nodes", nil); err != nil {
+			return err
+		}
+		column.addTime("From the start until it answers", time.Since(began))
+		return server.drain(ctx)
+	})
+	if err != nil {
 		return err
 	}
-	return timeArrival(ctx, server, f)
+	column.addTime("From the start until the history is judged", time.Since(began))
+	column.addBytes("Memory meanwhile", starting.peakMemory)
+	runs, err := server.stored(ctx)
+	disk, diskErr := diskUse(server.data)
+	column.add(figure{row: "Stored runs", text: fmt.Sprint(runs)})
+	column.addBytes("Disk", uint64(disk))
+	return errors.Join(err, diskErr)
 }
 
 // catchUp stores the runs that the fleet has made since the history ends.
@@ -88,56 +154,30 @@ func (c *growthCommand) catchUp(ctx context.Context, server *runtrail) (*fleet, 
 	return f, server.waitForQueue(ctx)
 }
 
-// timeArrival posts a run, and waits until its node's page has it as the last.
-func timeArrival(ctx context.Context, server *runtrail, f *fleet) error {
-	var times []time.Duration
-	for range 3 {
-		if err := pause(ctx, 10*time.Second); err != nil {
-			return err
-		}
-		began, one := time.Now(), f.due()[0]
-		receipt, err := server.client.Report(ctx, one.body)
-		if err != nil {
-			return err
-		}
-		err = waitUntil(ctx, 50*time.Millisecond, func() (bool, error) {
-			page, err := getJSON[nodeAnswer](ctx, server.url+"/api/v1/nodes/"+one.certname)
-			return page.Node.LastRunID == receipt.RunID, err
-		})
-		if err != nil {
-			return err
-		}
-		times = append(times, time.Since(began))
+func (c *growthCommand) timeWhileRunning(ctx context.Context, server *runtrail, f *fleet, column *buildColumn) error {
+	// Judging the runs that it caught up on is no part of the steady work.
+	if err := errors.Join(server.client.Finish(ctx, time.Now()), pause(ctx, settling)); err != nil {
+		return err
 	}
-	printRow("From a report to its node's page, at worst", seconds(slices.Max(times)))
-	return nil
-}
-
-type nodeAnswer struct {
-	Node struct {
-		LastRunID string `json:"last_run_id"`
+	steady, err := server.processes().measure(ctx, func() error { return pause(ctx, steadyTime) })
+	if err != nil {
+		return err
 	}
-}
-
-func (c *growthCommand) timeWhileRunning(ctx context.Context, server *runtrail, f *fleet) error {
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	group, running := errgroup.WithContext(running)
-	group.Go(func() error { return f.keepRunning(running, server) })
-
-	_ = pause(running, settling) // The next one fails too.
-	idle, err := server.processes().measure(running, func() error { return pause(running, time.Minute) })
-	if err == nil {
-		printRow("Ingest, the judge and the rules", fmt.Sprintf("%.2f cores, %s", idle.cpu.Seconds()/idle.time.Seconds(), megabytes(idle.peakMemory)))
-		var viewing cost
-		viewing, err = server.processes().measure(running, func() error { return c.timePages(running, server) })
-		printRow("Memory with the pages", megabytes(viewing.peakMemory))
+	cores := steady.cpu.Seconds() / steady.time.Seconds()
+	column.add(figure{row: "Ingest, the judge and the rules", text: fmt.Sprintf("%.2f cores", cores), value: cores})
+	column.addBytes("Their memory", steady.peakMemory)
+	if err := timeRules(ctx, server, column); err != nil {
+		return err
 	}
-	if err == nil {
-		err = timeRules(running, server)
+	if err := timeVerdicts(ctx, server, f, column); err != nil {
+		return err
 	}
-	stop()
-	return errors.Join(err, group.Wait())
+	viewing, err := server.processes().measure(ctx, func() error { return c.timePages(ctx, server, column) })
+	if err != nil {
+		return err
+	}
+	column.addBytes("Memory with the pages", viewing.peakMemory)
+	return timeViewers(ctx, server, column)
 }
 
 // keepRunning posts the reports at the fleet's own pace, until ctx ends.
@@ -150,60 +190,14 @@ func (f *fleet) keepRunning(ctx context.Context, server *runtrail) error {
 	return nil
 }
 
-func (c *growthCommand) timePages(ctx context.Context, server *runtrail) error {
-	middle := time.Now().Add(-time.Duration(c.Days) * 12 * time.Hour).UTC()
-	churning, err := getJSON[struct {
-		Runs []struct {
-			RunID    string `json:"run_id"`
-			Certname string
-		}
-	}](ctx, server.url+"/api/v1/runs?finding=plugin_churn&limit=1&range=24h")
-	if err != nil {
-		return err
-	}
-	lastNodes, err := getJSON[struct{ Next string }](ctx, server.url+"/api/v1/nodes?sort=certname&order=desc")
-	if err != nil {
-		return err
-	}
-	for _, page := range [][2]string{
-		{"Overview", "/"},
-		{"Findings", "/findings"},
-		{"Nodes", "/nodes"},
-		{"Nodes, the last page", "/nodes?sort=certname&after=" + lastNodes.Next},
-		{"A node", "/nodes/" + churning.Runs[0].Certname},
-		{"Runs", "/runs"},
-		{"Runs, halfway down", "/runs?after=" + run.ID{Certname: certname(0), Second: middle}.String()},
-		{"A run that churned", "/runs/" + churning.Runs[0].RunID},
-		{"Change window", "/change-window"},
-		{"Alerts", "/alerts"},
-		{"Delivery", "/delivery"},
-		{"SQL", "/sql"},
-		{"`/metrics`", "/metrics"},
-		{"Overview, 30 days", "/?range=30d"},
-		{"Findings, 30 days", "/findings?range=30d&state=any"},
-		{"Log search, 30 days: a text in 2% of the runs", "/runs?range=30d&text=" + url.QueryEscape("cached catalog")},
-		{"Log search, 30 days: a text in none", "/runs?range=30d&text=" + url.QueryEscape("No space left on device")},
-	} {
-		took, err := median(c.Tries, func() error {
-			_, err := request(ctx, server.url+page[1], nil)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		printRow(page[0], seconds(took))
-	}
-	return nil
-}
-
-func timeRules(ctx context.Context, server *runtrail) error {
+func timeRules(ctx context.Context, server *runtrail, column *buildColumn) error {
 	status, err := getJSON[alert.Status](ctx, server.url+"/api/v1/alerts")
 	for _, rule := range status.Rules {
 		if rule.Error != "" {
 			return fmt.Errorf("the rule %s fails: %s", rule.Name, rule.Error)
 		}
 		if rule.Seconds > 0 {
-			printRow("The rule "+rule.Name, fmt.Sprintf("%.3g s", rule.Seconds))
+			column.addTime("The rule "+rule.Name, time.Duration(rule.Seconds*float64(time.Second)))
 		}
 	}
 	return err

@@ -69,7 +69,6 @@ func multiply(ctx context.Context, db clickhouse.Conn, seedStart time.Time, node
 	err := execAll(ctx, db,
 		"CREATE TABLE seed_runs ENGINE = Memory AS SELECT * FROM stored_runs FINAL",
 		"CREATE TABLE seed_findings ENGINE = Memory AS SELECT * FROM stored_findings FINAL WHERE NOT compared",
-		"TRUNCATE stored_runs", "TRUNCATE stored_findings", "TRUNCATE stored_nodes", "TRUNCATE stored_passes", "TRUNCATE stored_problem_days",
 		fmt.Sprintf(`INSERT INTO stored_labels (certname, name, value, collected_at, stored_at)
 			SELECT format('node{}.example.test', leftPad(toString(number), 6, '0')), label.1, label.2, now(), now() FROM numbers(%d)
 			ARRAY JOIN [
@@ -77,6 +76,9 @@ func multiply(ctx context.Context, db clickhouse.Conn, seedStart time.Time, node
 				('os.release.major', ['12', '9', '24.04'][number %% 3 + 1]),
 				('role', 'role' || toString(number %% 41)), ('datacenter', 'dc' || toString(number %% 5))] AS label`, nodes))
 	if err != nil {
+		return err
+	}
+	if err := emptyRunsAndVerdicts(ctx, db); err != nil {
 		return err
 	}
 	var copies []string
@@ -89,6 +91,18 @@ func multiply(ctx context.Context, db clickhouse.Conn, seedStart time.Time, node
 		return execAll(ctx, db, strings.Replace(copyRunsSQL, "COPIES", with, 1), strings.Replace(copyFindingsSQL, "COPIES", with, 1))
 	})
 	return errors.Join(err, execAll(ctx, db, "DROP TABLE seed_runs", "DROP TABLE seed_findings"))
+}
+
+// emptyRunsAndVerdicts names no table that it empties, since each release's judge keeps its own.
+func emptyRunsAndVerdicts(ctx context.Context, db clickhouse.Conn) error {
+	var statements []string
+	err := db.QueryRow(ctx, `SELECT groupArray('TRUNCATE ' || name) FROM system.tables
+		WHERE database = currentDatabase() AND startsWith(name, 'stored_') AND endsWith(engine, 'MergeTree')
+			AND name NOT IN ('stored_labels', 'stored_policy')`).Scan(&statements)
+	if err != nil {
+		return err
+	}
+	return execAll(ctx, db, statements...)
 }
 
 // copiesSQL picks the seed's rows that fall on one UTC day, which so becomes one part. Each day has its troubles on other nodes.
