@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/docs"
-	"github.com/runtrail/runtrail/internal/manual"
 	"github.com/runtrail/runtrail/internal/testenv"
 )
 
@@ -37,10 +36,10 @@ func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
 
 	expectText(t, get(t, s.URL), "a simulated fleet", "Runs are arriving", "The server refuses a request")
 
-	if len(manual.Examples()) != strings.Count(docs.Cookbook, "```sql") {
-		t.Errorf("the console has only %d of the cookbook's queries", len(manual.Examples()))
+	if len(docs.Examples()) != strings.Count(docs.Cookbook, "```sql") {
+		t.Errorf("the console has only %d of the cookbook's queries", len(docs.Examples()))
 	}
-	for _, example := range manual.Examples() {
+	for _, example := range docs.Examples() {
 		if len(s.Rows(t, example.SQL)) == 0 {
 			t.Errorf("%q finds nothing", example.Question)
 		}

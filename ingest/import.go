@@ -98,7 +98,7 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
 		case record.Run == nil:
 			wanted = append(wanted, record)
-		case r.config.Retention.Keep.Expired(record.Run.StartedAt):
+		case r.config.Retention.Expired(record.Run.StartedAt):
 			counts.TooOld++
 		default:
 			runs = append(runs, record.Run)
@@ -155,7 +155,7 @@ func (r *Receiver) listMissing(c echo.Context) error {
 	missing := api.MissingRuns{RunIDs: api.RunIDs{RunIDs: []string{}}}
 	for _, id := range ids {
 		switch _, known := stored[id.String()]; {
-		case r.config.Retention.Keep.Expired(id.Second):
+		case r.config.Retention.Expired(id.Second):
 			missing.TooOld++
 		case known, erasures.Cover(id.Certname, id.Second):
 			missing.Known++
@@ -172,20 +172,10 @@ func (r *Receiver) finishImport(c echo.Context) error {
 	if err := json.NewDecoder(http.MaxBytesReader(c.Response(), c.Request().Body, 1<<10)).Decode(&finish); err != nil {
 		return unreadable(err)
 	}
-	if err := r.judge(c.Request().Context(), finish.Since); err != nil {
+	if err := r.config.Judge.Finish(c.Request().Context(), finish.Since); err != nil {
 		return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("the runs are stored, but their findings are not complete yet: %v", err))
 	}
 	return c.JSON(http.StatusOK, finish)
-}
-
-func (r *Receiver) judge(ctx context.Context, since time.Time) (err error) {
-	judge := r.config.Judge
-	if r.config.OthersIngest {
-		if judge, err = judge.Afresh(ctx); err != nil {
-			return err
-		}
-	}
-	return judge.Finish(ctx, since)
 }
 
 func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) error {

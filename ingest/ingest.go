@@ -18,11 +18,9 @@ type Config struct {
 	Queue *queue.Queue
 	DB    clickhouse.Conn
 	Judge *judge.Judge
-	// OthersIngest means that the judge does not hear of every insert as it is made.
-	OthersIngest bool
 	// NoIngest means that nothing empties the queue.
 	NoIngest  bool
-	Retention *Retention
+	Retention queue.Retention
 	Redaction redact.Rules
 	Counters  Counters
 	// RunTraces, unless nil, gets each run that is stored.

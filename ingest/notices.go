@@ -11,6 +11,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/store/retention"
 )
 
 const (
@@ -25,12 +26,12 @@ type Notices struct {
 	// JudgeFailing means that health and findings have stopped following the runs.
 	JudgeFailing bool `json:"judge_failing"`
 	// Deletion is the one that the retention has announced, or nil.
-	Deletion *Deletion `json:"deletion"`
+	Deletion *retention.Deletion `json:"deletion"`
 }
 
 // OwnNotices returns those of this process.
-func OwnNotices(j *judge.Judge, r *Retention) func() Notices {
-	return func() Notices { return Notices{j.Failing(), r.announced.Load()} }
+func OwnNotices(j *judge.Judge, r *retention.Enforcer) func() Notices {
+	return func() Notices { return Notices{j.Failing(), r.Announced()} }
 }
 
 // RepeatNotices tells other processes of them while there are any, until ctx ends.

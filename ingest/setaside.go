@@ -19,20 +19,20 @@ const (
 )
 
 // setAside keeps what can never be stored as it is, so that it blocks nothing.
-func (w *Worker) setAside(ctx context.Context, p *parcel) error {
-	reason, body := w.config.Redaction.Text(p.reason.Error()), p.unfit
+func (w *Worker) setAside(ctx context.Context, m *fetchedMessage) error {
+	reason, body := w.config.Redaction.Text(m.reason.Error()), m.unfit
 	if room := int(w.config.Queue.Conn().MaxPayload()) - queue.HeaderRoom; len(body) > room { // Runtrail's own senders leave it.
 		reason, body = "its end is cut off to make room for this reason: "+reason, body[:room]
 	}
 	reason = fmt.Sprintf("%.300s", human.OneLine(reason))
-	header := nats.Header{reasonHeader: {reason}, subjectHeader: {fmt.Sprintf("%.600s", p.Subject())}}
-	if version := p.Headers().Get(queue.VersionHeader); version != "" {
+	header := nats.Header{reasonHeader: {reason}, subjectHeader: {fmt.Sprintf("%.600s", m.Subject())}}
+	if version := m.Headers().Get(queue.VersionHeader); version != "" {
 		header.Set(queue.VersionHeader, fmt.Sprintf("%.10s", version))
 	}
 	if _, err := w.config.Queue.PublishMsg(ctx, &nats.Msg{Subject: rejectedSubject, Data: body, Header: header}); err != nil {
 		return err
 	}
-	w.config.Log.Error("set a message aside; see /delivery", "subject", p.Subject(), "reason", reason)
+	w.config.Log.Error("set a message aside; see /delivery", "subject", m.Subject(), "reason", reason)
 	return nil
 }
 

@@ -25,8 +25,8 @@ const (
 	lastInsertTimeout = 5 * time.Second
 )
 
-// parcel is a message in hand.
-type parcel struct {
+// fetchedMessage is one that is not acknowledged yet.
+type fetchedMessage struct {
 	jetstream.Msg
 	received time.Time
 	// unfit has its records that can never be stored, and reason says why the first cannot.
@@ -37,7 +37,7 @@ type parcel struct {
 // delivery is a record on its way to the store.
 type delivery struct {
 	queue.Record
-	from *parcel
+	from *fetchedMessage
 }
 
 func (w *Worker) settle(ctx context.Context, messages []jetstream.Msg) {
@@ -45,30 +45,30 @@ func (w *Worker) settle(ctx context.Context, messages []jetstream.Msg) {
 	var (
 		load   []delivery
 		size   int
-		opened []*parcel
+		opened []*fetchedMessage
 	)
 	flush := func() bool {
 		if !w.storeAll(ctx, load) {
 			return false
 		}
-		for _, p := range opened {
-			w.finish(ctx, p)
+		for _, m := range opened {
+			w.finish(ctx, m)
 		}
 		load, size, opened = nil, 0, nil
 		return true
 	}
 	for _, message := range messages {
-		p := &parcel{Msg: message}
-		for piece := range p.open() {
+		m := &fetchedMessage{Msg: message}
+		for piece := range m.open() {
 			w.config.Redaction.Apply(piece.Records)
 			for _, record := range piece.Records {
-				load = append(load, delivery{record, p})
+				load = append(load, delivery{record, m})
 			}
 			if size += piece.Size; size >= insertSize && !flush() {
 				return
 			}
 		}
-		opened = append(opened, p)
+		opened = append(opened, m)
 	}
 	flush()
 }
@@ -92,16 +92,16 @@ func keepInHand(messages []jetstream.Msg) (release func()) {
 }
 
 // open yields the pieces that can be read. What comes on a node's subject is that node's, whatever it says.
-func (p *parcel) open() iter.Seq[queue.Piece] {
+func (m *fetchedMessage) open() iter.Seq[queue.Piece] {
 	return func(yield func(queue.Piece) bool) {
-		sender, err := p.readEnvelope()
+		sender, err := m.readEnvelope()
 		if err != nil {
-			p.reject(p.Data(), err)
+			m.reject(m.Data(), err)
 			return
 		}
-		for piece := range queue.Batch(p.Data()).Pieces() {
+		for piece := range queue.Batch(m.Data()).Pieces() {
 			if piece.Err != nil {
-				p.reject(piece.Bytes, piece.Err)
+				m.reject(piece.Bytes, piece.Err)
 				continue
 			}
 			for _, record := range piece.Records {
@@ -116,22 +116,22 @@ func (p *parcel) open() iter.Seq[queue.Piece] {
 	}
 }
 
-func (p *parcel) readEnvelope() (sender string, err error) {
-	metadata, err := p.Metadata()
+func (m *fetchedMessage) readEnvelope() (sender string, err error) {
+	metadata, err := m.Metadata()
 	if err != nil {
 		return "", err
 	}
-	p.received = metadata.Timestamp
-	if p.Headers().Get(queue.VersionHeader) == "" {
+	m.received = metadata.Timestamp
+	if m.Headers().Get(queue.VersionHeader) == "" {
 		return "", errors.New("it has no " + queue.VersionHeader + " header, so no Runtrail sent it")
 	}
-	return queue.SubjectNode(p.Subject())
+	return queue.SubjectNode(m.Subject())
 }
 
-func (p *parcel) reject(records queue.Batch, reason error) {
-	p.unfit = append(p.unfit, records...)
-	if p.reason == nil {
-		p.reason = reason
+func (m *fetchedMessage) reject(records queue.Batch, reason error) {
+	m.unfit = append(m.unfit, records...)
+	if m.reason == nil {
+		m.reason = reason
 	}
 }
 
@@ -155,7 +155,8 @@ func (w *Worker) storeAll(ctx context.Context, load []delivery) bool {
 
 func (w *Worker) storeOrWait(ctx context.Context, load []delivery) error {
 	for failures := 0; len(load) > 0; failures++ {
-		rows := &insertion{began: time.Now(), runTraces: w.config.RunTraces}
+		rows := &insertion{runTraces: w.config.RunTraces}
+		rows.StoredAt = time.Now()
 		err := w.store(ctx, load, rows, failures > 0)
 		rows.spans.end(err)
 		if err == nil || errors.Is(err, store.ErrUnfit) {
@@ -191,20 +192,17 @@ func (w *Worker) store(running context.Context, load []delivery, rows *insertion
 	if err := rows.send(ctx, w.config.DB); err != nil {
 		return err
 	}
-	w.config.Counters.stored.Add(ctx, int64(len(rows.runs)))
-	if len(rows.runs)+len(rows.labels) > 0 {
-		w.config.Judge.Note(rows.began, rows.earliest())
-	}
+	w.config.Counters.stored.Add(ctx, int64(len(rows.Runs)))
 	return nil
 }
 
-func (w *Worker) finish(ctx context.Context, p *parcel) {
-	if p.reason != nil {
-		if err := w.setAside(ctx, p); err != nil {
+func (w *Worker) finish(ctx context.Context, m *fetchedMessage) {
+	if m.reason != nil {
+		if err := w.setAside(ctx, m); err != nil {
 			w.config.Log.Error("cannot set a message aside, so it stays in the queue; replay or discard those at /delivery", "error", err)
-			_ = p.NakWithDelay(ackWait)
+			_ = m.NakWithDelay(ackWait)
 			return
 		}
 	}
-	_ = p.Ack()
+	_ = m.Ack()
 }

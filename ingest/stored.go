@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store/rows"
 )
 
 // This file asks the store what it already has.
@@ -55,10 +56,10 @@ func (r *Receiver) withoutStoredLabels(ctx context.Context, labels []*run.Labels
 	for _, one := range labels {
 		certnames = append(certnames, one.Certname)
 	}
-	var rows []labelRow
-	err := r.config.DB.Select(ctx, &rows, "SELECT certname, name, value, collected_at FROM stored_labels FINAL WHERE certname IN ?", certnames)
+	var stored []rows.Label
+	err := r.config.DB.Select(ctx, &stored, "SELECT certname, name, value, collected_at FROM stored_labels FINAL WHERE certname IN ?", certnames)
 	storedAt := map[[2]string]time.Time{}
-	for _, row := range rows {
+	for _, row := range stored {
 		storedAt[[2]string{row.Certname, row.Name}] = row.CollectedAt
 	}
 	return slices.DeleteFunc(labels, func(one *run.Labels) bool {

@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"testing/fstest"
 	"text/template"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // Layout says how the tables are spread over servers. The zero value is one server.
@@ -66,15 +68,16 @@ func (l Layout) distribute(table, key string) string {
 		table, l.rows(table), store.Quote(l.Cluster), key)
 }
 
-// runID spells a run's id from the parts of its key.
-func runID(second, hash, certname string) string {
-	return fmt.Sprintf("concat(formatDateTime(%s, '%%Y%%m%%dT%%H%%i%%SZ'), '-', leftPad(lower(hex(%s)), 8, '0'), '-', %s)", second, hash, certname)
+// copiesOf names a table, and in a cluster the one that holds a server's own rows, both of which a change must reach.
+func (l Layout) copiesOf(table string) []string {
+	return slices.Compact([]string{l.rows(table), table})
 }
 
 // render returns the files as they are for this layout.
 func (l Layout) render() (fs.FS, error) {
 	templates, err := template.New("").Funcs(template.FuncMap{
-		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "runID": runID,
+		"rows": l.rows, "replacing": l.replacing, "byNode": l.byNode, "onFirstShard": l.onFirstShard, "copiesOf": l.copiesOf,
+		"runID": views.RunID,
 	}).ParseFS(files, "*.sql")
 	if err != nil {
 		return nil, err

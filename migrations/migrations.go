@@ -1,5 +1,5 @@
-// Package migrations holds Runtrail's ClickHouse schema as numbered SQL files, which
-// are templates of the [Layout].
+// Package migrations holds Runtrail's ClickHouse tables as numbered SQL files, which are templates of
+// the [Layout], and installs the views of package views over them. The first six files also make views, which those replace.
 //
 // A released file is never edited. Every statement must be safe to repeat,
 // because a file that was interrupted is run again from its top.
@@ -10,6 +10,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -18,8 +19,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/pressly/goose/v3"
 
-	"github.com/runtrail/runtrail/internal/manual"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 //go:embed *.sql
@@ -93,13 +94,15 @@ func migrate(ctx context.Context, db *sql.DB, layout *Layout, servers int, versi
 	if version < Latest() {
 		return nil
 	}
-	return commentColumns(ctx, db)
+	return installViews(ctx, db)
 }
 
 // Schema is what a database has. Its version is 0 if there is nothing yet.
 type Schema struct {
 	Version int64
 	Layout
+	// OtherViews means that another release made its views.
+	OtherViews bool
 }
 
 // Read changes nothing, and returns the oldest schema among the servers that answer. It refuses one that is newer than this release.
@@ -122,7 +125,9 @@ func Read(ctx context.Context, url string) (oldest Schema, err error) {
 	if len(found) == 0 {
 		return oldest, err
 	}
-	return slices.MinFunc(found, func(a, b Schema) int { return cmp.Compare(a.Version, b.Version) }), nil
+	oldest = slices.MinFunc(found, func(a, b Schema) int { return cmp.Compare(a.Version, b.Version) })
+	oldest.OtherViews = slices.ContainsFunc(found, func(s Schema) bool { return s.OtherViews })
+	return oldest, nil
 }
 
 func read(ctx context.Context, server *clickhouse.Options, servers int) (s Schema, err error) {
@@ -134,6 +139,10 @@ func read(ctx context.Context, server *clickhouse.Options, servers int) (s Schem
 	if s.Layout, _, err = readLayout(ctx, db); err != nil {
 		return s, err
 	}
+	current, _, err := readViews(ctx, db)
+	if s.OtherViews = len(current) < len(views.All()); err != nil {
+		return s, err
+	}
 	return s, s.checkCluster(ctx, db, servers)
 }
 
@@ -142,6 +151,8 @@ func Check(ctx context.Context, url string) (Layout, error) {
 	s, err := Read(ctx, url)
 	if err == nil && s.Version < Latest() {
 		err = fmt.Errorf("the database has schema version %d, and this Runtrail needs %d: run runtrail migrate", s.Version, Latest())
+	} else if err == nil && s.OtherViews {
+		err = errors.New("the database has the views of another release: run runtrail migrate")
 	}
 	return s.Layout, err
 }
@@ -168,24 +179,6 @@ func createVersionTable(ctx context.Context, db *sql.DB) error {
 		_, err = db.ExecContext(ctx, "INSERT INTO schema_versions (version_id, is_applied) SELECT 0, 1 WHERE (SELECT count() FROM schema_versions) = 0")
 	}
 	return err
-}
-
-// commentColumns copies the manual's words into the views, for DESCRIBE and other SQL
-// clients. ClickHouse keeps no columns for a view that has parameters.
-func commentColumns(ctx context.Context, db *sql.DB) error {
-	for _, view := range manual.Views() {
-		if view.Parameters != "" {
-			continue
-		}
-		var changes []string
-		for _, column := range view.Columns {
-			changes = append(changes, fmt.Sprintf("COMMENT COLUMN `%s` %s", column.Name, store.Quote(column.Comment)))
-		}
-		if _, err := db.ExecContext(ctx, "ALTER TABLE "+view.Name+" "+strings.Join(changes, ", ")); err != nil {
-			return fmt.Errorf("comment on the columns of %s: %w", view.Name, err)
-		}
-	}
-	return nil
 }
 
 // createDatabase looks first, so that a user without the right to create one can

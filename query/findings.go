@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -78,7 +78,7 @@ func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("problem_id = %s", f.ID)
 	where.with("has(kinds, %s)", f.Kind)
 	if text := store.Quote(f.Search); f.Search != "" {
-		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + listLiteral(diagnose.CausesTitled(f.Search)) +
+		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + listLiteral(explain.CausesTitled(f.Search)) +
 			"\n    OR problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
 			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + "))")
 	}

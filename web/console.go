@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/runtrail/runtrail/docs"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/cli/table"
-	"github.com/runtrail/runtrail/internal/manual"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // shownRows is how much of a result the page holds. A download has it all.
@@ -19,15 +22,41 @@ const shownRows = 500
 
 // schema is what the console shows beside a query.
 type schema struct {
-	Views    []manual.View    `json:"views"`
-	Examples []manual.Example `json:"examples"`
+	Views    []view         `json:"views"`
+	Examples []docs.Example `json:"examples"`
 }
+
+type view struct {
+	Name string `json:"name"`
+	// Parameters lists their names, and is empty for a plain view.
+	Parameters string       `json:"parameters"`
+	Comment    string       `json:"comment"`
+	Columns    []viewColumn `json:"columns"`
+}
+
+type viewColumn struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Comment string `json:"comment"`
+}
+
+var readSchema = sync.OnceValue(func() schema {
+	s := schema{Examples: docs.Examples()}
+	for _, v := range views.All() {
+		shown := view{Name: v.Name, Parameters: strings.Join(v.Parameters, ", "), Comment: human.WithoutMarkdown(v.About)}
+		for _, column := range v.Columns {
+			shown.Columns = append(shown.Columns, viewColumn{column.Name, column.Type, human.WithoutMarkdown(column.About)})
+		}
+		s.Views = append(s.Views, shown)
+	}
+	return s
+})
 
 func (s *site) schema(c echo.Context) error {
 	if err := newVisit(c).check(); err != nil {
 		return err
 	}
-	return c.JSON(http.StatusOK, schema{manual.Views(), manual.Examples()})
+	return c.JSON(http.StatusOK, readSchema())
 }
 
 type consolePage struct {
@@ -60,7 +89,7 @@ func (p *consolePage) Link(column int, cell string) string {
 
 func (s *site) console(c echo.Context) error {
 	v := newVisit(c)
-	p := &consolePage{schema: schema{manual.Views(), manual.Examples()}, Query: v.text("q")}
+	p := &consolePage{schema: readSchema(), Query: v.text("q")}
 	format := v.oneOf("format", "json", "csv")
 	if err := v.check(); err != nil {
 		return err

@@ -12,6 +12,8 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store/retention"
+
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 )
@@ -33,7 +35,7 @@ type deliveryPage struct {
 	SetAsideCount uint64                       `json:"set_aside_messages"`
 	SetAside      []ingest.UnfitMessage        `json:"set_aside"`
 	Shippers      result[query.ShipperTrouble] `json:"shippers"`
-	Deletion      *ingest.Deletion             `json:"announced_deletion"`
+	Deletion      *retention.Deletion          `json:"announced_deletion"`
 }
 
 func (*deliveryPage) title() string { return "Delivery" }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
@@ -28,7 +29,7 @@ type findingsPage struct {
 // problem is one with all that is needed to act on it.
 type problem struct {
 	query.Problem
-	diagnose.Advice
+	explain.Advice
 	// ExampleMessage is the example run's own wording, where the message has lost some of it.
 	ExampleMessage string            `json:"example_message"`
 	Trend          []query.TrendStep `json:"trend"`
@@ -114,7 +115,7 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 		}
 		cause := diagnose.Problem{Cause: one.Cause, Message: one.Message}
 		p := problem{
-			Problem: one, Advice: diagnose.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
+			Problem: one, Advice: explain.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
 			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
 			Traits: only(traits, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
 		}

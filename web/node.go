@@ -10,6 +10,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -83,8 +84,8 @@ func (p *nodePage) Interval() string {
 }
 
 // Silence says why the node is silent, if it is.
-func (p *nodePage) Silence() diagnose.Advice {
-	return diagnose.Advise(diagnose.Problem{Cause: diagnose.KindSilent, Message: p.Node.AgentState}, nil, nil)
+func (p *nodePage) Silence() explain.Advice {
+	return explain.Advise(diagnose.Problem{Cause: diagnose.KindSilent, Message: p.Node.AgentState}, nil, nil)
 }
 
 func (p *nodePage) durationChart(v *visit, x timeAxis) chart {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/store/retention"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -15,10 +15,10 @@ const (
 )
 
 type overviewPage struct {
-	Period      period            `json:"period"`
-	Freshness   freshness         `json:"freshness"`
-	Undelivered query.Undelivered `json:"undelivered"`
-	Deletion    *ingest.Deletion  `json:"announced_deletion"`
+	Period      period              `json:"period"`
+	Freshness   freshness           `json:"freshness"`
+	Undelivered query.Undelivered   `json:"undelivered"`
+	Deletion    *retention.Deletion `json:"announced_deletion"`
 	// Health counts the nodes by it, as they are now.
 	Health map[string]uint64 `json:"health"`
 	Totals totals            `json:"totals"`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/query"
@@ -20,7 +21,7 @@ import (
 var choices = map[string][]string{
 	"range":    rangeChoices,
 	"status":   {"failed", "changed", "unchanged", "unknown"},
-	"finding":  diagnose.Kinds,
+	"finding":  explain.Kinds,
 	"fallback": diagnose.Fallbacks,
 	"impact":   diagnose.Impacts,
 	"cause":    puppetmsg.Causes,

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
@@ -30,7 +31,7 @@ type runPage struct {
 }
 
 type explanation struct {
-	diagnose.Explanation
+	explain.Explanation
 	ProblemID string `json:"problem_id"`
 	// OtherRunID is the run that this one was held against.
 	OtherRunID string `json:"other_run_id"`
@@ -66,7 +67,7 @@ func (s *site) run(v *visit) (*runPage, error) {
 
 	p := &runPage{
 		Run: detail.Run, Neighbours: detail.Neighbours, SQL: query.RunsByID(id).SQL,
-		Timeline: newTimeline(detail), Explanations: explain(detail), Comparison: compare(id, detail),
+		Timeline: newTimeline(detail), Explanations: explanationsOf(detail), Comparison: compare(id, detail),
 		Resources: result[diagnose.Event]{
 			only(detail.Events, func(e diagnose.Event) bool { return strings.HasPrefix(e.Type, "resource_") }), query.Events(id).SQL,
 		},
@@ -87,27 +88,27 @@ func (s *site) run(v *visit) (*runPage, error) {
 	return p, nil
 }
 
-// explain adds what only other runs show to the run's own findings.
-func explain(detail query.RunDetail) []explanation {
+// explanationsOf adds what only other runs show to the run's own findings.
+func explanationsOf(detail query.RunDetail) []explanation {
 	summary := &detail.Summary
-	all := diagnose.Explain(summary, detail.Events)
+	all := explain.Run(summary, detail.Events)
 	for _, churn := range detail.Churn {
 		if churn.AcrossRuns {
-			all = append(all, diagnose.ExplainChurnAcrossRuns(summary, churn.PluginsRestored, churn.Seconds))
+			all = append(all, explain.ChurnAcrossRuns(summary, churn.PluginsRestored, churn.Seconds))
 		}
 	}
 	for _, flapping := range detail.Flapping {
-		all = append(all, diagnose.ExplainFlapping(summary, flapping.Environments, flapping.AcrossRuns))
+		all = append(all, explain.Flapping(summary, flapping.Environments, flapping.AcrossRuns))
 	}
 	symptoms := map[diagnose.Kind]query.Symptom{}
 	for _, symptom := range detail.Symptoms {
 		symptoms[symptom.Kind] = symptom
-		if compared := diagnose.ExplainCompared(symptom.Kind, symptom.Detail, summary, detail.Events); compared.Title != "" {
+		if compared := explain.Compared(symptom.Kind, symptom.Detail, summary, detail.Events); compared.Title != "" {
 			all = append(all, compared)
 		}
 	}
 	explanations := []explanation{}
-	for _, one := range diagnose.WithoutRepeatedRemedies(all) {
+	for _, one := range explain.WithoutRepeatedRemedies(all) {
 		shown := explanation{Explanation: one, ProblemID: symptoms[one.Kind].ProblemID, OtherRunID: symptoms[one.Kind].OtherRunID}
 		shown.Evidence = append([]uint32{}, one.Evidence...)
 		for _, line := range one.Evidence {

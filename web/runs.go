@@ -5,6 +5,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
@@ -60,7 +61,7 @@ func (p *runsPage) title() string { return "Runs" }
 
 // Kinds lists the findings that a run can have.
 func (*runsPage) Kinds() []string {
-	return slices.DeleteFunc(slices.Concat([]string{query.Any}, diagnose.Kinds), func(kind string) bool { return kind == diagnose.KindSilent })
+	return slices.DeleteFunc(slices.Concat([]string{query.Any}, explain.Kinds), func(kind string) bool { return kind == diagnose.KindSilent })
 }
 
 func (s *site) runs(v *visit) (*runsPage, error) {

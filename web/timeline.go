@@ -3,14 +3,14 @@ package web
 import (
 	"cmp"
 
-	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
 // phase has its share of the run's length, in percent.
 type phase struct {
-	diagnose.Phase
+	explain.Phase
 	X, Width float64 `json:"-"`
 }
 
@@ -22,7 +22,7 @@ func newTimeline(detail query.RunDetail) []phase {
 		}
 	}
 	phases, length := []phase{}, *cmp.Or(detail.DurationSeconds, new(0.0))
-	for _, p := range diagnose.Timeline(detail.Summary, detail.Events, detail.Timings, log) {
+	for _, p := range explain.Timeline(detail.Summary, detail.Events, detail.Timings, log) {
 		if phases = append(phases, phase{Phase: p}); p.At != nil {
 			length = max(length, *p.At+p.Seconds, 0.001)
 		}

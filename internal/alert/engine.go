@@ -3,7 +3,6 @@ package alert
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -45,7 +44,8 @@ type Config struct {
 type Engine struct {
 	config    Config
 	rulesFile *reload.Files[File]
-	lease     *lease
+	bucket    queue.Bucket
+	lease     *queue.Lease
 	receivers []*receiver
 	sent      metric.Int64Counter
 	// saving keeps an earlier state from being written after a later one, and guards restored.
@@ -64,13 +64,14 @@ type Engine struct {
 // NewEngine loads the state that the last process saved.
 func NewEngine(ctx context.Context, config Config, file File) (*Engine, error) {
 	e := &Engine{config: config, file: file, states: map[string]*ruleState{}, unsaved: telemetry.Complainer{Grave: true}}
+	e.bucket = queue.Bucket{Queue: config.Queue, Name: bucket, Description: "The state and history of Runtrail's alerts", MaxBytes: 32 << 20}
+	e.lease = queue.NewLease(e.bucket)
 	e.rulesFile = reload.From(file, config.Log, "the rules", func() (File, error) { return ReadFile(config.File) }, config.File)
-	e.lease = &lease{open: e.openBucket, id: rand.Text()}
 	for _, address := range config.Alertmanagers {
 		e.addReceiver(alertmanager{}, address)
 	}
 	e.addReceiver(webhook{}, config.Webhook)
-	if err := e.prepareBucket(ctx); err != nil {
+	if err := e.bucket.Prepare(ctx); err != nil {
 		return nil, fmt.Errorf("open the bucket %s in NATS: %w", bucket, err)
 	}
 	if err := e.restore(ctx); err != nil {

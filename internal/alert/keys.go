@@ -13,6 +13,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/base/yamlfile"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -26,9 +27,9 @@ const (
 // choices has the values of the fields that take no pattern.
 var choices = map[string][]string{
 	"fallback": diagnose.Fallbacks,
-	"finding":  diagnose.Kinds,
+	"finding":  explain.Kinds,
 	"impact":   diagnose.Impacts,
-	"cause":    diagnose.ProblemCauses,
+	"cause":    explain.ProblemCauses,
 }
 
 func (r *Rule) set(key string, node *yaml.Node) (err error) {

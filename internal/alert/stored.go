@@ -16,9 +16,7 @@ import (
 // The state's place and version, which docs/formats.md describes.
 const (
 	bucket       = "RUNTRAIL_ALERTS"
-	bucketStream = "KV_" + bucket
 	stateKey     = "state"
-	leaseKey     = "lease"
 	stateVersion = 1
 )
 
@@ -35,24 +33,6 @@ type storedState struct {
 	Deliveries map[string]delivery `json:"deliveries"`
 }
 
-// openBucket creates it if need be, since NATS can come back from a restart without it.
-func (e *Engine) openBucket(ctx context.Context) (jetstream.KeyValue, error) {
-	found, err := e.config.Queue.KeyValue(ctx, bucket)
-	if !errors.Is(err, jetstream.ErrBucketNotFound) {
-		return found, err
-	}
-	return e.config.Queue.CreateKeyValue(ctx, jetstream.KeyValueConfig{
-		Bucket: bucket, Description: "The state and history of Runtrail's alerts", MaxBytes: 32 << 20, Replicas: e.config.Queue.Replicas,
-	})
-}
-
-func (e *Engine) prepareBucket(ctx context.Context) error {
-	if _, err := e.openBucket(ctx); err != nil {
-		return err
-	}
-	return e.config.Queue.Replicate(ctx, bucketStream)
-}
-
 // restore takes up the stored state, if that has changed since it last did.
 func (e *Engine) restore(ctx context.Context) error {
 	e.saving.Lock()
@@ -60,7 +40,7 @@ func (e *Engine) restore(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	var entry jetstream.KeyValueEntry
-	values, err := e.openBucket(ctx)
+	values, err := e.bucket.Open(ctx)
 	if err == nil {
 		entry, err = values.Get(ctx, stateKey)
 	}
@@ -109,7 +89,7 @@ func (e *Engine) save(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
 	defer cancel()
 	err := errors.New("NATS has not renewed this copy's lease") // Another's state may be the one that counts by now.
-	if e.config.Alone || e.lease.held.Load() {
+	if e.config.Alone || e.lease.Held() {
 		err = e.write(ctx)
 	}
 	e.unsaved.About(e.config.Log, "cannot save the alerts' state; a restart now could repeat notifications", err)
@@ -121,7 +101,7 @@ func (e *Engine) replaceStored(ctx context.Context) error {
 	defer e.saving.Unlock()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), queueTimeout)
 	defer cancel()
-	stream, err := e.config.Queue.Stream(ctx, bucketStream)
+	stream, err := e.config.Queue.Stream(ctx, e.bucket.Stream())
 	if err != nil {
 		return err
 	}
@@ -144,7 +124,7 @@ func (e *Engine) write(ctx context.Context) error {
 	if err := errors.Join(err, zipped.Close()); err != nil {
 		return err
 	}
-	values, err := e.openBucket(ctx)
+	values, err := e.bucket.Open(ctx)
 	if err == nil {
 		_, err = values.Put(ctx, stateKey, value.Bytes())
 	}

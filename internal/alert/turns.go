@@ -3,24 +3,17 @@ package alert
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
 
 // takeTurns leads while this copy has the lease and follows while another has, until ctx ends.
 func (e *Engine) takeTurns(ctx context.Context) {
-	defer e.lease.release(ctx)
+	defer e.lease.Release(ctx)
 	for e.follow(ctx) {
-		leading, stop := context.WithCancel(ctx)
-		var keeping sync.WaitGroup
-		keeping.Go(func() {
-			e.lease.keep(leading)
-			stop()
-		})
-		e.lead(leading)
-		keeping.Wait()
+		e.lease.Hold(ctx, e.lead)
 	}
 }
 
@@ -30,7 +23,7 @@ func (e *Engine) follow(ctx context.Context) bool {
 		complaints telemetry.Complainer
 		sawAnother bool
 	)
-	for failures := 0; ctx.Err() == nil; pace.Sleep(ctx, renewInterval) {
+	for failures := 0; ctx.Err() == nil; pace.Sleep(ctx, queue.RenewInterval) {
 		holds, err := e.tryTurn(ctx)
 		switch {
 		case holds && sawAnother:
@@ -42,7 +35,7 @@ func (e *Engine) follow(ctx context.Context) bool {
 			sawAnother = true
 			e.config.Log.Info("another copy evaluates the rules and sends the alerts; this one takes over if that stops")
 		case err != nil && !sawAnother && !errors.Is(err, errNewerState):
-			if failures++; failures > lapse { // NATS gives nobody the lease, and somebody must say so.
+			if failures++; failures > queue.LeaseLapse { // NATS gives nobody the lease, and somebody must say so.
 				return true
 			}
 		}
@@ -59,7 +52,7 @@ func (e *Engine) tryTurn(ctx context.Context) (holds bool, err error) {
 	if err := e.restore(ctx); err != nil {
 		return false, err
 	}
-	if holds, err = e.lease.claim(ctx); holds {
+	if holds, err = e.lease.Claim(ctx); holds {
 		err = e.restore(ctx)
 	}
 	return holds && err == nil, err

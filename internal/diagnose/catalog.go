@@ -27,7 +27,7 @@ func (l *runLog) catalog(r *run.Run) catalog {
 	}
 
 	var c catalog
-	if r.Input == run.FromLog && cache == run.CacheNotUsed && applied && l.gaveUpAfterSync(parseVersion(r.PuppetVersion)) {
+	if r.Input == run.FromLog && cache == run.CacheNotUsed && applied && l.gaveUpAfterSync(ParseVersion(r.PuppetVersion)) {
 		cache, c.unproven = run.CacheOnFailure, true
 	}
 	c.cachedOnFailure = cache == run.CacheOnFailure
@@ -64,16 +64,16 @@ func (l *runLog) cacheStatus(applied bool) string {
 // gaveUpAfterSync recognises a daemon of Puppet 7 or later whose sync failed: it
 // logs the errors of that one folder, and silently takes its cached catalog. An
 // older agent goes on, and would have failed again had the server been away.
-func (l *runLog) gaveUpAfterSync(agent version) bool {
-	failures := ofType(l.events, EventPluginError)
-	if len(failures) == 0 || agent.before(version{7, 0, 0}) {
+func (l *runLog) gaveUpAfterSync(agent Version) bool {
+	failures := OfType(l.events, EventPluginError)
+	if len(failures) == 0 || agent.Before(Version{7, 0, 0}) {
 		return false
 	}
 	first := failures[0]
 	wentOn := slices.ContainsFunc(l.messages, func(m message) bool {
 		return m.line >= int(first.LogLine) && slices.Contains(signsOfGoingOn, m.Kind)
 	})
-	if wentOn || agent.known() {
+	if wentOn || agent.Known() {
 		return !wentOn
 	}
 	return slices.Contains(networkCauses, first.Cause) &&

@@ -1,5 +1,5 @@
-// Package diagnose works out what one run shows: its events, its findings and
-// what to do about them. What takes several runs to see is SQL, in migrations/.
+// Package diagnose works out what one run shows: its events and its findings. What
+// takes several runs to see is SQL, and package explain puts both into words.
 package diagnose
 
 import (
@@ -112,7 +112,7 @@ func duration(r *run.Run) *float64 {
 		}
 		total = r.Timings["catalog_application"]
 	}
-	if stated && parseVersion(r.PuppetVersion).since(version{5, 5, 1}) {
+	if stated && ParseVersion(r.PuppetVersion).since(Version{5, 5, 1}) {
 		return &total
 	}
 	if len(r.Logs) > 0 && !r.StartedAt.IsZero() {
@@ -184,7 +184,7 @@ func impact(s *Summary) Impact {
 		return ImpactNoFreshCatalog
 	case slices.Contains(s.Fallbacks, EnvironmentMissing) && len(s.Environments) > 1:
 		return ImpactWrongEnvironment
-	case restarted && parseVersion(s.PuppetVersion).before(version{3, 7, 4}):
+	case restarted && ParseVersion(s.PuppetVersion).Before(Version{3, 7, 4}):
 		// These agents restart without syncing again, so their plugins stay wrong.
 		return ImpactWrongEnvironment
 	case s.PluginsRestored > 0:
@@ -201,16 +201,16 @@ func findings(r *run.Run, s *Summary, events []Event) []Kind {
 	if s.PluginsRestored > 0 {
 		kinds = append(kinds, KindPluginChurn)
 	}
-	if revisits(s.SyncedEnvironments) {
+	if Revisits(s.SyncedEnvironments) {
 		kinds = append(kinds, KindFlapping)
 	}
 	if s.CatalogSource != NoCatalog && declaresNothing(r) {
 		kinds = append(kinds, KindEmptyCatalog)
 	}
-	if len(ofType(events, EventFactError)) > 0 {
+	if len(OfType(events, EventFactError)) > 0 {
 		kinds = append(kinds, KindFactError)
 	}
-	if len(ofType(events, EventEmptyVariable)) > 0 {
+	if len(OfType(events, EventEmptyVariable)) > 0 {
 		kinds = append(kinds, KindEmptyInterpolation)
 	}
 	return kinds

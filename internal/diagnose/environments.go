@@ -53,7 +53,7 @@ func withoutRepeats(names []string) []string {
 	return append([]string{}, slices.Compact(names)...)
 }
 
-// revisits reports whether a path of environments comes back to one that it left.
-func revisits(path []string) bool {
+// Revisits reports whether a path of environments comes back to one that it left.
+func Revisits(path []string) bool {
 	return len(slices.Compact(slices.Sorted(slices.Values(path)))) < len(path)
 }

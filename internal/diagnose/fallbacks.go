@@ -29,7 +29,7 @@ func (l *runLog) fallbacks(r *run.Run, catalog catalog) []Event {
 
 	if missing := l.first(puppetmsg.EnvironmentMissing); missing.seen() {
 		add(EnvironmentMissing, missing.line, l.lines[missing.line-1].Message)
-	} else if puppetmsg.CauseOf(nodeReason) == puppetmsg.CauseEnvironment && !parseVersion(r.PuppetVersion).checksEnvironment() {
+	} else if puppetmsg.CauseOf(nodeReason) == puppetmsg.CauseEnvironment && !ParseVersion(r.PuppetVersion).ChecksEnvironment() {
 		add(EnvironmentMissing, nodeRequest.line, nodeReason)
 	}
 
@@ -38,14 +38,14 @@ func (l *runLog) fallbacks(r *run.Run, catalog catalog) []Event {
 		line := cmp.Or(int(failure.LogLine), l.first(puppetmsg.UsingCachedCatalog).line)
 		add(CachedCatalog, line, l.withRouteFailure(failure.Message))
 		if catalog.unproven {
-			events[len(events)-1].Property = likely
+			events[len(events)-1].Property = Likely
 		}
 	}
 	return events
 }
 
-// likely is the property of a fallback that the input suggests but does not state.
-const likely = "likely"
+// Likely is the property of a fallback that the input suggests but does not state.
+const Likely = "likely"
 
 // nodeRequestReason returns the warning that follows the fallback's own.
 func (l *runLog) nodeRequestReason(warning message) string {

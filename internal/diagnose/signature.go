@@ -41,10 +41,10 @@ func ErrorSignatures(certname string, events []Event) []string {
 		}
 	}
 	// Those that follow the first only say that it ended the run.
-	if failures := ofType(events, EventCatalogError); len(failures) > 0 {
+	if failures := OfType(events, EventCatalogError); len(failures) > 0 {
 		add("", failures[0].Message)
 	}
-	for _, event := range ofType(events, EventResourceFailed) {
+	for _, event := range OfType(events, EventResourceFailed) {
 		if len(signatures) < maxSignatures {
 			add(signature(certname, event.Subject)+": ", event.Message)
 		}
@@ -78,4 +78,12 @@ func replaceWord(message, name string) string {
 		}
 		return word
 	})
+}
+
+// InFull returns a run's own words for the problem, if its message has lost numbers from them.
+func (p Problem) InFull(example *Summary) string {
+	if masked := signature(example.Certname, example.CauseMessage); strings.Contains(masked, "<n>") && strings.HasSuffix(p.Message, masked) {
+		return example.CauseMessage
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"slices"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
@@ -59,22 +60,8 @@ const (
 	KindEmptyInterpolation Kind = "empty_interpolation"
 )
 
-// The kinds that show only beside other runs.
-const (
-	KindResourceCollapse Kind = "resource_collapse"
-	KindFirstRunFailure  Kind = "first_run_failure"
-	KindCohortFailure    Kind = "cohort_failure"
-	KindChangesEveryRun  Kind = "changes_every_run"
-	KindStaleCode        Kind = "stale_code"
-	KindStaleCatalog     Kind = "stale_catalog"
-	KindSilent           Kind = "silent"
-)
-
-// Kinds lists every kind of finding.
-var Kinds = []Kind{
-	KindFallback, KindPluginChurn, KindFlapping, KindStaleCatalog, KindStaleCode, KindEmptyCatalog, KindResourceCollapse,
-	KindCohortFailure, KindFirstRunFailure, KindFactError, KindEmptyInterpolation, KindChangesEveryRun, KindSilent,
-}
+// KindSilent is a finding about a node, and not about a run. Package explain lists every kind.
+const KindSilent Kind = "silent"
 
 // Summary is a row of the runs view, where its columns are described, and the
 // body of "check --json". A nil or empty value is one that the input does not give.
@@ -157,4 +144,14 @@ type Event struct {
 	Corrective bool            `json:"corrective,omitempty" ch:"corrective"`
 	// Manifest is the file:line that declares the resource.
 	Manifest string `json:"manifest,omitempty" ch:"manifest"`
+}
+
+// OfType returns the events that have one of the types.
+func OfType(events []Event, types ...EventType) (matching []Event) {
+	for _, event := range events {
+		if slices.Contains(types, event.Type) {
+			matching = append(matching, event)
+		}
+	}
+	return matching
 }

@@ -20,9 +20,6 @@ type Problem struct {
 	Message string `ch:"message"`
 }
 
-// ProblemCauses lists what a [Problem]'s cause can be.
-var ProblemCauses = slices.Concat(puppetmsg.Causes, Kinds)
-
 // Symptom is a finding or an error that one run shows alone.
 type Symptom struct {
 	Problem
@@ -35,32 +32,21 @@ type Symptom struct {
 	Seconds *float64 `ch:"seconds"`
 }
 
-// Symptoms lists the run's own findings and errors, each under the problem that explains it.
+// Symptoms lists the run's own findings and errors, each under the problem that explains it. It leaves out
+// churn and flapping, which the judge stores once it has seen whether they reach across runs.
 func (d *Diagnosis) Symptoms() []Symptom {
 	fallbacks := d.fallbackSymptoms()
 	symptoms := slices.Concat(fallbacks, d.errorSymptoms(fallbacks))
-
-	wandering := Problem{KindPluginChurn, ""}
-	if slices.Contains(d.Findings, KindFlapping) {
-		wandering = Problem{KindFlapping, strings.Join(slices.Compact(slices.Sorted(slices.Values(d.SyncedEnvironments))), ", ")}
-	}
-	if i := slices.IndexFunc(fallbacks, func(s Symptom) bool { return s.Impact != ImpactNone }); i >= 0 {
-		wandering = fallbacks[i].Problem
-	}
 	for _, kind := range d.Findings {
 		switch kind {
-		case KindPluginChurn:
-			symptoms = append(symptoms, Symptom{Problem: wandering, Kind: kind, Detail: "within the run", Seconds: d.ChurnSeconds})
-		case KindFlapping:
-			symptoms = append(symptoms, Symptom{Problem: wandering, Kind: kind, Detail: strings.Join(d.SyncedEnvironments, " → ")})
 		case KindEmptyCatalog:
 			symptoms = append(symptoms, Symptom{Problem: Problem{Cause: kind}, Kind: kind})
 		case KindFactError:
-			symptoms = append(symptoms, bySubject(kind, ofType(d.Events, EventFactError), func(e Event) Problem {
+			symptoms = append(symptoms, bySubject(kind, OfType(d.Events, EventFactError), func(e Event) Problem {
 				return Problem{puppetmsg.CauseFact, signature(d.Certname, e.Subject+": "+e.Message)}
 			})...)
 		case KindEmptyInterpolation:
-			symptoms = append(symptoms, bySubject(kind, ofType(d.Events, EventEmptyVariable), func(e Event) Problem {
+			symptoms = append(symptoms, bySubject(kind, OfType(d.Events, EventEmptyVariable), func(e Event) Problem {
 				return Problem{kind, e.Subject}
 			})...)
 		}
@@ -69,13 +55,13 @@ func (d *Diagnosis) Symptoms() []Symptom {
 }
 
 func (d *Diagnosis) fallbackSymptoms() (symptoms []Symptom) {
-	for _, event := range ofType(d.Events, EventFallback) {
+	for _, event := range OfType(d.Events, EventFallback) {
 		symptom := Symptom{
 			Problem: sameCause(symptoms, Problem{event.Cause, signature(d.Certname, event.Message)}),
 			Kind:    KindFallback, Subject: event.Subject, Impact: d.FallbackImpact, Detail: strings.Join(d.Fallbacks, ", "),
 		}
 		// A warning that a site has always had is not to blame for code that stopped compiling.
-		failures := ofType(d.Events, EventCatalogError)
+		failures := OfType(d.Events, EventCatalogError)
 		if event.Subject != CachedCatalog && d.PluginsRemoved+d.PluginsOverwritten == 0 && len(failures) > 0 && failures[0].Cause != event.Cause {
 			symptom.Impact = ImpactNone
 		}
@@ -86,7 +72,7 @@ func (d *Diagnosis) fallbackSymptoms() (symptoms []Symptom) {
 
 // errorSymptoms follows the order of [Summary.Errors], in which the catalog's comes first.
 func (d *Diagnosis) errorSymptoms(fallbacks []Symptom) (symptoms []Symptom) {
-	failures := ofType(d.Events, EventCatalogError)
+	failures := OfType(d.Events, EventCatalogError)
 	for i, text := range d.Errors {
 		problem := Problem{puppetmsg.CauseResource, text}
 		if i == 0 && len(failures) > 0 {

@@ -1,129 +1,147 @@
-// Package judge keeps what takes many runs to see in tables, because working it out takes far too long for a page.
+// Package judge keeps what takes many runs to see in tables, because working it out takes too long for a page.
+//
+// It works in passes. A pass finds what has been stored since the last one (arrivals.go). For those nodes it asks the
+// views for findings (findings.go), puts each under its problem (problems.go), and sums the node up (node.go). Then it
+// sums up the half hours that changed (sums.go), and now and then asks for the findings about the fleet (fleet.go).
+//
+// Every step works its answer out anew from the runs. So a late run, a repeated one or a crash leaves no wrong figure.
 package judge
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
+	"embed"
 	"fmt"
 	"log/slog"
-	"sync"
+	"strings"
 	"sync/atomic"
+	"text/template"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/base/pace"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
-// markInterval is how often the judge writes down how far it has got, and looks for what other processes have stored.
-const markInterval = time.Minute
+// goRules is raised by a change to node.go or problems.go, so that the stored runs are judged again.
+const goRules = 1
 
-// noteLag allows for a run that can be read a moment before it is noted. A test lowers it.
-var noteLag = 10 * time.Second
+const (
+	// passInterval is what a run waits for its verdict, at most. Passes that are further apart cost less.
+	passInterval = 3 * time.Second
+	// After a long pass it rests twice as long, up to longestRest, so that an import keeps most of the machine.
+	longestRest = 10 * time.Second
+	day         = 24 * time.Hour
+)
 
-// Judge works out anew, from the runs, all that new runs can have changed. So
-// repeats do no harm, and any number of judges can share a store.
+var (
+	//go:embed *.sql
+	files      embed.FS
+	statements = template.Must(views.Rules().Funcs(template.FuncMap{"forJudge": views.ForJudge, "list": store.List}).ParseFS(files, "*.sql"))
+
+	// The views look back from a range's start, and a DateTime begins in 1970.
+	startOfTime = time.Date(1970, 2, 1, 0, 0, 0, 0, time.UTC)
+	endOfTime   = time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+// rulesDigest changes with any rule whose results are stored.
+func rulesDigest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, goRules, views.Digest(), views.Detections())))
+}
+
+// Judge is one process's part in judging. Any process can ask it to [Judge.Finish]. Only one at a time may [Judge.Run].
 type Judge struct {
-	db clickhouse.Conn
-	// latest is for a store on which a pass of findings takes long. It judges the new runs alone, between those passes.
-	findings, latest, nodes *chore
-	findingsAreSlow         atomic.Bool
-	lookedUntil             time.Time
+	db      database
+	queue   *queue.Queue
+	log     *slog.Logger
+	failing atomic.Bool
 }
 
-// New returns a judge that works while [Judge.Run] does. It begins with what the
-// last one left, which may have ended between an insert and its pass.
-func New(ctx context.Context, db clickhouse.Conn) (*Judge, error) {
-	j := &Judge{db: db}
-	comparing := new(sync.Mutex)
-	j.findings = &chore{
-		what: "the findings that take several runs to see", work: j.compareAround, wake: make(chan struct{}, 1), passing: comparing,
-		gatherWait: 2 * time.Second, restRatio: 30, maxRest: time.Hour, credit: time.Minute,
+// New returns once the tables that pages read are whole, which takes a while only after an upgrade that adds one.
+func New(ctx context.Context, db clickhouse.Conn, q *queue.Queue, log *slog.Logger) (*Judge, error) {
+	j := &Judge{db: database{db}, queue: q, log: log}
+	last, err := j.db.readMark(ctx)
+	if err != nil || last.Rules != "" {
+		return j, err
 	}
-	j.latest = &chore{
-		what: "the findings of the newest runs", work: j.compareLatest, wake: make(chan struct{}, 1), passing: comparing,
-		gatherWait: 2 * time.Second, restRatio: 15, maxRest: 10 * time.Minute,
+	all, err := j.db.halfHoursOfRuns(ctx)
+	if len(all) > 0 {
+		log.Info("summing up the stored runs for the dashboard, this once; new runs wait in the queue")
 	}
-	j.nodes = &chore{
-		what: "the nodes' state", work: j.sumUpNodes, wake: make(chan struct{}, 1), passing: new(sync.Mutex),
-		restRatio: 15, maxRest: time.Minute, credit: 15 * time.Second,
+	if err == nil {
+		err = j.db.sumUp(ctx, all)
 	}
-	// A mark in the future was made by a wrong clock.
-	if err := db.QueryRow(ctx, "SELECT maxIf(judged_until, judged_until <= now()) FROM stored_passes FINAL").Scan(&j.lookedUntil); err != nil {
-		return nil, fmt.Errorf("read how far the runs are judged: %w", err)
+	if last.Rules = "none yet"; err == nil {
+		err = j.db.writeMark(ctx, last)
 	}
-	return j, j.look(ctx)
+	return j, err
 }
 
-// look notes all that has been stored since it last looked, by any process.
-func (j *Judge) look(ctx context.Context) error {
-	var (
-		until = time.Now().Add(-store.InsertTimeout) // An insert that is on its way cannot be seen yet.
-		found = news{storedSince: j.lookedUntil}
-		rows  uint64
-	)
-	err := j.db.QueryRow(ctx, "WITH stored_at >= "+store.Time(j.lookedUntil)+` AS is_new
-		SELECT min(start), count() FROM (
-			SELECT started_second AS start FROM stored_runs WHERE is_new
-			UNION ALL SELECT started_second FROM stored_findings WHERE is_new AND holds AND NOT compared
-			UNION ALL SELECT now() FROM stored_labels WHERE is_new)`).Scan(&found.earliest, &rows)
-	if err != nil {
-		return fmt.Errorf("find the runs that are not judged yet: %w", err)
-	}
-	// What the findings' passes wrote is news for the nodes alone.
-	if j.nodes.note(found); rows > 0 {
-		j.note(found)
-	}
-	j.lookedUntil = until
-	return nil
-}
+// Failing reports whether health and findings are falling behind, because the last pass failed.
+func (j *Judge) Failing() bool { return j.failing.Load() }
 
-// Run follows what the worker stores, until ctx ends.
-func (j *Judge) Run(ctx context.Context, log *slog.Logger) {
-	var running sync.WaitGroup
-	for _, c := range []*chore{j.findings, j.latest, j.nodes} {
-		running.Go(func() { c.follow(ctx, log) })
-	}
-	for pace.Sleep(ctx, markInterval) {
-		_ = j.mark(ctx) // Without it the next start only does more.
-	}
-	running.Wait()
-}
-
-func (j *Judge) mark(ctx context.Context) error {
-	// Findings come first, as their pass makes news for the nodes.
-	until := j.nodes.doneUntil(j.findings.doneUntil(j.lookedUntil))
-	return errors.Join(j.exec(ctx, "INSERT INTO stored_passes SELECT "+store.Time(until)), j.look(ctx))
-}
-
-// Failing reports whether a table is falling behind, because its last pass failed.
-func (j *Judge) Failing() bool {
-	return j.findings.failing.Load() || j.latest.failing.Load() || j.nodes.failing.Load()
-}
-
-// Note tells it of an insert that began at that time, and of the earliest start among its runs.
-func (j *Judge) Note(began, earliest time.Time) { j.note(news{began, earliest}) }
-
-// Afresh returns a judge that begins with all that none has seen to, whichever process stored it.
-func (j *Judge) Afresh(ctx context.Context) (*Judge, error) { return New(ctx, j.db) }
-
-func (j *Judge) note(n news) {
-	j.nodes.note(n)
-	j.findings.note(n)
-	if j.findingsAreSlow.Load() {
-		j.latest.note(n)
+// Run judges until ctx ends. It begins with what the last judge left undone.
+func (j *Judge) Run(ctx context.Context) {
+	defer j.failing.Store(false)
+	waiters, stop := listen(ctx, j.queue)
+	defer stop()
+	for todo := newWork(j.db); ctx.Err() == nil; {
+		began, waiting := time.Now(), waiters.take(todo)
+		err := todo.pass(ctx, len(waiting) > 0)
+		if ctx.Err() != nil {
+			return
+		}
+		if wasFailing := j.failing.Swap(err != nil); err != nil && !wasFailing {
+			j.log.Error("the dashboard is falling behind; trying again", "error", err)
+		}
+		if err != nil || todo.isDone() {
+			waiters.answer(waiting, err)
+		} else if len(waiting) > 0 {
+			continue
+		}
+		took := time.Since(began)
+		select {
+		case <-ctx.Done():
+		case <-waiters.arrived:
+		case <-time.After(max(passInterval-took, min(2*took, longestRest))):
+		}
 	}
 }
 
-// Finish returns once all that the runs from start on can change is stored.
-func (j *Judge) Finish(ctx context.Context, start time.Time) error {
-	n := news{time.Now().Add(-noteLag), start}
-	j.findings.note(n)
-	j.nodes.note(n)
-	if _, err := j.findings.pass(ctx); err != nil {
-		return err
+// database runs the judge's statements, at a lower priority than those of pages.
+type database struct{ clickhouse.Conn }
+
+// statement fills in one of the SQL files, and returns the context that gives it its range.
+func statement(ctx context.Context, file string, values any, since, until time.Time) (context.Context, string) {
+	var text strings.Builder
+	if err := statements.ExecuteTemplate(&text, file, values); err != nil {
+		panic(err) // A mistake in the file, which any test would show.
 	}
-	_, err := j.nodes.pass(ctx)
-	return err
+	return clickhouse.Context(store.InBackground(ctx), clickhouse.WithParameters(clickhouse.Parameters{
+		"since": later(since, time.Unix(0, 0)).UTC().Format(time.DateTime), "until": until.UTC().Format(time.DateTime),
+	})), text.String()
+}
+
+func selectRows[Row any](ctx context.Context, db database, file string, values any, since, until time.Time) (rows []Row, err error) {
+	ctx, text := statement(ctx, file, values, since, until)
+	if err := db.Select(ctx, &rows, text); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return rows, nil
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

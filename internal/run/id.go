@@ -81,3 +81,6 @@ func KnownTime(t time.Time) *time.Time {
 	}
 	return &t
 }
+
+// ClockTolerance is how far a node's clock may be off and still be believed.
+const ClockTolerance = 5 * time.Minute

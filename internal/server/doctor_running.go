@@ -12,10 +12,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store/retention"
+
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/query"
 )
@@ -106,7 +107,7 @@ type overview struct {
 		SetAside       uint64 `json:"set_aside_messages"`
 	}
 	Undelivered query.Undelivered
-	Deletion    *ingest.Deletion `json:"announced_deletion"`
+	Deletion    *retention.Deletion `json:"announced_deletion"`
 }
 
 const notChecked = cli.Note("not checked: give --token one that may read, or see the overview")

@@ -17,6 +17,7 @@ import (
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/chdb"
+	"github.com/runtrail/runtrail/internal/store/retention"
 	"github.com/runtrail/runtrail/internal/telemetry/metrics"
 	"github.com/runtrail/runtrail/internal/telemetry/runtrace"
 	"github.com/runtrail/runtrail/query"
@@ -50,7 +51,7 @@ type Server struct {
 	sqlOff string
 
 	judge     *judge.Judge
-	retention *ingest.Retention
+	retention *retention.Enforcer
 	notices   func() ingest.Notices
 
 	front web.Front
@@ -69,7 +70,7 @@ type Server struct {
 // Start returns once the server answers. ctx bounds the start only.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{config: config, startEnded: make(chan struct{}), failed: make(chan error, 1)}
-	s.retention = &ingest.Retention{Keep: queue.Retention(config.Retention), Notice: config.RetentionNotice}
+	s.retention = &retention.Enforcer{Keep: queue.Retention(config.Retention), Notice: config.RetentionNotice}
 	err := s.start(ctx)
 	close(s.startEnded)
 	if err != nil {

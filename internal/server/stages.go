@@ -3,13 +3,16 @@ package server
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
+	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/judge"
+	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store/removal"
 	"github.com/runtrail/runtrail/web"
 )
@@ -18,19 +21,47 @@ import (
 func (s *Server) run(ctx context.Context, jobs ...func(context.Context)) {
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
-	for _, job := range jobs {
-		running.Go(func() { job(ctx) })
-	}
+	running.Go(func() { together(ctx, jobs) })
 	s.onClose(func() {
 		stop()
 		running.Wait()
 	})
 }
 
+// runInOneProcess is [Server.run] for jobs that only one of the processes on a queue may do at a time.
+func (s *Server) runInOneProcess(ctx context.Context, jobs ...func(context.Context)) error {
+	if s.config.NATS.URL == "" {
+		s.run(ctx, jobs...)
+		return nil
+	}
+	bucket := queue.Bucket{Queue: s.queue, Name: "RUNTRAIL_JUDGE", Description: "Which process judges Runtrail's runs", MaxBytes: 1 << 20}
+	if err := bucket.Prepare(ctx); err != nil {
+		return fmt.Errorf("open the bucket %s in NATS: %w", bucket.Name, err)
+	}
+	s.run(ctx, func(ctx context.Context) {
+		lease := queue.NewLease(bucket)
+		defer lease.Release(ctx)
+		for ; ctx.Err() == nil; pace.Sleep(ctx, queue.RenewInterval) {
+			if holds, _ := lease.Claim(ctx); holds { // While NATS is down, no run arrives either.
+				lease.Hold(ctx, func(ctx context.Context) { together(ctx, jobs) })
+			}
+		}
+	})
+	return nil
+}
+
+func together(ctx context.Context, jobs []func(context.Context)) {
+	var running sync.WaitGroup
+	for _, job := range jobs {
+		running.Go(func() { job(ctx) })
+	}
+	running.Wait()
+}
+
 // ingestConfig has no store and no judge until the start has got to them.
 func (s *Server) ingestConfig() ingest.Config {
 	return ingest.Config{
-		Queue: s.queue, DB: s.ingestDB, Judge: s.judge, OthersIngest: s.config.Role != Everything, Retention: s.retention,
+		Queue: s.queue, DB: s.ingestDB, Judge: s.judge, Retention: s.retention.Keep,
 		NoIngest: s.config.NoIngest, Redaction: s.config.Redaction, Counters: s.counters, RunTraces: s.runTraces, Log: s.config.Log,
 	}
 }
@@ -38,7 +69,7 @@ func (s *Server) ingestConfig() ingest.Config {
 // startIngest gives every role a judge, since an import waits for one.
 func (s *Server) startIngest(ctx context.Context) error {
 	err := s.patiently(ctx, func() (err error) {
-		s.judge, err = judge.New(ctx, s.judgeDB)
+		s.judge, err = judge.New(ctx, s.judgeDB, s.queue, s.config.Log)
 		return err
 	})
 	if err != nil {
@@ -47,6 +78,9 @@ func (s *Server) startIngest(ctx context.Context) error {
 	log := s.config.Log
 	if s.config.Role != Web {
 		if err := s.queue.TellRetention(s.retention.Keep); err != nil {
+			return err
+		}
+		if err := s.runInOneProcess(ctx, s.judge.Run); err != nil {
 			return err
 		}
 	}
@@ -58,7 +92,6 @@ func (s *Server) startIngest(ctx context.Context) error {
 	default:
 		s.run(ctx, ingest.NewWorker(s.ingestConfig()).Run,
 			func(ctx context.Context) { ingest.RepeatNotices(ctx, s.queue, s.notices) },
-			func(ctx context.Context) { s.judge.Run(ctx, log) },
 			func(ctx context.Context) { s.retention.Enforce(ctx, s.ingestDB, log) })
 	}
 	return err

@@ -16,6 +16,8 @@ const (
 	// InsertTimeout is how long ingest gives an insert, and so how long one can be on its way.
 	InsertTimeout = time.Minute
 	insertInto    = "INSERT INTO "
+	// maxQuerySize is for a statement that names a thousand nodes.
+	maxQuerySize = 4 << 20
 )
 
 // ErrUnfit marks rows that no retry will store.
@@ -46,7 +48,7 @@ func InBackground(ctx context.Context) context.Context {
 	settings["max_bytes_before_external_sort"], settings["max_bytes_ratio_before_external_sort"] = 64<<20, 0
 	settings["max_bytes_before_external_group_by"] = 128 << 20
 	settings["query_plan_join_swap_table"], settings["query_plan_optimize_join_order_limit"] = 0, 0
-	settings["max_query_size"] = 4 << 20 // It may name thousands of nodes.
+	settings["max_query_size"] = maxQuerySize
 	return clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 }
 

@@ -115,7 +115,7 @@ func WithoutURL(err error) error {
 
 // Each reads a query's rows a few at a time, for a result that may be too large to hold.
 func Each[Row any](ctx context.Context, db clickhouse.Conn, statement string, visit func(*Row) error) error {
-	rows, err := db.Query(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 1024, "max_threads": 1})), statement)
+	rows, err := db.Query(clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_block_size": 1024, "max_threads": 1, "max_query_size": maxQuerySize})), statement)
 	if err != nil {
 		return err
 	}

@@ -43,3 +43,12 @@ func Like(glob string) string {
 	}
 	return globToLike.Replace(glob)
 }
+
+// List spells texts as an array.
+func List(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = Quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}

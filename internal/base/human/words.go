@@ -3,6 +3,7 @@ package human
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -32,3 +33,8 @@ func Percent(share float64) string {
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
 }
+
+var markup = regexp.MustCompile("`|\\[([^]]*)\\]\\([^)]*\\)")
+
+// WithoutMarkdown leaves the text of links and code.
+func WithoutMarkdown(text string) string { return markup.ReplaceAllString(text, "$1") }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/input/hiera"
 )
 
@@ -12,16 +13,16 @@ type lookupReport struct {
 	Kind string `json:"kind"`
 	File string `json:"file"`
 	hiera.Lookup
-	EmptyInterpolations []string               `json:"empty_interpolations"`
-	AnsweredBy          []string               `json:"answered_by"`
-	Findings            []diagnose.Kind        `json:"findings"`
-	Explanations        []diagnose.Explanation `json:"explanations"`
+	EmptyInterpolations []string              `json:"empty_interpolations"`
+	AnsweredBy          []string              `json:"answered_by"`
+	Findings            []diagnose.Kind       `json:"findings"`
+	Explanations        []explain.Explanation `json:"explanations"`
 }
 
 func newLookupReport(path string, lookup hiera.Lookup) lookupReport {
 	r := lookupReport{
 		Kind: "lookup", File: path, Lookup: lookup, EmptyInterpolations: lookup.EmptyVariables(), AnsweredBy: lookup.AnsweredBy(),
-		Findings: []diagnose.Kind{}, Explanations: diagnose.ExplainLookup(lookup),
+		Findings: []diagnose.Kind{}, Explanations: explain.Lookup(lookup),
 	}
 	if r.hasFindings() {
 		r.Findings = append(r.Findings, diagnose.KindEmptyInterpolation)

@@ -7,7 +7,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/runtrail/runtrail/internal/base/human"
-	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -28,17 +28,17 @@ func (p *paragraph) field(label, text string) {
 }
 
 // findings ends a paragraph. The evidence counts the messages in logs.
-func (p *paragraph) findings(explanations []diagnose.Explanation, logs []run.Log) {
+func (p *paragraph) findings(explanations []explain.Explanation, logs []run.Log) {
 	if len(explanations) == 0 {
 		p.field("Findings", "none")
 	}
-	for _, e := range diagnose.WithoutRepeatedRemedies(explanations) {
+	for _, e := range explain.WithoutRepeatedRemedies(explanations) {
 		p.explanation(e, logs)
 	}
 	p.line("")
 }
 
-func (p *paragraph) explanation(e diagnose.Explanation, logs []run.Log) {
+func (p *paragraph) explanation(e explain.Explanation, logs []run.Log) {
 	p.line("")
 	p.line(fmt.Sprintf("  [%s] %s", e.Kind, e.Title))
 	p.field("", e.Text)

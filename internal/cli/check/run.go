@@ -9,6 +9,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -18,8 +19,8 @@ type runReport struct {
 	Kind string `json:"kind"`
 	File string `json:"file"`
 	diagnose.Summary
-	Explanations []diagnose.Explanation `json:"explanations"`
-	Events       []diagnose.Event       `json:"events"`
+	Explanations []explain.Explanation `json:"explanations"`
+	Events       []diagnose.Event      `json:"events"`
 
 	logs []run.Log
 	note string
@@ -29,7 +30,7 @@ func newRunReport(path string, r *run.Run) runReport {
 	d := diagnose.Run(r)
 	return runReport{
 		Kind: "run", File: path, Summary: d.Summary, logs: r.Logs, note: note(r),
-		Explanations: diagnose.Explain(&d.Summary, d.Events), Events: append([]diagnose.Event{}, d.Events...),
+		Explanations: explain.Run(&d.Summary, d.Events), Events: append([]diagnose.Event{}, d.Events...),
 	}
 }
 

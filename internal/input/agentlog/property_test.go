@@ -13,6 +13,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/input/agentlog"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/testenv/samples"
@@ -190,7 +191,7 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, r := range runs {
 			d := diagnose.Run(r.Run)
-			for _, explanation := range diagnose.Explain(&d.Summary, d.Events) {
+			for _, explanation := range explain.Run(&d.Summary, d.Events) {
 				if slices.ContainsFunc(explanation.Evidence, func(line uint32) bool { return line < 1 || int(line) > len(r.Logs) }) {
 					t.Errorf("the evidence is %v in a log of %d lines", explanation.Evidence, len(r.Logs))
 				}

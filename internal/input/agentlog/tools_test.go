@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 )
 
 // The two channels of a run that fell back and churned.
@@ -148,7 +149,7 @@ func TestADaemonWhoseSyncFailed(t *testing.T) {
 		t.Helper()
 		text := prefixed(header, strings.Join(lines, "\n")+"\nApplied catalog in 1.00 seconds")
 		d := diagnose.Run(parse(t, text)[0].Run)
-		if d.CatalogSource != want || want == diagnose.FromCache && !strings.Contains(diagnose.Explain(&d.Summary, d.Events)[0].Title, "likely") {
+		if d.CatalogSource != want || want == diagnose.FromCache && !strings.Contains(explain.Run(&d.Summary, d.Events)[0].Title, "likely") {
 			t.Errorf("the catalog is from the %s in:\n%s", d.CatalogSource, text)
 		}
 	}

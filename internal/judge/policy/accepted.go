@@ -13,6 +13,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/base/yamlfile"
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -21,9 +22,9 @@ const fileVersion = "1"
 
 // choices has the values of the fields that take no pattern.
 var choices = map[string][]string{
-	"kind":   diagnose.Kinds,
+	"kind":   explain.Kinds,
 	"impact": diagnose.Impacts,
-	"cause":  diagnose.ProblemCauses,
+	"cause":  explain.ProblemCauses,
 }
 
 // ReadAccepted reads a file of accepted findings. An error names the line.

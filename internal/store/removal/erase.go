@@ -54,7 +54,6 @@ type erasure struct {
 
 func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error {
 	var (
-		began    = time.Now()
 		earliest time.Time
 		runs     uint64
 	)
@@ -79,15 +78,10 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 	if err := e.delete(ctx, tables, "true"); err != nil {
 		return err
 	}
-	if err := e.judgeAgain(ctx, began, earliest); err != nil {
+	if err := e.Judge.Finish(ctx, earliest); err != nil {
 		return err
 	}
-	if err := e.delete(ctx, tables, "last_received_at <= "+store.Time(e.until)); err != nil {
-		return err
-	}
-	return e.DB.Exec(store.InBackground(ctx), `
-		INSERT INTO stored_problem_days SELECT day, now64(6), []
-		FROM (SELECT day FROM stored_problem_days FINAL WHERE notEmpty(sightings) EXCEPT SELECT DISTINCT toDate(started_second) FROM stored_findings)`)
+	return e.delete(ctx, tables, "last_received_at <= "+store.Time(e.until))
 }
 
 // count leaves out of the records those that are worked out from others.

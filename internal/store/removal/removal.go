@@ -5,7 +5,6 @@ package removal
 import (
 	"context"
 	"sync"
-	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -62,10 +61,4 @@ func (r *Remover) do(ctx context.Context, j job, write bool) (found api.Removal,
 	err = r.clearDisk(ctx)
 	found.Done = err == nil
 	return found, err
-}
-
-// judgeAgain brings up to date all that rests on the runs from earliest on, and on what was written since began.
-func (r *Remover) judgeAgain(ctx context.Context, began, earliest time.Time) error {
-	r.Judge.Note(began, earliest)
-	return r.Judge.Finish(ctx, earliest)
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/alert"
@@ -26,15 +25,15 @@ func (r *Remover) Scrub(ctx context.Context, patterns []redact.Pattern, write bo
 		setAside: ingest.Sifting{Reword: rules.Text, Unwanted: func(_ string, record []byte) bool { return hasSecret(rules, record) }},
 		inStore: func(ctx context.Context, found *api.Removal, write bool) (alert.Removal, error) {
 			retitled := map[string]bool{}
-			err := r.scrubStore(ctx, ingest.Scrub{DB: r.DB, Rules: rules, Write: write, Retitled: func(message string) { retitled[message] = true }}, found)
+			err := r.scrubStore(ctx, storeScrub{DB: r.DB, Rules: rules, Write: write, Retitled: func(message string) { retitled[message] = true }}, found)
 			delete(retitled, "")
 			return alert.Removal{Patterns: append(r.Alerts.Quoting(maps.Keys(retitled)), patterns...)}, err
 		},
 	}, write)
 }
 
-func (r *Remover) scrubStore(ctx context.Context, scrub ingest.Scrub, found *api.Removal) error {
-	began, nodes := time.Now(), map[string]bool{}
+func (r *Remover) scrubStore(ctx context.Context, scrub storeScrub, found *api.Removal) error {
+	nodes := map[string]bool{}
 	scrub.Changed = func(certname string, before, after []string) {
 		nodes[certname] = true
 		addExample(found, before, after)
@@ -49,7 +48,7 @@ func (r *Remover) scrubStore(ctx context.Context, scrub ingest.Scrub, found *api
 	if err != nil || !scrub.Write {
 		return err
 	}
-	return r.judgeAgain(ctx, began, scrub.Earliest)
+	return r.Judge.Finish(ctx, scrub.Earliest)
 }
 
 // addExample shows where one of the texts changes, so that a pattern which takes too much is seen in time.

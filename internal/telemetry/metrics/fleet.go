@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
@@ -144,7 +145,7 @@ func (f *fleet) setNodes(set setter, groups []query.HealthGroup) {
 	for _, health := range query.Healths {
 		set(f.nodes, float64(byHealth[health]), "health", health)
 	}
-	for _, kind := range diagnose.Kinds {
+	for _, kind := range explain.Kinds {
 		set(f.withFinding, float64(byKind[kind]), "kind", kind)
 	}
 	if lastRun > 0 {

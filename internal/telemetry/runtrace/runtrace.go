@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/telemetry"
 )
@@ -67,7 +68,7 @@ func (e *Exporter) Export(r *run.Run, d *diagnose.Diagnosis, delivery trace.Span
 	if !d.Churn.From.IsZero() && !d.Churn.To.IsZero() {
 		child("plugin churn", d.Churn.From, d.Churn.To, attribute.Int("puppet.plugins.restored", int(d.PluginsRestored)))
 	}
-	for _, phase := range diagnose.Timeline(d.Summary, d.Events, r.Timings, r.Logs) {
+	for _, phase := range explain.Timeline(d.Summary, d.Events, r.Timings, r.Logs) {
 		detail := attribute.String("puppet.detail", phase.Text)
 		switch name, lasts := spanNames[phase.Name]; {
 		case phase.At == nil:

@@ -1,0 +1,2 @@
+WITH {{list .}} AS judged_nodes
+SELECT * FROM ({{forJudge "node_runs"}}) ORDER BY certname

@@ -1,0 +1,140 @@
+package removal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/input/redact"
+	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/rows"
+)
+
+// scrubSize is how many log lines and events a scrub holds before it writes them.
+const scrubSize = 50_000
+
+// storeScrub redacts stored rows. It stores each again under its old version, so the
+// views have the new one at once, and the disk has the old one until a merge.
+type storeScrub struct {
+	DB    clickhouse.Conn
+	Rules redact.Rules
+	// Write is false for a scrub that only counts.
+	Write bool
+	// Changed is told of each row's node, and of its texts as they are before and after.
+	Changed func(certname string, before, after []string)
+	// Retitled is told of a problem's message that goes, where the rules alone would not make the new one of it.
+	Retitled func(message string)
+
+	// Runs counts those that change, Earliest is their first start, and Records counts the other rows.
+	Runs, Records int
+	Earliest      time.Time
+}
+
+// Run goes through the store, from the newest day to the oldest.
+func (s *storeScrub) Run(ctx context.Context) error {
+	s.Earliest = time.Now()
+	if err := s.scrubRecords(ctx); err != nil {
+		return err
+	}
+	days, err := store.Days(ctx, s.DB, "stored_runs")
+	if err != nil {
+		return err
+	}
+	for _, day := range slices.Backward(days) {
+		if err := s.scrubDay(ctx, day); err != nil {
+			return fmt.Errorf("scrub the runs of %s: %w", day, err)
+		}
+	}
+	return nil
+}
+
+func (s *storeScrub) scrubRecords(ctx context.Context) error {
+	err := scrubTable(ctx, s, "stored_labels", func(row *rows.Label) (string, []string, []string) {
+		before := row.Value
+		row.Value, row.StoredAt = s.Rules.Named(row.Name, row.Value), time.Now()
+		return row.Certname, []string{before}, []string{row.Value}
+	})
+	if err != nil {
+		return err
+	}
+	err = scrubTable(ctx, s, "stored_heartbeats", func(row *rows.Heartbeat) (string, []string, []string) {
+		before := row.DisabledReason
+		row.DisabledReason = s.Rules.Text(before)
+		return row.Certname, []string{before}, []string{row.DisabledReason}
+	})
+	if err != nil {
+		return err
+	}
+	return scrubTable(ctx, s, "stored_shippers", func(row *rows.Shipper) (string, []string, []string) {
+		before := slices.Clone(row.Reasons)
+		for i, reason := range before {
+			row.Reasons[i] = s.Rules.Text(reason)
+		}
+		return row.Certname, before, row.Reasons
+	})
+}
+
+func scrubTable[Row any](ctx context.Context, s *storeScrub, table string, change func(*Row) (certname string, before, after []string)) error {
+	var changed []*Row
+	err := store.Each(ctx, s.DB, "SELECT * FROM "+table+" FINAL", func(row *Row) error {
+		if certname, before, after := change(row); !slices.Equal(before, after) {
+			s.Changed(certname, before, after)
+			changed = append(changed, row)
+		}
+		return nil
+	})
+	if s.Records += len(changed); err != nil || !s.Write {
+		return err
+	}
+	return store.Insert(ctx, s.DB, table, changed)
+}
+
+func (s *storeScrub) scrubDay(ctx context.Context, day string) error {
+	var (
+		changed []*rows.Run
+		size    int
+	)
+	onDay := store.OnDay(day)
+	err := store.Each(ctx, s.DB, "SELECT *, run_id FROM stored_runs FINAL WHERE "+onDay, func(row *rows.Run) (err error) {
+		after := row.Redacted(s.Rules)
+		was, is := row.Texts(), after.Texts()
+		if slices.Equal(was, is) {
+			return nil
+		}
+		s.Changed(row.Certname, was, is)
+		after.Errors = diagnose.ErrorSignatures(after.Certname, after.Diagnosis().Events)
+		s.tellRetitled(row, after)
+		if s.Runs++; row.StartedSecond.Before(s.Earliest) {
+			s.Earliest = row.StartedSecond
+		}
+		if changed, size = append(changed, after), size+len(row.LogLevel)+len(row.EventType)+1; size >= scrubSize {
+			err, changed, size = s.replace(ctx, onDay, changed), nil, 0
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.replace(ctx, onDay, changed)
+}
+
+func (s *storeScrub) tellRetitled(before, after *rows.Run) {
+	symptoms := after.Diagnosis().Symptoms()
+	for _, old := range before.Diagnosis().Symptoms() {
+		reworded := s.Rules.Text(old.Message)
+		if !slices.ContainsFunc(symptoms, func(symptom diagnose.Symptom) bool { return symptom.Message == reworded }) {
+			s.Retitled(old.Message)
+		}
+	}
+}
+
+func (s *storeScrub) replace(ctx context.Context, onDay string, runs []*rows.Run) error {
+	if !s.Write {
+		return nil
+	}
+	return rows.Replace(ctx, s.DB, onDay, runs)
+}

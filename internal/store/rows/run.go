@@ -1,0 +1,107 @@
+package rows
+
+import (
+	"math"
+	"time"
+
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// Run is a row of stored_runs.
+type Run struct {
+	diagnose.Summary
+	StartedSecond   time.Time          `ch:"started_second"`
+	TransactionHash uint32             `ch:"transaction_hash"`
+	Fullness        uint64             `ch:"fullness"`
+	ReceivedAt      time.Time          `ch:"received_at"`
+	StoredAt        time.Time          `ch:"stored_at"`
+	Timings         map[string]float64 `ch:"timings"`
+
+	SlowestResource []string  `ch:"slowest.resource"`
+	SlowestSeconds  []float64 `ch:"slowest.seconds"`
+
+	LogTime     []*time.Time `ch:"log.time"`
+	LogLevel    []string     `ch:"log.level"`
+	LogSource   []string     `ch:"log.source"`
+	LogMessage  []string     `ch:"log.message"`
+	LogTags     [][]string   `ch:"log.tags"`
+	LogManifest []string     `ch:"log.manifest"`
+
+	EventType       []string     `ch:"event.type"`
+	EventTime       []*time.Time `ch:"event.time"`
+	EventLogLine    []uint32     `ch:"event.log_line"`
+	EventSubject    []string     `ch:"event.subject"`
+	EventProperty   []string     `ch:"event.property"`
+	EventOld        []string     `ch:"event.old_value"`
+	EventNew        []string     `ch:"event.new_value"`
+	EventMessage    []string     `ch:"event.message"`
+	EventCause      []string     `ch:"event.cause"`
+	EventCorrective []bool       `ch:"event.corrective"`
+	EventManifest   []string     `ch:"event.manifest"`
+
+	DriftKey   []string     `ch:"drift.key"`
+	DriftLost  []bool       `ch:"drift.lost"`
+	DriftFiles []uint32     `ch:"drift.files"`
+	DriftTime  []*time.Time `ch:"drift.time"`
+	SyncFrom   *time.Time   `ch:"sync_from"`
+	SyncTo     *time.Time   `ch:"sync_to"`
+	ChurnFrom  *time.Time   `ch:"churn_from"`
+	ChurnTo    *time.Time   `ch:"churn_to"`
+}
+
+// endedAt is that of the runs view.
+func (r *Run) endedAt() time.Time {
+	ended := r.StartedSecond.Unix()
+	if r.DurationSeconds != nil {
+		ended += int64(min(max(*r.DurationSeconds, 0), math.MaxUint32))
+	}
+	return time.Unix(min(ended, r.ReceivedAt.Unix()), 0)
+}
+
+// NewRun returns the row of a run that reached the queue at received.
+func NewRun(r *run.Run, d *diagnose.Diagnosis, received time.Time) *Run {
+	id := r.ID()
+	row := &Run{
+		Summary: d.Summary, StartedSecond: id.Second, TransactionHash: id.Transaction,
+		Fullness: r.Fullness(), ReceivedAt: received, Timings: r.Timings,
+		SyncFrom: run.KnownTime(d.Sync.From), SyncTo: run.KnownTime(d.Sync.To),
+		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
+	}
+	row.addLists(r, d)
+	return row
+}
+
+func (r *Run) addLists(of *run.Run, d *diagnose.Diagnosis) {
+	for _, slow := range of.Slowest {
+		r.SlowestResource = append(r.SlowestResource, slow.Resource)
+		r.SlowestSeconds = append(r.SlowestSeconds, slow.Seconds)
+	}
+	for _, line := range of.Logs {
+		r.LogTime = append(r.LogTime, run.KnownTime(line.Time))
+		r.LogLevel = append(r.LogLevel, line.Level)
+		r.LogSource = append(r.LogSource, line.Source)
+		r.LogMessage = append(r.LogMessage, line.Message)
+		r.LogTags = append(r.LogTags, line.Tags)
+		r.LogManifest = append(r.LogManifest, line.Manifest)
+	}
+	for _, event := range d.Events {
+		r.EventType = append(r.EventType, event.Type)
+		r.EventTime = append(r.EventTime, event.Time)
+		r.EventLogLine = append(r.EventLogLine, event.LogLine)
+		r.EventSubject = append(r.EventSubject, event.Subject)
+		r.EventProperty = append(r.EventProperty, event.Property)
+		r.EventOld = append(r.EventOld, event.Old)
+		r.EventNew = append(r.EventNew, event.New)
+		r.EventMessage = append(r.EventMessage, event.Message)
+		r.EventCause = append(r.EventCause, event.Cause)
+		r.EventCorrective = append(r.EventCorrective, event.Corrective)
+		r.EventManifest = append(r.EventManifest, event.Manifest)
+	}
+	for _, drift := range d.Drift {
+		r.DriftKey = append(r.DriftKey, drift.Key)
+		r.DriftLost = append(r.DriftLost, drift.Lost)
+		r.DriftFiles = append(r.DriftFiles, drift.Files)
+		r.DriftTime = append(r.DriftTime, run.KnownTime(drift.Time))
+	}
+}

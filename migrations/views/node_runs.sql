@@ -1,0 +1,37 @@
+-- A row for each run from `since` on, with what it means for its node's state.
+--
+-- Group: nodes
+-- | certname | String | The node
+-- | started_second | DateTime | The run's start, cut to the second
+-- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
+-- | started_at | DateTime64(3) | When it started, by the agent's clock
+-- | received_at | DateTime | When the queue took it
+-- | seconds | Float64 | How long it took, or 0
+-- | status | String | As in `runs`
+-- | cause | String | As in `runs`
+-- | environment | String | As in `runs`
+-- | puppet_version | String | As in `runs`
+-- | compiler | String | As in `runs`
+-- | code_commit | String | As in `runs`
+-- | catalog_source | String | As in `runs`
+-- | clock_ahead | Bool | It started well after it arrived
+-- | counts | Bool | It counts for the node's state, as all do but a `puppet apply` on a node that has an agent
+-- | fresh | Bool | It counts, and its catalog was compiled for it
+-- | clears_before | DateTime64(3) | For a fresh run: the findings last seen before this are cleared once it has ended
+
+SELECT
+    * EXCEPT dated_at,
+    -- A finding clears when two later fresh catalogs lack it: this one and the one before.
+    lagInFrame(dated_at) OVER (PARTITION BY certname, fresh ORDER BY dated_at ROWS 1 PRECEDING) AS clears_before
+FROM (
+    SELECT
+        certname, started_second, transaction_hash, started_at, received_at, ifNull(duration_seconds, 0) AS seconds,
+        status, cause, environment, puppet_version, compiler, code_commit, catalog_source,
+        toBool({{template "clock_ahead"}}) AS clock_ahead, {{template "dated_at"}} AS dated_at,
+        toBool(catalog_source != 'local' OR started_second NOT BETWEEN
+            minIf(started_second, catalog_source IN ('server', 'cache')) OVER node AND
+            maxIf(started_second, catalog_source IN ('server', 'cache')) OVER node + INTERVAL 7 DAY) AS counts,
+        toBool(counts AND catalog_source IN ('server', 'local')) AS fresh
+    FROM stored_runs FINAL
+    WHERE started_second >= {since:DateTime('UTC')} {{template "and_judged" .}}
+    WINDOW node AS (PARTITION BY certname))

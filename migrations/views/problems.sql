@@ -1,0 +1,57 @@
+-- A row for each cause, with the findings and errors that it explains.
+--
+-- Group: findings
+-- | problem_id | String | The same for one cause and message, on any node and at any time
+-- | cause | String | That of the error, or the kind of a finding that no error explains
+-- | message | String | The error or subject, without its variable parts
+-- | harmless | Bool | It is a fallback with no impact
+-- | kinds | Array(String) | Those of its findings, and `error` for Puppet's own errors
+-- | state | String | The most pressing among its nodes
+-- | accepted_reason | String | The site's reason, if a node has it accepted
+-- | first_seen | DateTime64(3) | The first stored run that had it, in the range or before
+-- | began_at | DateTime64(3) | When it last came back after a pause of over a day, or else `first_seen`
+-- | last_seen | DateTime64(3) | The last in the range
+-- | nodes | UInt64 | How many had it
+-- | active_nodes | UInt64 | On how many it is active, and not accepted
+-- | runs | UInt64 | How many runs had it
+-- | churn_seconds | Nullable(Float64) | The time that they lost to churn
+-- | example_run_id | String | A recent run that shows it
+
+WITH
+    ['active', 'accepted', 'retired', 'cleared'] AS states,
+    -- A site that has accepted a fallback has accepted the error behind it too.
+    by_node AS
+    (
+        SELECT
+            problem_id, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
+            groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
+            toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs, sum(p.churn_seconds) AS churn_seconds,
+            argMax(p.last_run_id, (p.last_seen, kind)) AS last_run_id,
+            maxIf(p.accepted_reason, p.state = 'accepted') AS accepted_reason,
+            if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf(states, p.state))) AS standing
+        FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
+        GROUP BY problem_id, certname
+    ),
+    -- A pause of over a day ends a bout. The extra hour is for a node that runs daily.
+    ever AS
+    (
+        SELECT
+            leftPad(lower(hex(sighting.problem)), 16, '0') AS problem_id, arraySort(groupArray((sighting.first, sighting.last))) AS days,
+            arrayLast((day, before) -> day.1 > before.2 + INTERVAL 25 HOUR, days, arrayShiftRight(days, 1)).1 AS bout_began
+        FROM stored_half_hours FINAL
+        ARRAY JOIN problems AS sighting
+        WHERE sighting.first < {until:DateTime('UTC')}
+        GROUP BY problem_id
+    )
+SELECT
+    problem_id, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
+    arraySort(groupUniqArrayArray(n.kinds)) AS kinds,
+    states[min(standing)] AS state,
+    max(n.accepted_reason) AS accepted_reason,
+    if(empty(any(days)), min(n.first_seen), least(min(n.first_seen), any(days[1].1))) AS first_seen, greatest(first_seen, any(bout_began)) AS began_at,
+    max(n.last_seen) AS last_seen,
+    count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
+    argMax(n.last_run_id, (standing = 1, length(n.kinds), n.last_seen, certname)) AS example_run_id
+FROM by_node AS n
+LEFT JOIN ever USING (problem_id)
+GROUP BY problem_id

@@ -1,0 +1,25 @@
+{{- /* What is counted of some runs, as fallback_rate describes it. The judge keeps the same for each half hour. */}}
+{{- define "run_counts" -}}
+    count() AS runs,
+    countIf(notEmpty(fallbacks)) AS fallback_runs,
+    fallback_runs / runs AS rate,
+    countIf(fallback_impact != 'none') AS harmful_runs,
+    countIf(has(fallbacks, 'node_definition')) AS node_definition,
+    countIf(has(fallbacks, 'cached_catalog')) AS cached_catalog,
+    countIf(has(fallbacks, 'server_failover')) AS server_failover,
+    countIf(has(fallbacks, 'environment_missing')) AS environment_missing,
+    mapFilter((kind, count) -> count > 0, map(
+        'cached_catalog', cached_catalog,
+        'environment_missing', countIf(has(fallbacks, 'environment_missing') AND NOT has(fallbacks, 'cached_catalog')),
+        'node_definition', countIf(has(fallbacks, 'node_definition') AND NOT has(fallbacks, 'environment_missing') AND NOT has(fallbacks, 'cached_catalog')),
+        'server_failover', countIf(has(fallbacks, 'server_failover') AND length(fallbacks) = 1))) AS by_worst,
+    countIf(status = 'failed') AS failed,
+    countIf(status = 'changed') AS changed,
+    countIf(status = 'unchanged') AS unchanged
+{{- end}}
+
+{{- /* Likewise of one problem's findings. */}}
+{{- define "problem_counts" -}}
+    uniqExact(certname, started_second, transaction_hash) AS runs,
+    countIf(kind = 'plugin_churn') AS churn_runs, sum(ifNull(seconds, 0)) AS churn_seconds
+{{- end}}

@@ -1,0 +1,32 @@
+-- A row for each finding or error of a run.
+--
+-- Group: findings
+-- | run_id | String | The run
+-- | certname | String | The node
+-- | started_at | DateTime64(3) | When the run started
+-- | kind | String | The kind of finding, or `error`
+-- | subject | String | What tells it from the run's others of that kind
+-- | problem_id | String | The same for one cause and message, on any node and at any time
+-- | cause | String | That of the error, or the kind of a finding that no error explains
+-- | message | String | The error or subject, without its variable parts
+-- | impact | String | That of a fallback
+-- | detail | String | Its figures in words
+-- | churn_seconds | Nullable(Float64) | The time lost, for `plugin_churn`
+-- | other_run_id | String | The run that this one was held against, if any
+-- | puppet_version | String | The run's agent
+-- | compiler | String | The run's compiler, unless its catalog was cached
+-- | code_commit | String | The run's commit, likewise
+-- | environment | String | Where the run ended
+-- | ended_at | DateTime | When it did, as in `runs`
+-- | received_at | DateTime | When the queue took the run
+-- | started_second | DateTime | Its start, cut to the second. Filter by this for speed
+-- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
+
+SELECT
+    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
+    CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
+    leftPad(lower(hex(problem)), 16, '0') AS problem_id,
+    CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
+    puppet_version, compiler, code_commit, environment, ended_at, received_at, started_second, transaction_hash
+FROM stored_findings FINAL
+WHERE holds
