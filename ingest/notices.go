@@ -3,7 +3,7 @@ package ingest
 import (
 	"context"
 	"encoding/json"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -21,7 +21,7 @@ const (
 	noticesLast = 5 * noticesInterval
 )
 
-// Notices are what the dashboard shows, and only a process that ingests knows.
+// Notices are what the dashboard shows, and only the process that judges or deletes knows.
 type Notices struct {
 	// JudgeFailing means that health and findings have stopped following the runs.
 	JudgeFailing bool `json:"judge_failing"`
@@ -44,22 +44,33 @@ func RepeatNotices(ctx context.Context, q *queue.Queue, own func() Notices) {
 	}
 }
 
-// HearNotices returns those of other processes, for as long as the queue is open.
-func HearNotices(q *queue.Queue) (func() Notices, error) {
-	type heard struct {
-		Notices
-		at time.Time
-	}
-	var last atomic.Pointer[heard]
+// HearNotices returns a process's own together with those of the others, for as long as the queue is open.
+func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
+	var (
+		mu                    sync.Mutex
+		deletion              *retention.Deletion
+		failingAt, deletionAt time.Time
+	)
 	_, err := q.Conn().Subscribe(noticesSubject, func(message *nats.Msg) {
-		if now := (heard{at: time.Now()}); json.Unmarshal(message.Data, &now.Notices) == nil {
-			last.Store(&now)
+		var heard Notices
+		_ = json.Unmarshal(message.Data, &heard) // What cannot be read says nothing.
+		mu.Lock()
+		defer mu.Unlock()
+		if heard.JudgeFailing {
+			failingAt = time.Now()
+		}
+		if heard.Deletion != nil {
+			deletion, deletionAt = heard.Deletion, time.Now()
 		}
 	})
 	return func() Notices {
-		if h := last.Load(); h != nil && time.Since(h.at) < noticesLast {
-			return h.Notices
+		all := own()
+		mu.Lock()
+		defer mu.Unlock()
+		all.JudgeFailing = all.JudgeFailing || time.Since(failingAt) < noticesLast
+		if all.Deletion == nil && time.Since(deletionAt) < noticesLast {
+			all.Deletion = deletion
 		}
-		return Notices{}
+		return all
 	}, err
 }

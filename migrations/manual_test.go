@@ -8,8 +8,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/runtrail/runtrail/internal/manual"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/testenv"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 var (
@@ -18,27 +19,27 @@ var (
 	leftOut = regexp.MustCompile(`LowCardinality\((\w+)\)|\('UTC'\)|, 'UTC'`)
 )
 
-func TestTheManualDescribesEveryColumnOfEveryView(t *testing.T) {
+func TestEachViewsFileDescribesAllItsColumns(t *testing.T) {
 	s := testenv.Start(t)
 	var names []string
-	for _, view := range manual.Views() {
+	for _, view := range views.All() {
 		names = append(names, view.Name)
 		var described, commented []string
 		for _, column := range view.Columns {
-			described, commented = append(described, column.Name+" "+column.Type), append(commented, column.Name+" "+column.Comment)
+			described, commented = append(described, column.Name+" "+column.Type), append(commented, column.Name+" "+human.WithoutMarkdown(column.About))
 		}
 		call := view.Name
-		if view.Parameters == "" {
+		if len(view.Parameters) == 0 {
 			s.Expect(t, "SELECT name, comment FROM system.columns WHERE database = currentDatabase() AND table = '"+view.Name+"' ORDER BY position", commented...)
 		} else {
-			call += "(" + arguments.Replace(view.Parameters) + ")"
+			call += "(" + arguments.Replace(strings.Join(view.Parameters, ", ")) + ")"
 		}
 		actual := s.Rows(t, "DESCRIBE (SELECT * FROM "+call+")")
 		for i := range actual {
 			actual[i] = leftOut.ReplaceAllString(strings.ReplaceAll(strings.Join(strings.Fields(actual[i]), " "), "( ", "("), "$1")
 		}
 		if diff := cmp.Diff(described, actual); diff != "" {
-			t.Errorf("%s (-manual +view):\n%s", view.Name, diff)
+			t.Errorf("%s (-described +view):\n%s", view.Name, diff)
 		}
 	}
 	slices.Sort(names)

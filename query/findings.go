@@ -40,7 +40,7 @@ func Findings(r Range, filter FindingFilter) Query[Finding] {
 	return newQuery[Finding]("the findings",
 		"SELECT "+columnsOf[Finding](),
 		"FROM findings("+r.arguments()+")", where.where(),
-		"ORDER BY indexOf("+listLiteral(States)+", state), runs DESC, certname, kind", limit(filter.Limit))
+		"ORDER BY indexOf("+store.List(States)+", state), runs DESC, certname, kind", limit(filter.Limit))
 }
 
 // Problem is a row of the problems view: the findings and errors that have one cause.
@@ -78,7 +78,7 @@ func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("problem_id = %s", f.ID)
 	where.with("has(kinds, %s)", f.Kind)
 	if text := store.Quote(f.Search); f.Search != "" {
-		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + listLiteral(explain.CausesTitled(f.Search)) +
+		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + store.List(explain.CausesTitled(f.Search)) +
 			"\n    OR problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
 			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + "))")
 	}
@@ -87,7 +87,7 @@ func (f ProblemFilter) conditions(r Range) (where conditions) {
 
 // Problems has the most pressing first: by state, then those that do harm, then by their nodes.
 func Problems(r Range, filter ProblemFilter, page Page) Query[Problem] {
-	order := "indexOf(" + listLiteral(States) + ", state), toUInt8(harmless), 99999999 - active_nodes, 99999999 - nodes"
+	order := "indexOf(" + store.List(States) + ", state), toUInt8(harmless), 99999999 - active_nodes, 99999999 - nodes"
 	if filter.Past {
 		order = "toUInt8(harmless), 99999999 - nodes"
 	}
@@ -121,11 +121,13 @@ type TrendStep struct {
 // Trends has the steps in which any run had one of the problems, oldest first.
 func Trends(r Range, step time.Duration, problemIDs []string) Query[TrendStep] {
 	where := r.conditions()
-	where.add("problem_id IN " + listLiteral(problemIDs))
+	where.add("problem_id IN " + store.List(problemIDs))
 	return newQuery[TrendStep]("the problems' trends",
-		"SELECT problem_id, "+stepStart(step)+" AS time, uniqExact"+runKey+" AS runs",
+		"SELECT problem_id, "+stepStart("started_second", step)+" AS time, uniqExact"+runKey+" AS runs",
 		"FROM run_problems", where.where(),
-		"GROUP BY problem_id, time ORDER BY time")
+		"GROUP BY problem_id, time ORDER BY time").orFromSums(r, step,
+		"leftPad(lower(hex(p.problem)), 16, '0') AS problem_id, sum(p.runs) AS runs",
+		"ARRAY JOIN problems AS p GROUP BY p.problem, time HAVING problem_id IN "+store.List(problemIDs))
 }
 
 // Trait is something that most of a problem's nodes have in common, and the fleet has not.

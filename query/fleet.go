@@ -79,7 +79,10 @@ func FallbackRate(r Range, step time.Duration) Query[FallbackStep] {
 	return newQuery[FallbackStep]("the fallback rate",
 		"SELECT "+columnsOf[FallbackStep](),
 		fmt.Sprintf("FROM fallback_rate(%s, step = %d)", r.arguments(), int(step.Seconds())),
-		"ORDER BY time")
+		"ORDER BY time").orFromSums(r, step, `
+		sum(h.runs) AS runs, sum(h.fallback_runs) AS fallback_runs, fallback_runs / runs AS rate, sum(h.harmful_runs) AS harmful_runs,
+		sum(h.cached_catalog) AS cached_catalog, sum(h.environment_missing) AS environment_missing,
+		sum(h.node_definition) AS node_definition, sum(h.server_failover) AS server_failover, sumMap(h.by_worst) AS by_worst`, "GROUP BY time")
 }
 
 // OutcomeStep counts the runs of one step of time by Puppet's status.
@@ -94,11 +97,11 @@ type OutcomeStep struct {
 // Outcomes has the steps in which any run started, oldest first.
 func Outcomes(r Range, step time.Duration) Query[OutcomeStep] {
 	return newQuery[OutcomeStep]("the runs' outcomes",
-		"SELECT "+stepStart(step)+" AS time,",
-		"    countIf(status = 'failed') AS failed, countIf(status = 'changed') AS changed,",
-		"    countIf(status = 'unchanged') AS unchanged, countIf(status NOT IN ('failed', 'changed', 'unchanged')) AS unknown",
-		"FROM runs", r.conditions().where(),
-		"GROUP BY time ORDER BY time")
+		"SELECT time, failed, changed, unchanged, toUInt64(runs - failed - changed - unchanged) AS unknown",
+		fmt.Sprintf("FROM fallback_rate(%s, step = %d)", r.arguments(), int(step.Seconds())),
+		"ORDER BY time").orFromSums(r, step,
+		`sum(h.failed) AS failed, sum(h.changed) AS changed, sum(h.unchanged) AS unchanged,
+		toUInt64(sum(runs) - failed - changed - unchanged) AS unknown`, "GROUP BY time")
 }
 
 // ChurnStep is the plugin churn of one step of time.
@@ -113,7 +116,8 @@ func ChurnTime(r Range, step time.Duration) Query[ChurnStep] {
 	where := r.conditions()
 	where.add("kind = 'plugin_churn'")
 	return newQuery[ChurnStep]("the time lost to churn",
-		"SELECT "+stepStart(step)+" AS time, count() AS runs, round(sum(ifNull(p.churn_seconds, 0)), 3) AS churn_seconds",
+		"SELECT "+stepStart("started_second", step)+" AS time, count() AS runs, round(sum(ifNull(p.churn_seconds, 0)), 3) AS churn_seconds",
 		"FROM run_problems AS p", where.where(),
-		"GROUP BY time ORDER BY time")
+		"GROUP BY time ORDER BY time").orFromSums(r, step,
+		"sum(p.churn_runs) AS runs, round(sum(p.churn_seconds), 3) AS churn_seconds", "ARRAY JOIN problems AS p GROUP BY time HAVING runs > 0")
 }

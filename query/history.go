@@ -48,7 +48,7 @@ func Durations(certname string, r Range, step time.Duration) Query[DurationStep]
 	churned.add("kind = 'plugin_churn'")
 	timed.add("duration_seconds IS NOT NULL")
 	return newQuery[DurationStep]("the node's run durations",
-		"SELECT "+stepStart(step)+" AS time, count() AS runs,",
+		"SELECT "+stepStart("started_second", step)+" AS time, count() AS runs,",
 		"    round(avg(assumeNotNull(duration_seconds)), 3) AS mean_seconds, round(avg(ifNull(churn.lost, 0)), 3) AS mean_churn_seconds",
 		"FROM runs",
 		"LEFT JOIN (SELECT run_id, churn_seconds AS lost FROM run_problems "+churned.where()+") AS churn USING (run_id)",

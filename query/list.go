@@ -17,6 +17,7 @@ type ListedRun struct {
 	Certname           string    `json:"certname" ch:"certname"`
 	StartedAt          time.Time `json:"started_at" ch:"started_at"`
 	ReceivedAt         time.Time `json:"received_at" ch:"received_at"`
+	ClockAhead         bool      `json:"-" ch:"clock_ahead"`
 	Status             string    `json:"status" ch:"status"`
 	Noop               *bool     `json:"noop" ch:"noop"`
 	Environment        string    `json:"environment" ch:"environment"`

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // Healths lists the values of a node's health, worst first.
@@ -52,11 +53,11 @@ const hostName = "substringIndex(certname, '.', 1)"
 // KnownNodes has those of the names that are a node's.
 func KnownNodes(certnames []string) Query[Count] {
 	return newQuery[Count]("the nodes",
-		"SELECT arrayJoin([certname, "+hostName+"]) AS name, runs AS count FROM nodes WHERE name IN "+listLiteral(certnames))
+		"SELECT arrayJoin([certname, "+hostName+"]) AS name, runs AS count FROM nodes WHERE name IN "+store.List(certnames))
 }
 
 // hasRuns is for a read of stored_nodes, which is far quicker to plan than one of the view.
-const hasRuns = "latest_second >= (SELECT min(started_second) FROM stored_runs HAVING count() > 0)"
+var hasRuns = views.Rule("has_runs")
 
 // Environments counts the nodes in each environment, by its name.
 func Environments() Query[Count] {
@@ -85,10 +86,10 @@ func (s NodeSet) nameConditions() (where conditions) {
 		}
 	}
 	if len(exact) > 0 {
-		terms = append(terms, "certname IN "+listLiteral(exact))
+		terms = append(terms, "certname IN "+store.List(exact))
 	}
 	if slices.ContainsFunc(exact, func(name string) bool { return !strings.Contains(name, ".") }) {
-		terms = append(terms, hostName+" IN "+listLiteral(exact))
+		terms = append(terms, hostName+" IN "+store.List(exact))
 	}
 	if len(terms) > 0 {
 		where.add("(" + strings.Join(terms, " OR ") + ")")
@@ -121,7 +122,7 @@ var NodeSorts = []string{"health", "certname", "status", "environment", "last_ru
 
 // nodeSortKeys spells each order as text, so that one kind of cursor serves them all.
 var nodeSortKeys = map[string]string{
-	"health":                "toString(indexOf(" + listLiteral(Healths) + ", health))",
+	"health":                "toString(indexOf(" + store.List(Healths) + ", health))",
 	"certname":              "certname",
 	"status":                "toString(indexOf(['failed', 'changed', 'unchanged', 'unknown'], status))",
 	"environment":           "environment",

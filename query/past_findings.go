@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // findingsLookBack is how long before a replay a finding that was still active is looked for.
@@ -19,20 +20,20 @@ func pastFindings(at Instants) string {
 	runs := "FROM runs WHERE started_second >= " + store.Time(since) + " AND started_second <= " + store.Time(at.Last)
 	return joinLines(
 		"SELECT certname, environment, labels, kind AS finding, impact, cause, message, 0 AS seconds, active_from, active_until FROM (",
-		// A finding holds until the second fresh catalog after its run.
+		// A finding holds until the end of the first run that clears it.
 		"SELECT p.certname AS certname, kind, impact, cause, message,",
-		"    toInt64(ended_at) AS active_from, if(following = 0, "+forEver+", following) AS active_until",
-		"FROM (SELECT certname, started_second, kind, impact, cause, message, ended_at",
-		"    FROM (SELECT certname, started_second, transaction_hash, ended_at "+runs+") AS r",
-		"    JOIN (SELECT * FROM run_problems WHERE kind != 'error' AND started_second >= "+store.Time(since)+") AS found USING "+runKey+") AS p",
-		"ASOF LEFT JOIN (SELECT certname, started_second AS fresh_second, leadInFrame(toInt64(ended_at)) "+next+" AS following",
-		"    "+runs+" AND catalog_source IN ('server', 'local')) AS fresh",
-		"    ON fresh.certname = p.certname AND fresh.fresh_second > p.started_second",
+		"    toInt64(ended_at) AS active_from, if(cleared_at = 0, "+forEver+", cleared_at) AS active_until",
+		"FROM (SELECT certname, kind, impact, cause, message, ended_at, "+views.Rule("dated_at")+" AS dated_at FROM run_problems",
+		"    WHERE kind != 'error' AND started_second >= "+store.Time(since)+" AND started_second <= "+store.Time(at.Last)+") AS p",
+		"ASOF LEFT JOIN (SELECT toString(certname) AS certname, clears_before, toInt64(ended_at) AS cleared_at",
+		"    FROM node_runs(since = "+store.Time(since)+") WHERE fresh AND started_second <= "+store.Time(at.Last)+") AS clearing",
+		"    ON clearing.certname = p.certname AND clearing.clears_before > p.dated_at",
 		"UNION ALL",
-		"SELECT certname, 'silent', '', 'silent', '', toInt64(ended_at) + toInt64(ifNull(usual + greatest(1.5 * usual, 300), 0)) AS silent_from, following",
+		"SELECT certname, 'silent', '', 'silent', '', toInt64(ended_at) + patience AS silent_from, following",
 		"FROM (SELECT certname, ended_at, leadInFrame(toInt64(ended_at), 1, "+forEver+") "+next+" AS following "+runs,
-		"    UNION ALL SELECT certname, toDateTime(last_run_at, 'UTC'), "+forEver+" FROM nodes WHERE last_run_at < "+store.Time(since)+") AS gaps",
-		"JOIN (SELECT certname, usual_interval_seconds AS usual FROM nodes WHERE usual IS NOT NULL AND NOT short_lived) AS paced USING (certname)",
+		"    UNION ALL SELECT certname, last_ended_at, "+forEver+" FROM nodes WHERE last_run_at < "+store.Time(since)+") AS gaps",
+		"JOIN (SELECT certname, assumeNotNull(silent_at - last_ended_at) AS patience FROM nodes WHERE silent_at IS NOT NULL AND NOT short_lived) AS paced",
+		"    USING (certname)",
 		"WHERE silent_from < following",
 		") AS past JOIN (SELECT certname, environment, labels FROM nodes WHERE NOT retired) AS n USING (certname)",
 		"WHERE NOT "+isAccepted)

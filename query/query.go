@@ -3,6 +3,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,8 +23,10 @@ var ErrNotFound = errors.New("not found")
 
 // Query is a statement that gives rows of one type.
 type Query[Row any] struct {
-	SQL  string
-	what string
+	SQL string
+	// fromSums, unless empty, is run in its place: it gives the same rows from the judge's sums.
+	fromSums string
+	what     string
 }
 
 func newQuery[Row any](what string, lines ...string) Query[Row] {
@@ -33,7 +36,7 @@ func newQuery[Row any](what string, lines ...string) Query[Row] {
 // All returns the rows, and never nil without an error.
 func (q Query[Row]) All(ctx context.Context, db clickhouse.Conn) ([]Row, error) {
 	rows := []Row{}
-	if err := db.Select(ctx, &rows, q.SQL); err != nil {
+	if err := db.Select(ctx, &rows, cmp.Or(q.fromSums, q.SQL)); err != nil {
 		return nil, fmt.Errorf("read %s: %w", q.what, err)
 	}
 	return rows, nil

@@ -8,24 +8,6 @@ import (
 	"github.com/runtrail/runtrail/internal/store"
 )
 
-// Lull is how long the fleet has sent no run, and how long it is ever quiet for.
-type Lull struct {
-	LastRunAt time.Time `ch:"last_run"`
-	// UsualSeconds is the third longest pause of the day before, so that an outage or two set no standard.
-	UsualSeconds int64 `ch:"usual_pause"`
-}
-
-// FleetLull has no row where too few runs have come to tell, or no node is expected to send more.
-// Nodes that retired by themselves still count, or an outage would end by lasting long enough.
-func FleetLull() Query[Lull] {
-	return newQuery[Lull]("the time since the last run",
-		"WITH (SELECT max(last_run_at) FROM nodes WHERE NOT retired_by_hand AND NOT short_lived) AS newest",
-		"SELECT max(ended_at) AS last_run,",
-		"    toInt64(arrayReverseSort(arrayDifference(arraySort(groupUniqArray(toInt64(toStartOfMinute(ended_at))))))[3]) AS usual_pause",
-		"FROM runs WHERE started_second >= toDateTime(newest) - INTERVAL 1 DAY AND toInt64(newest) > 0",
-		"HAVING uniqExact(toStartOfMinute(ended_at)) >= 10")
-}
-
 // Recent counts the runs of one sort that ended in each of some windows.
 type Recent struct {
 	// Environment is the node's.

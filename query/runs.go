@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -20,6 +19,7 @@ import (
 type Run struct {
 	diagnose.Summary
 	ReceivedAt       time.Time          `json:"received_at" ch:"received_at"`
+	ClockAhead       bool               `json:"-" ch:"clock_ahead"`
 	Timings          map[string]float64 `json:"timings" ch:"timings"`
 	SlowestResources []string           `json:"slowest_resources" ch:"slowest_resources"`
 	SlowestSeconds   []float64          `json:"slowest_seconds" ch:"slowest_seconds"`
@@ -95,6 +95,7 @@ type Symptom struct {
 	Seconds   *float64 `ch:"churn_seconds"`
 	// OtherRunID is the run that this one was held against, if it was one.
 	OtherRunID string `ch:"other_run_id"`
+	AcrossRuns bool   `ch:"across_runs"`
 }
 
 // Flapping is a row of the flapping_runs view.
@@ -141,7 +142,7 @@ func ReadRun(ctx context.Context, db clickhouse.Conn, id run.ID) (d RunDetail, e
 		switch {
 		case symptom.Kind == diagnose.KindFlapping && !slices.Contains(d.Findings, symptom.Kind):
 			reads.Go(func() (err error) { d.Flapping, err = verdict[Flapping]("flapping_runs", id).All(ctx, db); return err })
-		case symptom.Kind == diagnose.KindPluginChurn && strings.HasSuffix(symptom.Detail, "across runs"):
+		case symptom.Kind == diagnose.KindPluginChurn && symptom.AcrossRuns:
 			reads.Go(func() (err error) { d.Churn, err = verdict[Churn]("plugin_churn", id).All(ctx, db); return err })
 		}
 	}

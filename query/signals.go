@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 const (
@@ -77,19 +78,15 @@ func endedRuns(r Range) string {
 		"LEFT JOIN nodes AS n USING (certname)")
 }
 
-// isAccepted is the test of the node_problems view, for a row with a finding and its node.
-// Asking that view instead takes up to four times as long.
-const isAccepted = `arrayExists(entry -> entry.expires > now() AND arrayAll((name, pattern) -> multiIf(
-    name = 'certname', certname, name = 'environment', environment, name = 'kind', kind, name = 'cause', cause,
-    name = 'impact', impact, name = 'message', message, labels[substring(name, 8)]) ILIKE pattern, entry.fields, entry.patterns),
-    (SELECT argMax(accepted, written_at) FROM stored_policy))`
+// isAccepted is for a row with a finding and its node. Asking the node_problems view instead takes up to four times as long.
+var isAccepted = "notEmpty(" + views.Rule("accepted_reason") + ")"
 
 // endedProblems has the findings of [endedRuns], of some kinds.
 func endedProblems(r Range, kinds ...string) string {
 	return joinLines(
 		"SELECT certname, started_second, transaction_hash, ended_at, "+nodeEnvironment+", labels, kind,",
 		"    subject AS fallback, impact, r.cause AS cause, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
-		"FROM (SELECT * FROM run_problems WHERE kind IN "+listLiteral(kinds)+" AND "+endedIn(r)+") AS r",
+		"FROM (SELECT * FROM run_problems WHERE kind IN "+store.List(kinds)+" AND "+endedIn(r)+") AS r",
 		"LEFT JOIN (SELECT certname, environment, labels FROM stored_nodes FINAL) AS n USING (certname)")
 }
 
@@ -146,8 +143,8 @@ func (s Signal) Sightings(at Instants) Query[Sighting] {
 		"GROUP BY at, group_key")
 }
 
-// Turnout is how many runs a group of nodes sent in a window, and how many it should have.
-type Turnout struct {
+// RunCount is how many runs a group of nodes sent in a window, and how many it should have.
+type RunCount struct {
 	At int64 `ch:"at"`
 	// Group has a value for each of the node's fields in By.
 	Group    []string `ch:"group_key"`
@@ -157,14 +154,14 @@ type Turnout struct {
 	Overdue []string `ch:"overdue"`
 }
 
-// Turnouts has a row for each group that has runs, or nodes that should send some.
-func (s Signal) Turnouts(at Instants) Query[Turnout] {
+// RunCounts has a row for each group that has runs, or nodes that should send some.
+func (s Signal) RunCounts(at Instants) Query[RunCount] {
 	nodes := s.ofNodes()
 	senders, expected := nodes.conditions(), s.expectedNodes()
 	if s.Subject == Arrivals {
 		senders = expected
 	}
-	return newQuery[Turnout]("the runs in the rule's window",
+	return newQuery[RunCount]("the runs in the rule's window",
 		"SELECT toInt64(at) AS at, group_key, sum(sent) AS received, toFloat64(sum(due)) AS expected,",
 		fmt.Sprintf("    arrayMap(pair -> pair.2, groupArraySortedIf(%d)((last_run, node), overdue_now)) AS overdue", NamedNodes),
 		"FROM (",

@@ -56,17 +56,9 @@ func isOneOf(ids ...run.ID) string {
 	return runKey + " IN [" + strings.Join(keys, ", ") + "]"
 }
 
-func listLiteral(texts []string) string {
-	quoted := make([]string, len(texts))
-	for i, text := range texts {
-		quoted[i] = store.Quote(text)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
 // stepStart counts steps from 1970, as the fallback_rate view does.
-func stepStart(step time.Duration) string {
-	return fmt.Sprintf("toDateTime(intDiv(toUInt32(started_second), %d) * %[1]d, 'UTC')", int(step.Seconds()))
+func stepStart(column string, step time.Duration) string {
+	return fmt.Sprintf("toDateTime(intDiv(toUInt32(%s), %d) * %[2]d, 'UTC')", column, int(step.Seconds()))
 }
 
 func joinLines(lines ...string) string {

@@ -46,7 +46,7 @@ func (w Window) Nodes(outcome string, page Page) Query[WindowNode] {
 	only.with("outcome = %s", outcome)
 	return newQuery[WindowNode]("the change window",
 		"SELECT "+columnsOf[WindowNode]()+", "+tallyBy("outcome")+",",
-		"    toString(indexOf("+listLiteral(WindowOutcomes)+", outcome)) AS sort_key, certname AS sort_name",
+		"    toString(indexOf("+store.List(WindowOutcomes)+", outcome)) AS sort_key, certname AS sort_name",
 		w.from(), page.clauses(false, only...))
 }
 

@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// A gap shorter than shortGap, or in which fewer runs were due than manyDue, is chance.
-	shortGap = 5 * time.Minute
-	manyDue  = 10
 	// recentHeartbeat is three of the shipper's default intervals.
 	recentHeartbeat = 15 * time.Minute
 	queueTimeout    = 4 * time.Second
@@ -31,8 +28,8 @@ type freshness struct {
 	SetAside uint64 `json:"set_aside_messages"`
 }
 
-func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshness {
-	f, allSilent := sumUp(groups)
+func (s *site) freshness(ctx context.Context, groups []query.HealthGroup, overdue bool) freshness {
+	f := sumUp(groups)
 	soon, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	backlog, err := s.Backlog(soon)
@@ -48,14 +45,14 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup) freshn
 			human.Count(f.Queued, "message"), human.Seconds(backlog.Age.Seconds()))
 	case s.Notices().JudgeFailing:
 		f.State, f.Message = "catching_up", "Runs are stored, but working out the nodes' health and findings from them fails. The server's log says why."
-	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < shortGap:
+	case f.LastRunAt != nil && time.Since(*f.LastRunAt) < query.ShortPause:
 		f.State, f.Message = "live", "Runs are arriving."
-	case f.RunsDue < manyDue && !allSilent:
-		f.State, f.Message = "live", "The fleet is quiet: few runs were due since the last, and the queue is not held up."
 	case s.hasUnjudgedRuns(ctx):
 		f.State, f.Message = "catching_up", "New runs are stored, and the nodes' health does not take them in yet."
 	case f.LastRunAt == nil:
 		f.State, f.Message = "empty", "No node has reported yet."
+	case !overdue:
+		f.State, f.Message = "live", "The fleet is quiet: no longer than is usual for it, and the queue is not held up."
 	case f.LastHeartbeatAt != nil && time.Since(*f.LastHeartbeatAt) < recentHeartbeat:
 		f.State, f.Message = "agents_idle", f.gap()+" Heartbeats do arrive, so the way to Runtrail is open: look at the agents."
 	default:
@@ -79,23 +76,22 @@ func (f freshness) gap() string {
 	return fmt.Sprintf("The last run began %s, and about %s more should have come since.", ago(*f.LastRunAt), human.Number(f.RunsDue))
 }
 
-// sumUp also reports whether no node is left that is known to be running.
-func sumUp(groups []query.HealthGroup) (f freshness, allSilent bool) {
+func sumUp(groups []query.HealthGroup) (f freshness) {
 	later := func(a, b *time.Time) *time.Time {
 		if a == nil || b != nil && b.After(*a) {
 			return b
 		}
 		return a
 	}
-	allSilent, perHour := true, 0.0
+	perHour := 0.0
 	for _, group := range groups {
 		f.LastRunAt, f.LastHeartbeatAt = later(f.LastRunAt, &group.LastRunAt), later(f.LastHeartbeatAt, group.LastHeartbeatAt)
 		if group.Kind == "" && group.Health != "retired" {
-			perHour, allSilent = perHour+group.RunsPerHour, allSilent && group.Health == "silent"
+			perHour += group.RunsPerHour
 		}
 	}
 	if f.LastRunAt != nil {
 		f.RunsDue = uint64(max(0, time.Since(*f.LastRunAt).Hours()*perHour))
 	}
-	return f, allSilent
+	return f
 }

@@ -78,6 +78,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 		health      result[query.HealthGroup]
 		problems    result[query.Problem]
 		undelivered result[query.Undelivered]
+		overdue     time.Duration
 	)
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
 	load(r, &health, query.FleetHealth())
@@ -87,10 +88,11 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
 	load(r, &p.Churn, query.ChurnTime(span, step))
+	r.Go(func() (err error) { overdue, err = query.Overdue(r.ctx, r.db); return err })
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	p.Freshness = s.freshness(v.Request().Context(), health.Rows)
+	p.Freshness = s.freshness(v.Request().Context(), health.Rows, overdue > 0)
 	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
 	p.addHealth(health)
 	p.addTotals(problems.Rows)

@@ -3,9 +3,11 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/runtrail/runtrail/query"
 )
@@ -26,23 +28,47 @@ func (r result[Row]) MarshalJSON() ([]byte, error) {
 // reads runs a page's queries side by side.
 type reads struct {
 	*errgroup.Group
-	ctx context.Context
-	db  clickhouse.Conn
+	ctx     context.Context
+	db      clickhouse.Conn
+	running *singleflight.Group
 }
 
 func (s *site) reads(v *visit) reads { return s.readsWithin(v.Request().Context()) }
 
 func (s *site) readsWithin(ctx context.Context) reads {
 	group, ctx := errgroup.WithContext(ctx)
-	return reads{group, ctx, s.DB}
+	return reads{group, ctx, s.DB, &s.running}
 }
 
 func load[Row any](r reads, into *result[Row], q query.Query[Row]) {
 	into.SQL = q.SQL
 	r.Go(func() (err error) {
-		into.Rows, err = q.All(r.ctx, r.db)
+		into.Rows, err = readShared(r, q)
 		return err
 	})
+}
+
+// readShared gives viewers who ask the same at the same time one answer. No answer is kept.
+func readShared[Row any](r reads, q query.Query[Row]) ([]Row, error) {
+	for {
+		answered := r.running.DoChan(q.SQL, func() (any, error) {
+			rows, err := q.All(r.ctx, r.db)
+			if r.ctx.Err() != nil {
+				return nil, nil // The others ask again.
+			}
+			return rows, err
+		})
+		select {
+		case answer := <-answered:
+			if rows, ok := answer.Val.([]Row); ok {
+				return slices.Clone(rows), answer.Err
+			}
+		case <-r.ctx.Done():
+		}
+		if r.ctx.Err() != nil {
+			return nil, r.ctx.Err()
+		}
+	}
 }
 
 // loadEnvironments fills a form's suggestions, which JSON does not have.

@@ -7,12 +7,14 @@ import (
 	"html/template"
 	"io/fs"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/query"
 )
@@ -43,7 +45,6 @@ var templateFuncs = template.FuncMap{
 	"ago":        ago,
 	"skew":       skew,
 	"path":       environmentPath,
-	"ahead":      func(started, received time.Time) bool { return started.Sub(received) > clockTolerance },
 	"isTrue":     func(b *bool) bool { return b != nil && *b },
 	"positive":   func(f *float64) bool { return f != nil && *f > 0 },
 	"choices":    func(name string) []string { return choices[name] },
@@ -84,13 +85,27 @@ func (v *visit) funcs(guard *access.Guard) template.FuncMap {
 
 var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "erase", "error")
 
-func parsePages(names ...string) map[string]*template.Template {
-	parsed := map[string]*template.Template{}
+// pageTemplate serves one visit at a time, with that visit's functions. A copy for each would be escaped anew, which takes far longer.
+type pageTemplate struct {
+	sync.Mutex
+	*template.Template
+}
+
+func parsePages(names ...string) map[string]*pageTemplate {
+	parsed := map[string]*pageTemplate{}
 	for _, name := range names {
-		parsed[name] = template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil)).
-			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))
+		parsed[name] = &pageTemplate{Template: template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil)).
+			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))}
 	}
 	return parsed
+}
+
+func (t *pageTemplate) fill(funcs template.FuncMap, frame layout) ([]byte, error) {
+	t.Lock()
+	defer t.Unlock()
+	var html bytes.Buffer
+	err := t.Funcs(funcs).Execute(&html, frame)
+	return html.Bytes(), err
 }
 
 // layout is what every page's frame needs. Page goes to the page's own template.
@@ -103,19 +118,15 @@ type layout struct {
 }
 
 func (s *site) render(v *visit, status int, name string, shown page) error {
-	own, err := pages[name].Clone()
-	if err != nil {
-		return err
-	}
 	frame := layout{Name: name, Title: shown.title(), Simulated: s.Simulated, Firing: s.Alerts.Firing(), Page: shown}
 	if v.visitor().HasAny(access.Admin) {
 		frame.Mistakes = s.Mistakes()
 	}
-	var html bytes.Buffer
-	if err := own.Funcs(v.funcs(s.Guard)).Execute(&html, frame); err != nil {
+	html, err := pages[name].fill(v.funcs(s.Guard), frame)
+	if err != nil {
 		return err
 	}
-	return v.HTMLBlob(status, html.Bytes())
+	return v.HTMLBlob(status, html)
 }
 
 // assetURL changes with the file, so that no browser keeps an old one after an upgrade.
@@ -126,9 +137,6 @@ func assetURL(name string) (string, error) {
 }
 
 func share(part, whole uint64) float64 { return float64(part) / float64(max(whole, 1)) }
-
-// clockTolerance is how far ahead a node's clock may be, as in the views.
-const clockTolerance = 5 * time.Minute
 
 func roughly(length time.Duration) string {
 	switch {
@@ -142,7 +150,7 @@ func roughly(length time.Duration) string {
 
 func ago(t time.Time) string {
 	switch age := time.Since(t); {
-	case age < -clockTolerance:
+	case age < -run.ClockTolerance:
 		return roughly(-age) + " from now"
 	case age < time.Minute:
 		return "just now"

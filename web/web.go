@@ -12,6 +12,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
@@ -51,12 +52,14 @@ type Config struct {
 type site struct {
 	Config
 	routes *echo.Echo
+	// running has the pages' queries, by their text.
+	running singleflight.Group
 }
 
 // New returns the routes, to which a caller may add others.
 func New(config Config) *echo.Echo {
 	e := config.routes()
-	s := &site{config, e}
+	s := &site{Config: config, routes: e}
 	e.HTTPErrorHandler = s.showError
 
 	addPage(s, "/", "/overview", "overview", s.overview)
@@ -93,7 +96,7 @@ func New(config Config) *echo.Echo {
 
 // WithoutPages returns the routes of a process that only ingests, to which a caller may add others.
 func WithoutPages(config Config) *echo.Echo {
-	s := &site{config, config.plainRoutes(http.StatusNotFound, func() string { return "This is runtrail ingest. The dashboard is at runtrail web." })}
+	s := &site{Config: config, routes: config.plainRoutes(http.StatusNotFound, func() string { return "This is runtrail ingest. The dashboard is at runtrail web." })}
 	s.addProbes()
 	return s.routes
 }

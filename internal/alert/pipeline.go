@@ -2,7 +2,6 @@ package alert
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 const (
 	queueTimeout = 5 * time.Second
 	pingTimeout  = 10 * time.Second
-	shortestLull = 5 * time.Minute
 )
 
 var (
@@ -65,16 +63,15 @@ func (e *Engine) checkPipeline(ctx context.Context) []reading {
 	}
 	ctx, cancel = context.WithTimeout(ctx, ruleTimeout)
 	defer cancel()
-	lull, err := query.FleetLull().One(ctx, e.config.DB)
-	switch quiet := time.Since(lull.LastRunAt); {
-	case err != nil && !errors.Is(err, query.ErrNotFound):
+	switch quiet, err := query.Overdue(ctx, e.config.DB); {
+	case err != nil:
 		return stalled("store_down", "The stored runs cannot be read.", err)
 	case backlog.Stuck():
 		return stalled("backlog", fmt.Sprintf("Runs arrive, but are not stored: %s in the queue, the oldest for %s.",
 			human.Count(backlog.Messages, "message"), human.Seconds(backlog.Age.Seconds())), nil)
 	case e.config.Notices().JudgeFailing:
 		return stalled("findings_behind", "Runs are stored, but working out their findings fails. The server's log says why.", nil)
-	case err == nil && quiet > max(shortestLull, 2*time.Duration(lull.UsualSeconds)*time.Second):
+	case quiet > 0:
 		return stalled("no_runs", fmt.Sprintf("No run has arrived for %s, far longer than this fleet is ever quiet. Check the shippers, the report processor or the import.",
 			human.Seconds(quiet.Seconds())), nil)
 	}

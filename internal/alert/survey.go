@@ -92,7 +92,7 @@ func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants) ([]surv
 		return surveys, nil
 	}
 
-	sightings, turnouts, err := s.count(ctx, r, at)
+	sightings, counts, err := s.count(ctx, r, at)
 	if err != nil {
 		return nil, err
 	}
@@ -102,9 +102,9 @@ func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants) ([]surv
 		nodes string
 	}
 	runs := map[key]uint64{}
-	for _, turnout := range turnouts {
-		runs[key{turnout.At, joinGroup(turnout.Group)}] = turnout.Runs
-		surveyAt(turnout.At).addTurnout(r, turnout)
+	for _, count := range counts {
+		runs[key{count.At, joinGroup(count.Group)}] = count.Runs
+		surveyAt(count.At).addRunCount(r, count)
 	}
 	for _, sighting := range sightings {
 		surveyAt(sighting.At).addSighting(r, sighting, runs[key{sighting.At, r.nodesOf(sighting.Group, nil)}])
@@ -113,19 +113,19 @@ func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants) ([]surv
 }
 
 // count reads the sightings first, so that a run stored in between cannot raise a rate.
-func (s Sources) count(ctx context.Context, r *Rule, at query.Instants) (sightings []query.Sighting, turnouts []query.Turnout, err error) {
+func (s Sources) count(ctx context.Context, r *Rule, at query.Instants) (sightings []query.Sighting, counts []query.RunCount, err error) {
 	if r.signal != runsReceived {
 		if sightings, err = r.question().Sightings(at).All(ctx, s.DB); err != nil {
 			return nil, nil, err
 		}
 	}
 	if r.signal != nodesWithFinding {
-		turnouts, err = r.question().Turnouts(at).All(ctx, s.DB)
+		counts, err = r.question().RunCounts(at).All(ctx, s.DB)
 	}
-	return sightings, turnouts, err
+	return sightings, counts, err
 }
 
-func (s *survey) addTurnout(r *Rule, t query.Turnout) {
+func (s *survey) addRunCount(r *Rule, t query.RunCount) {
 	switch s.rows++; {
 	case r.signal != runsReceived:
 		s.zero = s.zero || t.Runs > 0

@@ -63,6 +63,14 @@ const (
 // KindSilent is a finding about a node, and not about a run. Package explain lists every kind.
 const KindSilent Kind = "silent"
 
+// Of the kinds that views find, these are those that another finding can explain. The others need no name in Go.
+const (
+	KindStaleCatalog     Kind = "stale_catalog"
+	KindResourceCollapse Kind = "resource_collapse"
+	KindCohortFailure    Kind = "cohort_failure"
+	KindFirstRunFailure  Kind = "first_run_failure"
+)
+
 // Summary is a row of the runs view, where its columns are described, and the
 // body of "check --json". A nil or empty value is one that the input does not give.
 type Summary struct {

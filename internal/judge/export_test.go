@@ -2,9 +2,9 @@ package judge
 
 import "testing"
 
-// InSmallSteps has the judge treat a test's few runs, stored within a minute, as it does a large store's.
+// InSmallSteps has the judge treat a test's few runs and nodes as it does a large store's.
 func InSmallSteps(t *testing.T) {
-	runs, lag := runsAtOnce, noteLag
-	t.Cleanup(func() { runsAtOnce, noteLag = runs, lag })
-	runsAtOnce, noteLag = 1000, 0
+	runs, nodes := runsAtOnce, firstPart
+	t.Cleanup(func() { runsAtOnce, firstPart = runs, nodes })
+	runsAtOnce, firstPart = 1000, 2
 }

@@ -96,7 +96,7 @@ func TestAStartJudgesWhatTheLastProcessLeftAndNoMore(t *testing.T) {
 	url := s.Config.ClickHouseURL
 	testenv.ExecOnRows(t, url, "TRUNCATE stored_nodes")
 	testenv.ExecOnRows(t, url, "ALTER TABLE stored_runs UPDATE stored_at = stored_at - 7200 WHERE status = 'changed' SETTINGS mutations_sync = 1")
-	testenv.Exec(t, url, "INSERT INTO stored_passes SELECT now() - 3600")
+	testenv.Exec(t, url, "INSERT INTO stored_passes SELECT now() - 3600, max(rules) FROM stored_passes")
 	s.Restart(t).WaitFor(t, "SELECT status FROM nodes", "failed")
 }
 

@@ -1,2 +1,2 @@
 WITH {{list .}} AS judged_nodes
-SELECT * FROM ({{forJudge "node_runs"}}) ORDER BY certname
+SELECT * EXCEPT ended_at FROM ({{forJudge "node_runs"}}) ORDER BY certname

@@ -84,15 +84,17 @@ func (s *Server) startIngest(ctx context.Context) error {
 			return err
 		}
 	}
-	switch s.notices = ingest.OwnNotices(s.judge, s.retention); {
+	own := ingest.OwnNotices(s.judge, s.retention)
+	if s.notices = own; s.config.NATS.URL != "" {
+		s.run(ctx, func(ctx context.Context) { ingest.RepeatNotices(ctx, s.queue, own) })
+		s.notices, err = ingest.HearNotices(s.queue, own)
+	}
+	switch {
 	case s.config.Role == Web:
-		s.notices, err = ingest.HearNotices(s.queue)
 	case s.config.NoIngest:
 		log.Warn("new runs wait in the queue, because of --no-ingest")
 	default:
-		s.run(ctx, ingest.NewWorker(s.ingestConfig()).Run,
-			func(ctx context.Context) { ingest.RepeatNotices(ctx, s.queue, s.notices) },
-			func(ctx context.Context) { s.retention.Enforce(ctx, s.ingestDB, log) })
+		s.run(ctx, ingest.NewWorker(s.ingestConfig()).Run, func(ctx context.Context) { s.retention.Enforce(ctx, s.ingestDB, log) })
 	}
 	return err
 }

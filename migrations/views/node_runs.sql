@@ -6,6 +6,7 @@
 -- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
 -- | started_at | DateTime64(3) | When it started, by the agent's clock
 -- | received_at | DateTime | When the queue took it
+-- | ended_at | DateTime | As in `runs`
 -- | seconds | Float64 | How long it took, or 0
 -- | status | String | As in `runs`
 -- | cause | String | As in `runs`
@@ -14,7 +15,7 @@
 -- | compiler | String | As in `runs`
 -- | code_commit | String | As in `runs`
 -- | catalog_source | String | As in `runs`
--- | clock_ahead | Bool | It started well after it arrived
+-- | clock_ahead | Bool | As in `runs`
 -- | counts | Bool | It counts for the node's state, as all do but a `puppet apply` on a node that has an agent
 -- | fresh | Bool | It counts, and its catalog was compiled for it
 -- | clears_before | DateTime64(3) | For a fresh run: the findings last seen before this are cleared once it has ended
@@ -25,7 +26,8 @@ SELECT
     lagInFrame(dated_at) OVER (PARTITION BY certname, fresh ORDER BY dated_at ROWS 1 PRECEDING) AS clears_before
 FROM (
     SELECT
-        certname, started_second, transaction_hash, started_at, received_at, ifNull(duration_seconds, 0) AS seconds,
+        certname, started_second, transaction_hash, started_at, received_at,
+        {{template "ended_at"}} AS ended_at, ifNull(duration_seconds, 0) AS seconds,
         status, cause, environment, puppet_version, compiler, code_commit, catalog_source,
         toBool({{template "clock_ahead"}}) AS clock_ahead, {{template "dated_at"}} AS dated_at,
         toBool(catalog_source != 'local' OR started_second NOT BETWEEN

@@ -21,12 +21,13 @@
 -- | received_at | DateTime | When the queue took the run
 -- | started_second | DateTime | Its start, cut to the second. Filter by this for speed
 -- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
+-- | across_runs | Bool | It took the node's other runs, or other nodes', to see it
 
 SELECT
     {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
     leftPad(lower(hex(problem)), 16, '0') AS problem_id,
     CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
-    puppet_version, compiler, code_commit, environment, ended_at, received_at, started_second, transaction_hash
+    puppet_version, compiler, code_commit, environment, ended_at, received_at, started_second, transaction_hash, across_runs
 FROM stored_findings FINAL
 WHERE holds

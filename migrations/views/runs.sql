@@ -44,6 +44,7 @@
 -- | received_at | DateTime | When the queue took it
 -- | started_second | DateTime | Its start, cut to the second. Filter by this for speed
 -- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
+-- | clock_ahead | Bool | It started well after it arrived, so its node's clock was ahead
 
 SELECT
     run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, reported_host, input,
@@ -53,6 +54,6 @@ SELECT
     plugins_removed, plugins_added, plugins_overwritten, plugins_restored, plugin_sync_seconds, churn_seconds,
     resources_total, resources_changed, resources_failed, resources_skipped,
     timings, `slowest.resource` AS slowest_resources, `slowest.seconds` AS slowest_seconds,
-    toDateTime(least(toFloat64(started_second) + greatest(ifNull(duration_seconds, 0), 0), toFloat64(received_at)), 'UTC') AS ended_at,
-    received_at, started_second, transaction_hash
+    {{template "ended_at"}} AS ended_at,
+    received_at, started_second, transaction_hash, toBool({{template "clock_ahead"}}) AS clock_ahead
 FROM stored_runs FINAL

@@ -87,10 +87,10 @@ func remedyFor(p diagnose.Problem, found []diagnose.Kind, s *diagnose.Summary) s
 	}
 	remedy := repair(p.Cause, s)
 	switch {
-	case slices.Contains(found, firstRunFailure):
-		return Compared(firstRunFailure, "", s, nil).Remedy
-	case slices.Contains(found, cohortFailure):
-		return remedy + " " + Compared(cohortFailure, "", s, nil).Remedy
+	case slices.Contains(found, diagnose.KindFirstRunFailure):
+		return Compared(diagnose.KindFirstRunFailure, "", s, nil).Remedy
+	case slices.Contains(found, diagnose.KindCohortFailure):
+		return remedy + " " + Compared(diagnose.KindCohortFailure, "", s, nil).Remedy
 	case slices.Contains(found, diagnose.KindFallback) && slices.Contains(s.Fallbacks, diagnose.NodeDefinition) && p.Cause == s.Cause:
 		return remedy + " " + environmentRemedy(s)
 	}

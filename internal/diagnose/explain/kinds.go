@@ -25,19 +25,13 @@ type kind struct {
 	remedy func(example *diagnose.Summary) string
 }
 
-// These two change the remedy of the error that they come with.
-const (
-	cohortFailure   diagnose.Kind = "cohort_failure"
-	firstRunFailure diagnose.Kind = "first_run_failure"
-)
-
 // kinds is in the order in which pages offer them.
 var kinds = []kind{
 	{name: diagnose.KindFallback, own: fallbacks},
 	{name: diagnose.KindPluginChurn, problem: "Plugins are removed and downloaded again", own: churnWithinRun, remedy: churnRemedy},
 	{name: diagnose.KindFlapping, problem: "The environment flaps", own: flappingWithinRun, remedy: flappingRemedy},
 	{
-		name: "stale_catalog", problem: "The agent is held on its cached catalog",
+		name: diagnose.KindStaleCatalog, problem: "The agent is held on its cached catalog",
 		compared: Explanation{
 			Title:  "The node looks green, but lives on its cached catalog",
 			Text:   "Nothing that was deployed since its last fresh catalog has reached it.",
@@ -61,7 +55,7 @@ var kinds = []kind{
 	},
 	{name: diagnose.KindEmptyCatalog, problem: "The catalog is empty", own: emptyCatalog, remedy: emptyCatalogRemedy},
 	{
-		name: "resource_collapse", problem: "The catalog shrank to a fraction",
+		name: diagnose.KindResourceCollapse, problem: "The catalog shrank to a fraction",
 		compared: Explanation{
 			Title: "The catalog shrank to a fraction of what it was",
 			Text:  "Puppet no longer manages what dropped out, and reports no error for that.",
@@ -70,7 +64,7 @@ var kinds = []kind{
 		},
 	},
 	{
-		name: cohortFailure,
+		name: diagnose.KindCohortFailure,
 		compared: Explanation{
 			Title: "The same error hits one group of nodes and spares the others",
 			Text:  "Likely code or data that was written for other nodes reaches these, or theirs is missing.",
@@ -81,7 +75,7 @@ var kinds = []kind{
 		tailor: citeCatalogError,
 	},
 	{
-		name: firstRunFailure,
+		name: diagnose.KindFirstRunFailure,
 		compared: Explanation{
 			Title: "The node's first run failed on a Hiera key, and a later one worked",
 			Text:  "Likely a fact that the hierarchy uses was missing at boot, so that Hiera passed over the level with this key.",
