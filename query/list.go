@@ -9,6 +9,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // ListedRun is a run as a list shows it.
@@ -46,6 +47,7 @@ func Runs(filter RunFilter, after *run.ID, rows int) Query[ListedRun] {
 			after.Second.Unix(), store.Quote(after.Certname), after.Transaction))
 	}
 	return newQuery[ListedRun]("the runs",
+		"WITH toBool("+views.Rule("clock_ahead")+") AS clock_ahead", // A search reads the table, which lacks it.
 		"SELECT "+columnsOf[ListedRun](), filter.from(), where.where(),
 		"ORDER BY started_second DESC, certname DESC, transaction_hash DESC", limit(rows))
 }

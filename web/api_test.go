@@ -133,7 +133,7 @@ func checkMistakes(t *testing.T, s *testenv.Runtrail) {
 	answers("/runs/x", http.StatusNotFound, "not a run id")
 	answers("/runs/20260102T030405Z-00000000-a", http.StatusNotFound, "is not stored")
 	for parameters, name := range map[string]string{
-		"range=1y": "range", "range=1h&since=2026-01-01": "range", "since=yesterday": "since", "since=9999-01-01": "since",
+		"range=1x": "range", "range=1h&since=2026-01-01": "range", "since=yesterday": "since", "since=9999-01-01": "since",
 		"since=2026-01-02&until=2026-01-01": "until", "limit=0": "limit", "after=x": "after", "label=role": "label",
 		"status=failed&status=changed": "status", "finding=nonsense": "finding", "problem=12": "problem", "colour=red": "colour",
 	} {

@@ -16,7 +16,14 @@ import (
 // comparison is some kinds of finding, for some nodes or else for the whole fleet.
 type comparison struct {
 	Kinds []views.Detection
-	Nodes []string
+	// Nodes has those of all the kinds, and NodesOf each kind's own.
+	Nodes   []string
+	NodesOf map[string][]string
+}
+
+func (c comparison) covers(f rows.Finding) bool {
+	_, isAsked := slices.BinarySearch(c.NodesOf[f.Kind], f.Certname)
+	return isAsked || c.Nodes == nil && slices.ContainsFunc(c.Kinds, func(d views.Detection) bool { return d.Kind == f.Kind })
 }
 
 // changed is told of each run whose findings are about to change.
@@ -32,12 +39,12 @@ func (db database) judgeFindings(ctx context.Context, certnames []string, since 
 	suspects, err := selectRows[struct {
 		Kind      string   `ch:"kind"`
 		Certnames []string `ch:"certnames"`
-	}](ctx, db, "suspects.sql", comparison{all, certnames}, later(since, startOfTime), endOfTime)
+	}](ctx, db, "suspects.sql", comparison{Kinds: all, Nodes: certnames}, later(since, startOfTime), endOfTime)
 	if err != nil {
 		return err
 	}
 	var (
-		picked comparison
+		picked = comparison{NodesOf: map[string][]string{}}
 		reach  time.Duration
 		byKind = map[string][]string{}
 	)
@@ -50,8 +57,13 @@ func (db database) judgeFindings(ctx context.Context, certnames []string, since 
 		}
 	}
 	for _, d := range all {
-		if byKind[d.Kind] != nil || d.JudgedWith != "" && byKind[d.JudgedWith] != nil {
-			picked.Kinds, picked.Nodes, reach = append(picked.Kinds, d), append(picked.Nodes, byKind[d.Kind]...), max(reach, d.Reach)
+		nodes := byKind[d.Kind]
+		if d.JudgedWith != "" {
+			nodes = slices.Concat(nodes, byKind[d.JudgedWith])
+		}
+		if len(nodes) > 0 {
+			picked.Kinds, picked.Nodes, reach = append(picked.Kinds, d), append(picked.Nodes, nodes...), max(reach, d.Reach)
+			picked.NodesOf[d.Kind] = slices.Compact(slices.Sorted(slices.Values(nodes)))
 		}
 	}
 	if len(picked.Kinds) == 0 {
@@ -103,9 +115,9 @@ func (db database) compare(ctx context.Context, c comparison, since, until time.
 	own := map[run.ID][]diagnose.Symptom{}
 	before := map[rows.FindingKey]rows.Finding{}
 	for _, f := range stored {
-		if slices.ContainsFunc(c.Kinds, func(d views.Detection) bool { return d.Kind == f.Kind }) {
+		if c.covers(f) {
 			before[f.Key()] = f
-		} else {
+		} else if !f.Compared {
 			own[f.Key().ID] = append(own[f.Key().ID], f.Symptom)
 		}
 	}

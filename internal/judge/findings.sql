@@ -1,5 +1,4 @@
 -- What the views of some kinds find now, each finding with its run.
-{{with .Nodes}}WITH {{list .}} AS judged_nodes{{end}}
 SELECT
     r.certname AS certname, started_second, transaction_hash, r.started_at AS started_at, ended_at, received_at, environment, puppet_version,
     {{template "blamed" "compiler"}}, {{template "blamed" "code_commit"}},
@@ -10,14 +9,14 @@ FROM (
         run_id, certname, started_second, transaction_hash, started_at, ended_at, received_at, environment, puppet_version,
         compiler, code_commit, catalog_source, findings
     FROM runs
-    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} {{if .Nodes}}AND certname IN judged_nodes{{end}}) AS r
+    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} {{with .Nodes}}AND certname IN {{list .}}{{end}}) AS r
 JOIN (
     {{- range $i, $d := .Kinds}}
     {{if $i}}UNION ALL{{end}}
     SELECT
         '{{.Kind}}' AS kind, certname, started_at, run_id, {{.Detail}} AS detail, arrayJoin({{.Subjects}}) AS about, {{.Several}} AS several,
         {{.OtherRunID}} AS other_run_id, CAST({{.ChurnSeconds}} AS Nullable(Float64)) AS seconds, toBool({{.AcrossRuns}}) AS across_runs
-    FROM {{if $.Nodes}}({{forJudge .View}}){{else}}{{.View}}(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}){{end}}
+    FROM {{if $.Nodes}}(WITH {{list (index $.NodesOf .Kind)}} AS judged_nodes SELECT * FROM ({{forJudge .View}})){{else}}{{.View}}(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}){{end}}
     {{- end}}) AS f
 ON r.certname = f.certname AND r.started_at = f.started_at
 WHERE r.run_id = f.run_id

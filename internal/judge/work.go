@@ -12,7 +12,7 @@ import (
 
 const (
 	// The backlog is judged a part at a time, sized to take about partTime, so that new runs need not wait for all of it.
-	partTime                = 2 * time.Second
+	partTime                = 3 * time.Second
 	fewestNodes, mostAtOnce = 20, 1000
 )
 
