@@ -466,7 +466,8 @@ components:
         at: {type: string, format: date-time}
     Delivery:
       type: object
-      required: [queue_error, store_error, queued_messages, queued_seconds, stuck, set_aside_messages, set_aside, shippers, announced_deletion]
+      required: [queue_error, store_error, queued_messages, queued_seconds, stuck, set_aside_messages, set_aside, shippers, announced_deletion,
+        rediagnosis]
       properties:
         queue_error: {type: string, description: Empty if NATS answered}
         store_error: {type: string, description: Empty if ClickHouse answered}
@@ -477,6 +478,16 @@ components:
         set_aside: {type: array, items: {$ref: '#/components/schemas/SetAsideMessage'}, description: The oldest 50}
         shippers: {type: array, items: {$ref: '#/components/schemas/ShipperTrouble'}, description: The worst 50}
         announced_deletion: {$ref: '#/components/schemas/Deletion'}
+        rediagnosis: {$ref: '#/components/schemas/Rediagnosis'}
+    Rediagnosis:
+      type: object
+      nullable: true
+      description: Null unless stored runs are being diagnosed again, by newer rules
+      required: [runs, done, day]
+      properties:
+        runs: {type: integer, format: int64, description: Those that older rules diagnosed}
+        done: {type: integer, format: int64}
+        day: {type: string, format: date, description: The one that it is at. It goes from the newest to the oldest}
     SetAsideMessage:
       type: object
       required: [id, set_aside_at, sender, bytes, reason]

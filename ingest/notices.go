@@ -11,6 +11,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/store/rediagnosis"
 	"github.com/runtrail/runtrail/internal/store/retention"
 )
 
@@ -27,11 +28,13 @@ type Notices struct {
 	JudgeFailing bool `json:"judge_failing"`
 	// Deletion is the one that the retention has announced, or nil.
 	Deletion *retention.Deletion `json:"deletion"`
+	// Rediagnosis is nil unless stored runs are being diagnosed again.
+	Rediagnosis *rediagnosis.Progress `json:"rediagnosis"`
 }
 
 // OwnNotices returns those of this process.
-func OwnNotices(j *judge.Judge, r *retention.Enforcer) func() Notices {
-	return func() Notices { return Notices{j.Failing(), r.Announced()} }
+func OwnNotices(j *judge.Judge, r *retention.Enforcer, again *rediagnosis.Job) func() Notices {
+	return func() Notices { return Notices{j.Failing(), r.Announced(), again.Progress()} }
 }
 
 // RepeatNotices tells other processes of them while there are any, until ctx ends.

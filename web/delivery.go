@@ -12,9 +12,9 @@ import (
 
 	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/server/api"
-	"github.com/runtrail/runtrail/internal/store/retention"
-
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/internal/store/rediagnosis"
+	"github.com/runtrail/runtrail/internal/store/retention"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -36,6 +36,7 @@ type deliveryPage struct {
 	SetAside      []ingest.UnfitMessage        `json:"set_aside"`
 	Shippers      result[query.ShipperTrouble] `json:"shippers"`
 	Deletion      *retention.Deletion          `json:"announced_deletion"`
+	Rediagnosis   *rediagnosis.Progress        `json:"rediagnosis"`
 }
 
 func (*deliveryPage) title() string { return "Delivery" }
@@ -44,7 +45,8 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 	if err := v.check(); err != nil {
 		return nil, err
 	}
-	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: s.Notices().Deletion}
+	notices := s.Notices()
+	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: notices.Deletion, Rediagnosis: notices.Rediagnosis}
 	ctx, cancel := context.WithTimeout(v.Request().Context(), partTimeout)
 	defer cancel()
 	r := s.readsWithin(ctx)

@@ -11,6 +11,9 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
+// RulesVersion is raised by any change to what [Run] or [Diagnosis.Symptoms] makes of a run, so that the stored runs are diagnosed again.
+const RulesVersion = 1
+
 // Diagnosis is everything that is derived from one run.
 type Diagnosis struct {
 	Summary
@@ -76,7 +79,7 @@ func statedSummary(r *run.Run) Summary {
 		DurationSeconds:      duration(r),
 		ReportedHost:         r.ReportedHost,
 		TransactionUUID:      r.TransactionUUID,
-		Input:                cmp.Or(r.Input, "report"),
+		Input:                cmp.Or(r.Input, InputReport),
 		PuppetVersion:        r.PuppetVersion,
 		ConfigurationVersion: r.ConfigurationVersion,
 		CodeID:               r.CodeID,
@@ -137,7 +140,7 @@ func resourceEvents(r *run.Run) []Event {
 		event := Event{
 			Type: cmp.Or(resourceEventTypes[e.Status], EventResourceChanged), Time: run.KnownTime(e.Time),
 			Subject: e.Resource, Property: e.Property, Old: e.Previous, New: e.Desired,
-			Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest,
+			Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: e.ContainmentPath,
 		}
 		if event.Type == EventResourceFailed {
 			event.Cause = puppetmsg.CauseResource
@@ -145,6 +148,20 @@ func resourceEvents(r *run.Run) []Event {
 		events = append(events, event)
 	}
 	return events
+}
+
+// Stated returns the event as an input states one. The status is empty unless it is a resource's.
+func (e Event) Stated() run.ResourceEvent {
+	stated := run.ResourceEvent{
+		Time: run.TimeOrZero(e.Time), Resource: e.Subject, Property: e.Property, Previous: e.Old, Desired: e.New,
+		Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: slices.Clone(e.ContainmentPath),
+	}
+	for status, eventType := range resourceEventTypes {
+		if eventType == e.Type {
+			stated.Status = status
+		}
+	}
+	return stated
 }
 
 // firstCause names the first thing that went wrong. A failed fact does not stop

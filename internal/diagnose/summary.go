@@ -71,6 +71,9 @@ const (
 	KindFirstRunFailure  Kind = "first_run_failure"
 )
 
+// InputReport is how a [Summary] spells [run.FromReport].
+const InputReport = "report"
+
 // Summary is a row of the runs view, where its columns are described, and the
 // body of "check --json". A nil or empty value is one that the input does not give.
 type Summary struct {
@@ -152,6 +155,8 @@ type Event struct {
 	Corrective bool            `json:"corrective,omitempty" ch:"corrective"`
 	// Manifest is the file:line that declares the resource.
 	Manifest string `json:"manifest,omitempty" ch:"manifest"`
+	// ContainmentPath is stored, but is in no view.
+	ContainmentPath []string `json:"-" ch:"-"`
 }
 
 // OfType returns the events that have one of the types.

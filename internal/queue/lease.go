@@ -1,9 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -115,6 +117,7 @@ func (l *Lease) Hold(ctx context.Context, job func(context.Context)) {
 		}
 	})
 	job(ctx)
+	stop()
 	renewing.Wait()
 }
 
@@ -128,4 +131,20 @@ func (l *Lease) Release(ctx context.Context) {
 	if values, err := l.bucket.Open(ctx); err == nil {
 		_ = values.Delete(ctx, leaseKey, jetstream.LastRevision(l.revision))
 	}
+}
+
+// WhileRewriting runs a job that changes stored runs, once no other does in any process. Otherwise
+// one could store again what it had read before another scrubbed or erased it.
+func (q *Queue) WhileRewriting(ctx context.Context, job func(context.Context) error) error {
+	lease := NewLease(Bucket{Queue: q, Name: "RUNTRAIL_REWRITE", Description: "Which process changes Runtrail's stored runs", MaxBytes: 1 << 20})
+	defer lease.Release(ctx)
+	holds, err := lease.Claim(ctx)
+	for !holds && err == nil && pace.Sleep(ctx, RenewInterval) {
+		holds, err = lease.Claim(ctx)
+	}
+	if !holds {
+		return fmt.Errorf("wait for the turn to change stored runs: %w", cmp.Or(err, ctx.Err()))
+	}
+	lease.Hold(ctx, func(ctx context.Context) { err = job(ctx) })
+	return err
 }

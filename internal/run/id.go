@@ -82,5 +82,13 @@ func KnownTime(t time.Time) *time.Time {
 	return &t
 }
 
+// TimeOrZero is the inverse of [KnownTime].
+func TimeOrZero(known *time.Time) time.Time {
+	if known == nil {
+		return time.Time{}
+	}
+	return *known
+}
+
 // ClockTolerance is how far a node's clock may be off and still be believed.
 const ClockTolerance = 5 * time.Minute

@@ -104,6 +104,8 @@ type ResourceEvent struct {
 	Corrective bool   `json:"corrective,omitzero"`
 	// Manifest is the file:line that declares the resource.
 	Manifest string `json:"manifest,omitempty"`
+	// ContainmentPath leads from the stage, through classes and defined types, to the resource.
+	ContainmentPath []string `json:"containment_path,omitempty"`
 }
 
 // ResourceTime is how long one resource took to evaluate.

@@ -13,6 +13,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/store/rediagnosis"
 	"github.com/runtrail/runtrail/internal/store/removal"
 	"github.com/runtrail/runtrail/web"
 )
@@ -76,15 +77,16 @@ func (s *Server) startIngest(ctx context.Context) error {
 		return err
 	}
 	log := s.config.Log
+	again := &rediagnosis.Job{DB: s.judgeDB, Queue: s.queue, Log: log}
 	if s.config.Role != Web {
 		if err := s.queue.TellRetention(s.retention.Keep); err != nil {
 			return err
 		}
-		if err := s.runInOneProcess(ctx, s.judge.Run); err != nil {
+		if err := s.runInOneProcess(ctx, s.judge.Run, again.Run); err != nil {
 			return err
 		}
 	}
-	own := ingest.OwnNotices(s.judge, s.retention)
+	own := ingest.OwnNotices(s.judge, s.retention, again)
 	if s.notices = own; s.config.NATS.URL != "" {
 		s.run(ctx, func(ctx context.Context) { ingest.RepeatNotices(ctx, s.queue, own) })
 		s.notices, err = ingest.HearNotices(s.queue, own)

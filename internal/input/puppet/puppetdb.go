@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -36,10 +37,11 @@ type puppetDBMetric struct {
 }
 
 type puppetDBResource struct {
-	Type  text `json:"resource_type"`
-	Title text `json:"resource_title"`
-	File  text `json:"file"`
-	Line  text `json:"line"`
+	Type            text     `json:"resource_type"`
+	Title           text     `json:"resource_title"`
+	File            text     `json:"file"`
+	Line            text     `json:"line"`
+	ContainmentPath nameList `json:"containment_path"`
 }
 
 type puppetDBEvent struct {
@@ -144,14 +146,15 @@ func (p *puppetDBReport) document(hint string) Document {
 
 func (e puppetDBEvent) of(resource puppetDBResource) run.ResourceEvent {
 	return run.ResourceEvent{
-		Time:       e.Timestamp.Time,
-		Resource:   string(resource.Type + "[" + resource.Title + "]"),
-		Property:   string(e.Property),
-		Status:     string(e.Status),
-		Previous:   string(e.OldValue),
-		Desired:    string(e.NewValue),
-		Message:    string(e.Message),
-		Corrective: e.CorrectiveChange,
-		Manifest:   manifest(resource.File, resource.Line),
+		Time:            e.Timestamp.Time,
+		Resource:        string(resource.Type + "[" + resource.Title + "]"),
+		Property:        string(e.Property),
+		Status:          string(e.Status),
+		Previous:        string(e.OldValue),
+		Desired:         string(e.NewValue),
+		Message:         string(e.Message),
+		Corrective:      e.CorrectiveChange,
+		Manifest:        manifest(resource.File, resource.Line),
+		ContainmentPath: slices.Clone(resource.ContainmentPath),
 	}
 }

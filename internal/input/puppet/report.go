@@ -48,7 +48,7 @@ type logEntry struct {
 	Level   symbol    `yaml:"level" json:"level"`
 	Source  text      `yaml:"source" json:"source"`
 	Message text      `yaml:"message" json:"message"`
-	Tags    tagSet    `yaml:"tags" json:"tags"`
+	Tags    nameList  `yaml:"tags" json:"tags"`
 	File    text      `yaml:"file" json:"file"`
 	Line    text      `yaml:"line" json:"line"`
 }
@@ -59,10 +59,11 @@ type metric struct {
 }
 
 type resourceStatus struct {
-	File           text            `yaml:"file" json:"file"`
-	Line           text            `yaml:"line" json:"line"`
-	EvaluationTime text            `yaml:"evaluation_time" json:"evaluation_time"`
-	Events         []resourceEvent `yaml:"events" json:"events"`
+	File            text            `yaml:"file" json:"file"`
+	Line            text            `yaml:"line" json:"line"`
+	ContainmentPath nameList        `yaml:"containment_path" json:"containment_path"`
+	EvaluationTime  text            `yaml:"evaluation_time" json:"evaluation_time"`
+	Events          []resourceEvent `yaml:"events" json:"events"`
 }
 
 type resourceEvent struct {
@@ -148,15 +149,16 @@ func (p *report) addResources(r *run.Run) {
 		}
 		for _, event := range status.Events {
 			r.ResourceEvents = append(r.ResourceEvents, run.ResourceEvent{
-				Time:       event.Time.Time,
-				Resource:   string(resource),
-				Property:   string(event.Property),
-				Status:     string(event.Status),
-				Previous:   string(event.PreviousValue),
-				Desired:    string(event.DesiredValue),
-				Message:    string(event.Message),
-				Corrective: event.CorrectiveChange,
-				Manifest:   manifest(status.File, status.Line),
+				Time:            event.Time.Time,
+				Resource:        string(resource),
+				Property:        string(event.Property),
+				Status:          string(event.Status),
+				Previous:        string(event.PreviousValue),
+				Desired:         string(event.DesiredValue),
+				Message:         string(event.Message),
+				Corrective:      event.CorrectiveChange,
+				Manifest:        manifest(status.File, status.Line),
+				ContainmentPath: slices.Clone(status.ContainmentPath),
 			})
 		}
 	}

@@ -97,10 +97,10 @@ func (s *symbol) UnmarshalYAML(node *yaml.Node) error {
 
 func (s *symbol) UnmarshalJSON(raw []byte) error { return (*text)(s).UnmarshalJSON(raw) }
 
-// tagSet is a list of tags, which Puppet 4 may write as the keys of an object's hash.
-type tagSet []string
+// nameList is a list of tags or of containers. Puppet 4 may write tags as the keys of an object's hash.
+type nameList []string
 
-func (t *tagSet) UnmarshalYAML(node *yaml.Node) error {
+func (t *nameList) UnmarshalYAML(node *yaml.Node) error {
 	step := 1
 	if node.Kind == yaml.MappingNode && len(node.Content) == 2 {
 		node, step = node.Content[1], 2

@@ -38,7 +38,9 @@ func (r Rules) Run(one *run.Run) {
 		}
 	}
 	learn := c.learn
-	one.ConfigurationVersion = c.text(one.ConfigurationVersion, learn)
+	for _, text := range []*string{&one.ConfigurationVersion, &one.ServerUsed, &one.Producer} {
+		*text = c.text(*text, learn)
+	}
 	eachText(one, func(text *string, _ bool, _ *run.Log) { *text = c.text(*text, learn) })
 	if len(c.learned) > 0 {
 		c.hideLearned(one)
@@ -60,6 +62,9 @@ func eachText(one *run.Run, visit func(text *string, isName bool, of *run.Log)) 
 		event := &one.ResourceEvents[i]
 		visit(&event.Resource, true, nil)
 		visit(&event.Manifest, true, nil)
+		for i := range event.ContainmentPath {
+			visit(&event.ContainmentPath[i], true, nil)
+		}
 		for _, text := range []*string{&event.Previous, &event.Desired, &event.Message} {
 			visit(text, false, nil)
 		}

@@ -4,7 +4,6 @@ package removal
 
 import (
 	"context"
-	"sync"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
@@ -25,8 +24,6 @@ type Remover struct {
 	Judge   *judge.Judge
 	Alerts  *alert.Engine
 	Rules   redact.Rules
-
-	working sync.Mutex
 }
 
 // job is an erase or a scrub.
@@ -37,13 +34,19 @@ type job struct {
 }
 
 func (r *Remover) do(ctx context.Context, j job, write bool) (found api.Removal, err error) {
-	if write {
-		r.working.Lock()
-		defer r.working.Unlock()
-		if err := ingest.AwaitStored(ctx, r.Queue); err != nil {
-			return found, err
-		}
+	if !write {
+		return r.everywhere(ctx, j, false)
 	}
+	err = r.Queue.WhileRewriting(ctx, func(ctx context.Context) (err error) {
+		if err = ingest.AwaitStored(ctx, r.Queue); err == nil {
+			found, err = r.everywhere(ctx, j, true)
+		}
+		return err
+	})
+	return found, err
+}
+
+func (r *Remover) everywhere(ctx context.Context, j job, write bool) (found api.Removal, err error) {
 	if err := r.checkGrants(ctx); err != nil {
 		return found, err
 	}

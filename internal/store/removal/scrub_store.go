@@ -14,11 +14,7 @@ import (
 	"github.com/runtrail/runtrail/internal/store/rows"
 )
 
-// scrubSize is how many log lines and events a scrub holds before it writes them.
-const scrubSize = 50_000
-
-// storeScrub redacts stored rows. It stores each again under its old version, so the
-// views have the new one at once, and the disk has the old one until a merge.
+// storeScrub redacts stored rows, and stores each again under its old version.
 type storeScrub struct {
 	DB    clickhouse.Conn
 	Rules redact.Rules
@@ -45,7 +41,7 @@ func (s *storeScrub) Run(ctx context.Context) error {
 		return err
 	}
 	for _, day := range slices.Backward(days) {
-		if err := s.scrubDay(ctx, day); err != nil {
+		if err := rows.Rewrite(ctx, s.DB, store.OnDay(day), s.scrubRun); err != nil {
 			return fmt.Errorf("scrub the runs of %s: %w", day, err)
 		}
 	}
@@ -93,33 +89,23 @@ func scrubTable[Row any](ctx context.Context, s *storeScrub, table string, chang
 	return store.Insert(ctx, s.DB, table, changed)
 }
 
-func (s *storeScrub) scrubDay(ctx context.Context, day string) error {
-	var (
-		changed []*rows.Run
-		size    int
-	)
-	onDay := store.OnDay(day)
-	err := store.Each(ctx, s.DB, "SELECT *, run_id FROM stored_runs FINAL WHERE "+onDay, func(row *rows.Run) (err error) {
-		after := row.Redacted(s.Rules)
-		was, is := row.Texts(), after.Texts()
-		if slices.Equal(was, is) {
-			return nil
-		}
-		s.Changed(row.Certname, was, is)
-		after.Errors = diagnose.ErrorSignatures(after.Certname, after.Diagnosis().Events)
-		s.tellRetitled(row, after)
-		if s.Runs++; row.StartedSecond.Before(s.Earliest) {
-			s.Earliest = row.StartedSecond
-		}
-		if changed, size = append(changed, after), size+len(row.LogLevel)+len(row.EventType)+1; size >= scrubSize {
-			err, changed, size = s.replace(ctx, onDay, changed), nil, 0
-		}
-		return err
-	})
-	if err != nil {
-		return err
+// scrubRun returns the row to store, if there is one.
+func (s *storeScrub) scrubRun(row *rows.Run) *rows.Run {
+	after := row.Redacted(s.Rules)
+	was, is := row.Texts(), after.Texts()
+	if slices.Equal(was, is) {
+		return nil
 	}
-	return s.replace(ctx, onDay, changed)
+	s.Changed(row.Certname, was, is)
+	after.Errors = diagnose.ErrorSignatures(after.Certname, after.Diagnosis().Events)
+	s.tellRetitled(row, after)
+	if s.Runs++; row.StartedSecond.Before(s.Earliest) {
+		s.Earliest = row.StartedSecond
+	}
+	if !s.Write {
+		return nil
+	}
+	return after
 }
 
 func (s *storeScrub) tellRetitled(before, after *rows.Run) {
@@ -130,11 +116,4 @@ func (s *storeScrub) tellRetitled(before, after *rows.Run) {
 			s.Retitled(old.Message)
 		}
 	}
-}
-
-func (s *storeScrub) replace(ctx context.Context, onDay string, runs []*rows.Run) error {
-	if !s.Write {
-		return nil
-	}
-	return rows.Replace(ctx, s.DB, onDay, runs)
 }

@@ -11,12 +11,13 @@ import (
 // Run is a row of stored_runs.
 type Run struct {
 	diagnose.Summary
-	StartedSecond   time.Time          `ch:"started_second"`
-	TransactionHash uint32             `ch:"transaction_hash"`
-	Fullness        uint64             `ch:"fullness"`
-	ReceivedAt      time.Time          `ch:"received_at"`
-	StoredAt        time.Time          `ch:"stored_at"`
-	Timings         map[string]float64 `ch:"timings"`
+	Inputs
+	RulesVersion    uint16    `ch:"rules_version"`
+	StartedSecond   time.Time `ch:"started_second"`
+	TransactionHash uint32    `ch:"transaction_hash"`
+	Fullness        uint64    `ch:"fullness"`
+	ReceivedAt      time.Time `ch:"received_at"`
+	StoredAt        time.Time `ch:"stored_at"`
 
 	SlowestResource []string  `ch:"slowest.resource"`
 	SlowestSeconds  []float64 `ch:"slowest.seconds"`
@@ -28,17 +29,18 @@ type Run struct {
 	LogTags     [][]string   `ch:"log.tags"`
 	LogManifest []string     `ch:"log.manifest"`
 
-	EventType       []string     `ch:"event.type"`
-	EventTime       []*time.Time `ch:"event.time"`
-	EventLogLine    []uint32     `ch:"event.log_line"`
-	EventSubject    []string     `ch:"event.subject"`
-	EventProperty   []string     `ch:"event.property"`
-	EventOld        []string     `ch:"event.old_value"`
-	EventNew        []string     `ch:"event.new_value"`
-	EventMessage    []string     `ch:"event.message"`
-	EventCause      []string     `ch:"event.cause"`
-	EventCorrective []bool       `ch:"event.corrective"`
-	EventManifest   []string     `ch:"event.manifest"`
+	EventType        []string     `ch:"event.type"`
+	EventTime        []*time.Time `ch:"event.time"`
+	EventLogLine     []uint32     `ch:"event.log_line"`
+	EventSubject     []string     `ch:"event.subject"`
+	EventProperty    []string     `ch:"event.property"`
+	EventOld         []string     `ch:"event.old_value"`
+	EventNew         []string     `ch:"event.new_value"`
+	EventMessage     []string     `ch:"event.message"`
+	EventCause       []string     `ch:"event.cause"`
+	EventCorrective  []bool       `ch:"event.corrective"`
+	EventManifest    []string     `ch:"event.manifest"`
+	EventContainment [][]string   `ch:"event.containment_path"`
 
 	DriftKey   []string     `ch:"drift.key"`
 	DriftLost  []bool       `ch:"drift.lost"`
@@ -48,6 +50,18 @@ type Run struct {
 	SyncTo     *time.Time   `ch:"sync_to"`
 	ChurnFrom  *time.Time   `ch:"churn_from"`
 	ChurnTo    *time.Time   `ch:"churn_to"`
+}
+
+// Inputs is what the input stated and the diagnosis reads, beside the summary and the lists.
+type Inputs struct {
+	// WholeInput is false for a run that was stored with only its timings of these, or that a scrub has changed since.
+	WholeInput          bool               `ch:"whole_input"`
+	StatedEnvironment   string             `ch:"stated_environment"`
+	CachedCatalogStatus string             `ch:"cached_catalog_status"`
+	ServerUsed          string             `ch:"server_used"`
+	Producer            string             `ch:"producer"`
+	ResourceCounts      map[string]uint32  `ch:"resource_counts"`
+	Timings             map[string]float64 `ch:"timings"`
 }
 
 // endedAt is that of the runs view.
@@ -63,12 +77,29 @@ func (r *Run) endedAt() time.Time {
 func NewRun(r *run.Run, d *diagnose.Diagnosis, received time.Time) *Run {
 	id := r.ID()
 	row := &Run{
-		Summary: d.Summary, StartedSecond: id.Second, TransactionHash: id.Transaction,
-		Fullness: r.Fullness(), ReceivedAt: received, Timings: r.Timings,
+		RulesVersion: diagnose.RulesVersion, StartedSecond: id.Second, TransactionHash: id.Transaction, Fullness: r.Fullness(), ReceivedAt: received,
+		Inputs: Inputs{
+			WholeInput: true, StatedEnvironment: r.Environment, CachedCatalogStatus: r.CachedCatalogStatus,
+			ServerUsed: r.ServerUsed, Producer: r.Producer, ResourceCounts: r.ResourceCounts, Timings: r.Timings,
+		},
+	}
+	return row.with(r, d)
+}
+
+// ID returns the run's.
+func (r *Run) ID() run.ID {
+	return run.ID{Certname: r.Certname, Second: r.StartedSecond.UTC(), Transaction: r.TransactionHash}
+}
+
+// with returns a row of the same run, with the lists and the diagnosis that are given.
+func (r *Run) with(lists *run.Run, d *diagnose.Diagnosis) *Run {
+	row := &Run{
+		Summary: d.Summary, Inputs: r.Inputs, RulesVersion: r.RulesVersion,
+		StartedSecond: r.StartedSecond, TransactionHash: r.TransactionHash, Fullness: r.Fullness, ReceivedAt: r.ReceivedAt,
 		SyncFrom: run.KnownTime(d.Sync.From), SyncTo: run.KnownTime(d.Sync.To),
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
 	}
-	row.addLists(r, d)
+	row.addLists(lists, d)
 	return row
 }
 
@@ -97,6 +128,7 @@ func (r *Run) addLists(of *run.Run, d *diagnose.Diagnosis) {
 		r.EventCause = append(r.EventCause, event.Cause)
 		r.EventCorrective = append(r.EventCorrective, event.Corrective)
 		r.EventManifest = append(r.EventManifest, event.Manifest)
+		r.EventContainment = append(r.EventContainment, event.ContainmentPath)
 	}
 	for _, drift := range d.Drift {
 		r.DriftKey = append(r.DriftKey, drift.Key)
