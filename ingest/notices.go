@@ -50,9 +50,10 @@ func RepeatNotices(ctx context.Context, q *queue.Queue, own func() Notices) {
 // HearNotices returns a process's own together with those of the others, for as long as the queue is open.
 func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
 	var (
-		mu                    sync.Mutex
-		deletion              *retention.Deletion
-		failingAt, deletionAt time.Time
+		mu                                sync.Mutex
+		deletion                          *retention.Deletion
+		progress                          *rediagnosis.Progress
+		failingAt, deletionAt, progressAt time.Time
 	)
 	_, err := q.Conn().Subscribe(noticesSubject, func(message *nats.Msg) {
 		var heard Notices
@@ -65,6 +66,9 @@ func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
 		if heard.Deletion != nil {
 			deletion, deletionAt = heard.Deletion, time.Now()
 		}
+		if heard.Rediagnosis != nil {
+			progress, progressAt = heard.Rediagnosis, time.Now()
+		}
 	})
 	return func() Notices {
 		all := own()
@@ -73,6 +77,9 @@ func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
 		all.JudgeFailing = all.JudgeFailing || time.Since(failingAt) < noticesLast
 		if all.Deletion == nil && time.Since(deletionAt) < noticesLast {
 			all.Deletion = deletion
+		}
+		if all.Rediagnosis == nil && time.Since(progressAt) < noticesLast {
+			all.Rediagnosis = progress
 		}
 		return all
 	}, err

@@ -38,7 +38,7 @@ func TestReportBecomesARun(t *testing.T) {
 		t.Error(diff)
 	}
 	if e := got.ResourceEvents[0]; e.Resource != "File[/srv/app/conf/app.conf]" || e.Property != "content" || e.Status != "success" ||
-		!strings.HasPrefix(e.Previous, "{sha256}04a1") {
+		!strings.HasPrefix(e.Previous, "{sha256}04a1") || !slices.Equal(e.ContainmentPath, []string{"Stage[main]", "Profile::Base", e.Resource}) {
 		t.Errorf("the first event is %+v", e)
 	}
 	if len(got.Slowest) != 10 || got.Slowest[0].Seconds < got.Slowest[9].Seconds {

@@ -112,17 +112,17 @@ func TestPatternsAreRedactedFromAllFreeText(t *testing.T) {
 	}
 	records := []queue.Record{
 		{Run: &run.Run{
-			ConfigurationVersion: s,
-			Logs:                 []run.Log{{Source: s, Message: s, Tags: []string{s}, Manifest: s}},
-			ResourceEvents:       []run.ResourceEvent{{Resource: s, Previous: s, Desired: s, Message: s, Manifest: s}},
-			Slowest:              []run.ResourceTime{{Resource: s}},
+			ConfigurationVersion: s, ServerUsed: s, Producer: s,
+			Logs:           []run.Log{{Source: s, Message: s, Tags: []string{s}, Manifest: s}},
+			ResourceEvents: []run.ResourceEvent{{Resource: s, Previous: s, Desired: s, Message: s, Manifest: s, ContainmentPath: []string{s}}},
+			Slowest:        []run.ResourceTime{{Resource: s}},
 		}},
 		{Labels: &run.Labels{Values: map[string]string{"role": s}}},
 		{Heartbeat: &run.Heartbeat{DisabledReason: s}},
 		{Shipper: &run.Shipper{Unsent: []run.UnsentFile{{Reason: s}}}},
 	}
 	redact.Rules{Patterns: []redact.Pattern{pattern}}.Apply(records)
-	if text, _ := json.Marshal(records); strings.Contains(string(text), "hunter") || strings.Count(string(text), "a [redacted] b") != 14 {
+	if text, _ := json.Marshal(records); strings.Contains(string(text), "hunter") || strings.Count(string(text), "a [redacted] b") != 17 {
 		t.Errorf("got %s", text)
 	}
 

@@ -2,6 +2,7 @@ package redact_test
 
 import (
 	"encoding/json"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func TestTheValuesOfASecretSettingAreRedacted(t *testing.T) {
 		if c.isSecret {
 			want = event(hidden, "[redacted]", "[redacted]")
 		}
-		if got := messages(redact.Rules{}, r); got[0] != hidden || r.ResourceEvents[0] != want {
+		if got := messages(redact.Rules{}, r); got[0] != hidden || !reflect.DeepEqual(r.ResourceEvents[0], want) {
 			t.Errorf("%s: got %q and %+v", c.resource, got[0], r.ResourceEvents[0])
 		}
 	}

@@ -7,7 +7,10 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+	"time"
 
+	"github.com/runtrail/runtrail/internal/input"
+	"github.com/runtrail/runtrail/internal/input/agentlog"
 	"github.com/runtrail/runtrail/internal/input/puppet"
 	"github.com/runtrail/runtrail/internal/run"
 )
@@ -41,6 +44,22 @@ func Report(t testing.TB, name string) *run.Run {
 		t.Fatalf("%s: %v", name, err)
 	}
 	return runs[0]
+}
+
+// OfRuns lists the samples that can hold runs, of any input.
+func OfRuns(t testing.TB) []string {
+	t.Helper()
+	return Names(t, "reports/*", "dialects/*", "forms/*", "pastes/*")
+}
+
+// Runs returns those of a report, a summary or a log.
+func Runs(t testing.TB, name string) []*run.Run {
+	t.Helper()
+	content := input.Parse(Text(t, name), agentlog.ClockNear(time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC), time.UTC))
+	for _, logged := range content.LogRuns {
+		content.Runs = append(content.Runs, logged.Run)
+	}
+	return content.Runs
 }
 
 // Names lists the samples that match patterns such as "pastes/*".
