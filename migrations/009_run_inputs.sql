@@ -12,7 +12,7 @@ ALTER TABLE {{.}}
     ADD COLUMN IF NOT EXISTS cached_catalog_status    LowCardinality(String) CODEC(ZSTD),
     ADD COLUMN IF NOT EXISTS server_used              LowCardinality(String) CODEC(ZSTD),
     ADD COLUMN IF NOT EXISTS producer                 LowCardinality(String) CODEC(ZSTD),
-    ADD COLUMN IF NOT EXISTS resource_counts          Map(LowCardinality(String), UInt32) CODEC(ZSTD),
+    ADD COLUMN IF NOT EXISTS other_resource_counts    Map(LowCardinality(String), UInt32) CODEC(ZSTD),
     ADD COLUMN IF NOT EXISTS `event.containment_path` Array(Array(String)) CODEC(ZSTD);
 {{end}}
 -- The days whose runs have been diagnosed again. A run that came out the same was not written, and has its old rules_version.

@@ -135,12 +135,12 @@ func TestARunWithoutItsInputGainsAndNeverLoses(t *testing.T) {
 	missFallbacks(t, s, "denied01")
 	inventFinding(t, s)
 	alter(t, s, "stored_runs",
-		"UPDATE whole_input = false, stated_environment = '', cached_catalog_status = '', server_used = '', resource_counts = map() WHERE true")
+		"UPDATE whole_input = false, stated_environment = '', cached_catalog_status = '', server_used = '', other_resource_counts = map() WHERE true")
 
 	s, log := restart(t, s)
 	log.WaitFor(t, finished)
 	s.Expect(t, "SELECT certname, kind, count() FROM run_problems GROUP BY ALL ORDER BY ALL", "denied01 fallback 3", "well01 empty_catalog 3")
-	s.Expect(t, "SELECT DISTINCT compiler != '', environment, whole_input, cached_catalog_status, producer, length(resource_counts) FROM stored_runs FINAL",
+	s.Expect(t, "SELECT DISTINCT compiler != '', environment, whole_input, cached_catalog_status, producer, length(other_resource_counts) FROM stored_runs FINAL",
 		"1 production false   0")
 }
 

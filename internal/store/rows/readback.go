@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
@@ -33,7 +34,13 @@ func (r *Run) input(events []diagnose.Event) *run.Run {
 		Certname: r.Certname, StartedAt: *r.StartedAt, TransactionUUID: r.TransactionUUID, ReportedHost: r.ReportedHost,
 		PuppetVersion: r.PuppetVersion, ConfigurationVersion: r.ConfigurationVersion, CodeID: r.CodeID, JobID: r.JobID,
 		Environment: r.StatedEnvironment, Status: r.Status, Noop: r.Noop, CachedCatalogStatus: r.CachedCatalogStatus,
-		ServerUsed: r.ServerUsed, Producer: r.Producer, Timings: r.Timings, ResourceCounts: r.ResourceCounts,
+		ServerUsed: r.ServerUsed, Producer: r.Producer, Timings: r.Timings, ResourceCounts: map[string]uint32{},
+	}
+	maps.Copy(stated.ResourceCounts, r.OtherCounts)
+	for name, count := range resourceCounts(&r.Summary) {
+		if count != nil {
+			stated.ResourceCounts[name] = *count
+		}
 	}
 	if r.Input != diagnose.InputReport {
 		stated.Input = r.Input

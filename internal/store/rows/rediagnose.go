@@ -51,17 +51,8 @@ func (r *Run) guessInputs(input *run.Run) {
 	default:
 		input.CachedCatalogStatus = run.CacheNotUsed
 	}
-	if len(r.ResourceCounts) > 0 {
-		return
-	}
-	input.ResourceCounts = map[string]uint32{}
-	for name, count := range map[string]*uint32{"total": r.ResourcesTotal, "changed": r.ResourcesChanged, "failed": r.ResourcesFailed, "skipped": r.ResourcesSkipped} {
-		if count != nil {
-			input.ResourceCounts[name] = *count
-		}
-	}
 	if r.Cause == puppetmsg.CauseResource && r.ResourcesFailed != nil && *r.ResourcesFailed == 0 {
-		input.ResourceCounts["failed_to_restart"] = 1
+		input.ResourceCounts["failed_to_restart"] = max(1, r.OtherCounts["failed_to_restart"])
 	}
 }
 

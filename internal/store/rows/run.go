@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"maps"
 	"math"
 	"time"
 
@@ -55,13 +56,14 @@ type Run struct {
 // Inputs is what the input stated and the diagnosis reads, beside the summary and the lists.
 type Inputs struct {
 	// WholeInput is false for a run that was stored with only its timings of these, or that a scrub has changed since.
-	WholeInput          bool               `ch:"whole_input"`
-	StatedEnvironment   string             `ch:"stated_environment"`
-	CachedCatalogStatus string             `ch:"cached_catalog_status"`
-	ServerUsed          string             `ch:"server_used"`
-	Producer            string             `ch:"producer"`
-	ResourceCounts      map[string]uint32  `ch:"resource_counts"`
-	Timings             map[string]float64 `ch:"timings"`
+	WholeInput          bool   `ch:"whole_input"`
+	StatedEnvironment   string `ch:"stated_environment"`
+	CachedCatalogStatus string `ch:"cached_catalog_status"`
+	ServerUsed          string `ch:"server_used"`
+	Producer            string `ch:"producer"`
+	// OtherCounts has the counts of resources that the summary lacks, without zeros, which would grow a quiet run by 7%.
+	OtherCounts map[string]uint32  `ch:"other_resource_counts"`
+	Timings     map[string]float64 `ch:"timings"`
 }
 
 // endedAt is that of the runs view.
@@ -80,10 +82,17 @@ func NewRun(r *run.Run, d *diagnose.Diagnosis, received time.Time) *Run {
 		RulesVersion: diagnose.RulesVersion, StartedSecond: id.Second, TransactionHash: id.Transaction, Fullness: r.Fullness(), ReceivedAt: received,
 		Inputs: Inputs{
 			WholeInput: true, StatedEnvironment: r.Environment, CachedCatalogStatus: r.CachedCatalogStatus,
-			ServerUsed: r.ServerUsed, Producer: r.Producer, ResourceCounts: r.ResourceCounts, Timings: r.Timings,
+			ServerUsed: r.ServerUsed, Producer: r.Producer, OtherCounts: maps.Clone(r.ResourceCounts), Timings: r.Timings,
 		},
 	}
+	summed := resourceCounts(&d.Summary)
+	maps.DeleteFunc(row.OtherCounts, func(name string, count uint32) bool { return count == 0 || summed[name] != nil })
 	return row.with(r, d)
+}
+
+// resourceCounts has those that a summary keeps, by Puppet's names.
+func resourceCounts(s *diagnose.Summary) map[string]*uint32 {
+	return map[string]*uint32{"total": s.ResourcesTotal, "changed": s.ResourcesChanged, "failed": s.ResourcesFailed, "skipped": s.ResourcesSkipped}
 }
 
 // ID returns the run's.
