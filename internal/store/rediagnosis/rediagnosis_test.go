@@ -28,8 +28,8 @@ const (
 )
 
 // noon is that of a day in the past.
-func noon(daysAgo time.Duration) time.Time {
-	return time.Now().UTC().Truncate(day).Add(day/2 - daysAgo*day)
+func noon(daysAgo int) time.Time {
+	return time.Now().UTC().Truncate(day).Add(day / 2).AddDate(0, 0, -daysAgo)
 }
 
 // threeDays has a run a day of the nodes denied01 and well01.
@@ -93,7 +93,7 @@ func expectDays(t *testing.T, log *testenv.Output, want ...string) {
 	}
 }
 
-func step(daysAgo time.Duration, done, runs int) string {
+func step(daysAgo int, done, runs int) string {
 	return fmt.Sprintf("day=%s done=%d runs=%d", noon(daysAgo).Format(time.DateOnly), done, runs)
 }
 
