@@ -11,6 +11,7 @@ import (
 	"github.com/runtrail/runtrail/internal/base/pace"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/store/rediagnosis"
 	"github.com/runtrail/runtrail/internal/store/retention"
 )
 
@@ -27,11 +28,13 @@ type Notices struct {
 	JudgeFailing bool `json:"judge_failing"`
 	// Deletion is the one that the retention has announced, or nil.
 	Deletion *retention.Deletion `json:"deletion"`
+	// Rediagnosis is nil unless stored runs are being diagnosed again.
+	Rediagnosis *rediagnosis.Progress `json:"rediagnosis"`
 }
 
 // OwnNotices returns those of this process.
-func OwnNotices(j *judge.Judge, r *retention.Enforcer) func() Notices {
-	return func() Notices { return Notices{j.Failing(), r.Announced()} }
+func OwnNotices(j *judge.Judge, r *retention.Enforcer, again *rediagnosis.Job) func() Notices {
+	return func() Notices { return Notices{j.Failing(), r.Announced(), again.Progress()} }
 }
 
 // RepeatNotices tells other processes of them while there are any, until ctx ends.
@@ -47,9 +50,10 @@ func RepeatNotices(ctx context.Context, q *queue.Queue, own func() Notices) {
 // HearNotices returns a process's own together with those of the others, for as long as the queue is open.
 func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
 	var (
-		mu                    sync.Mutex
-		deletion              *retention.Deletion
-		failingAt, deletionAt time.Time
+		mu                                sync.Mutex
+		deletion                          *retention.Deletion
+		progress                          *rediagnosis.Progress
+		failingAt, deletionAt, progressAt time.Time
 	)
 	_, err := q.Conn().Subscribe(noticesSubject, func(message *nats.Msg) {
 		var heard Notices
@@ -62,6 +66,9 @@ func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
 		if heard.Deletion != nil {
 			deletion, deletionAt = heard.Deletion, time.Now()
 		}
+		if heard.Rediagnosis != nil {
+			progress, progressAt = heard.Rediagnosis, time.Now()
+		}
 	})
 	return func() Notices {
 		all := own()
@@ -70,6 +77,9 @@ func HearNotices(q *queue.Queue, own func() Notices) (func() Notices, error) {
 		all.JudgeFailing = all.JudgeFailing || time.Since(failingAt) < noticesLast
 		if all.Deletion == nil && time.Since(deletionAt) < noticesLast {
 			all.Deletion = deletion
+		}
+		if all.Rediagnosis == nil && time.Since(progressAt) < noticesLast {
+			all.Rediagnosis = progress
 		}
 		return all
 	}, err
