@@ -1,7 +1,6 @@
 package query
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose/explain"
@@ -128,40 +127,6 @@ func Trends(r Range, step time.Duration, problemIDs []string) Query[TrendStep] {
 		"GROUP BY problem_id, time ORDER BY time").orFromSums(r, step,
 		"leftPad(lower(hex(p.problem)), 16, '0') AS problem_id, sum(p.runs) AS runs",
 		"ARRAY JOIN problems AS p GROUP BY p.problem, time HAVING problem_id IN "+store.List(problemIDs))
-}
-
-// Trait is something that most of a problem's nodes have in common, and the fleet has not.
-type Trait struct {
-	ProblemID string `json:"-" ch:"problem_id"`
-	// Field is environment, puppet_version, compiler, code_commit, or a label's name after "labels.".
-	Field      string `json:"field" ch:"field"`
-	Value      string `json:"value" ch:"value"`
-	Nodes      uint64 `json:"nodes" ch:"nodes"`
-	FleetNodes uint64 `json:"fleet_nodes" ch:"fleet_nodes"`
-}
-
-// Traits has the most telling few of each problem with more than one node, the rarest in the fleet first.
-// An empty problemID stands for all.
-func Traits(r Range, problemID string) Query[Trait] {
-	var picked conditions
-	picked.with("problem_id = %s", problemID)
-	return newQuery[Trait]("what the problems' nodes have in common", fmt.Sprintf(`WITH
-    arrayConcat(arrayMap((name, value) -> ('labels.' || name, value), mapKeys(labels), mapValues(labels)),
-        [('environment', environment), ('puppet_version', puppet_version), ('compiler', compiler), ('code_commit', code_commit), ('', 'any')]) AS traits
-SELECT problem_id, trait.1 AS field, trait.2 AS value, nodes, fleet_nodes
-FROM (
-    SELECT problem_id, arrayJoin(traits) AS trait, uniqExact(certname) AS nodes, max(nodes) OVER (PARTITION BY problem_id) AS affected
-    FROM node_problems(%s) %s
-    GROUP BY problem_id, trait) AS shared
-LEFT JOIN (
-    SELECT trait, fleet_nodes, fleet_nodes / max(fleet_nodes) OVER () AS fleet_share
-    FROM (
-        SELECT arrayJoin(traits) AS trait, count() AS fleet_nodes FROM nodes WHERE trait.1 != 'code_commit' GROUP BY trait
-        UNION ALL -- Each deploy changes the fleet's commit, so that is counted over the range.
-        SELECT ('code_commit', toString(code_commit)), uniqExact(cityHash64(certname)) FROM stored_runs %s GROUP BY code_commit)) AS fleet USING (trait)
-WHERE value != '' AND nodes >= greatest(2, 0.8 * affected) AND fleet_share <= 0.75 * nodes / affected
-ORDER BY problem_id, fleet_nodes < nodes, fleet_share, field LIKE 'labels.os.release.%%', field
-LIMIT 4 BY problem_id`, r.arguments(), picked.where(), r.conditions().where()))
 }
 
 // Acceptance is a row of the accepted_findings view.

@@ -33,7 +33,7 @@ func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
 	return newQuery[Recent]("the recent runs",
 		"SELECT "+nodeEnvironment+", 'status' AS measure, toString(r.status) AS value, false AS is_accepted, sumForEach(counts) AS amounts",
 		"FROM (SELECT certname, environment, status, "+amounts("toFloat64(countIf(%s))")+" AS counts FROM runs WHERE "+endedIn(r)+" GROUP BY ALL) AS r",
-		"LEFT JOIN (SELECT certname, environment FROM stored_nodes FINAL) AS n USING (certname)",
+		"LEFT JOIN "+placedNodes+" AS n USING (certname)",
 		"GROUP BY ALL",
 		"UNION ALL",
 		"SELECT toString(environment), part.1, part.2, toBool(part.3), "+amounts("round(sumIf(part.4, %s), 3)")+" FROM (",

@@ -32,6 +32,11 @@ func RunsByID(ids ...run.ID) Query[Run] {
 	return newQuery[Run]("the run", selectRuns, "WHERE "+isOneOf(ids...))
 }
 
+// Summaries is [RunsByID] without the timings.
+func Summaries(ids ...run.ID) Query[diagnose.Summary] {
+	return newQuery[diagnose.Summary]("the runs", "SELECT "+columnsOf[diagnose.Summary](), "FROM runs", "WHERE "+isOneOf(ids...))
+}
+
 // LastGoodRun has the node's latest earlier run that applied a fresh catalog, did not
 // fail, and has no finding but a harmless fallback.
 func LastGoodRun(id run.ID) Query[Run] {

@@ -69,13 +69,17 @@ func endedIn(r Range) string {
 // nodeEnvironment takes that of the run r for a node n that is not known yet.
 const nodeEnvironment = "if(n.environment = '', toString(r.environment), n.environment) AS environment"
 
-// endedRuns has the runs that ended in the range, each with what is known of its node.
-func endedRuns(r Range) string {
+// placedNodes is far quicker to plan than the nodes view, and enough to pick and group by.
+const placedNodes = "(SELECT certname, environment, labels FROM stored_nodes FINAL)"
+
+// endedRuns has the runs that ended in the range, each with its node's row from a view or a subquery.
+func endedRuns(r Range, nodes string) string {
 	return joinLines(
-		"SELECT certname, started_second, transaction_hash, ended_at, r.status AS status, r.cause AS run_cause, cause_message,",
-		"    "+nodeEnvironment+", labels, usual_interval_seconds, short_lived, retired",
-		"FROM (SELECT * FROM runs WHERE "+endedIn(r)+") AS r",
-		"LEFT JOIN nodes AS n USING (certname)")
+		"SELECT certname, started_second, transaction_hash, ended_at, run_status, run_cause, cause_message,",
+		"    "+nodeEnvironment+", n.* EXCEPT (certname, environment)",
+		"FROM (SELECT certname, started_second, transaction_hash, ended_at, environment, status AS run_status, cause AS run_cause, cause_message",
+		"    FROM runs WHERE "+endedIn(r)+") AS r",
+		"LEFT JOIN "+nodes+" AS n USING (certname)")
 }
 
 // isAccepted is for a row with a finding and its node. Asking the node_problems view instead takes up to four times as long.
@@ -87,14 +91,14 @@ func endedProblems(r Range, kinds ...string) string {
 		"SELECT certname, started_second, transaction_hash, ended_at, "+nodeEnvironment+", labels, kind,",
 		"    subject AS fallback, impact, r.cause AS cause, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
 		"FROM (SELECT * FROM run_problems WHERE kind IN "+store.List(kinds)+" AND "+endedIn(r)+") AS r",
-		"LEFT JOIN (SELECT certname, environment, labels FROM stored_nodes FINAL) AS n USING (certname)")
+		"LEFT JOIN "+placedNodes+" AS n USING (certname)")
 }
 
 // countedRuns has a row or more for each run that ended in the range and shows the subject.
 func (s Signal) countedRuns(r Range) string {
 	switch s.Subject {
 	case Failures:
-		return "SELECT *, run_cause AS cause, cause_message AS message, 0 AS seconds FROM (" + endedRuns(r) + ") WHERE status = 'failed'"
+		return "SELECT *, run_cause AS cause, cause_message AS message, 0 AS seconds FROM (" + endedRuns(r, placedNodes) + ") WHERE run_status = 'failed'"
 	case ChurnedRuns:
 		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
 	default:
@@ -157,16 +161,16 @@ type RunCount struct {
 // RunCounts has a row for each group that has runs, or nodes that should send some.
 func (s Signal) RunCounts(at Instants) Query[RunCount] {
 	nodes := s.ofNodes()
-	senders, expected := nodes.conditions(), s.expectedNodes()
+	senders, known, expected := nodes.conditions(), placedNodes, s.expectedNodes()
 	if s.Subject == Arrivals {
-		senders = expected
+		senders, known = expected, "(SELECT certname, environment, labels, retired, short_lived, usual_interval_seconds FROM nodes)"
 	}
 	return newQuery[RunCount]("the runs in the rule's window",
 		"SELECT toInt64(at) AS at, group_key, sum(sent) AS received, toFloat64(sum(due)) AS expected,",
 		fmt.Sprintf("    arrayMap(pair -> pair.2, groupArraySortedIf(%d)((last_run, node), overdue_now)) AS overdue", NamedNodes),
 		"FROM (",
 		"SELECT "+s.windows(at)+", "+nodes.groupKey()+", toUInt8(1) AS sent, toFloat64(0) AS due, '' AS node, 0 AS last_run, false AS overdue_now",
-		"FROM ("+endedRuns(s.span(at))+")", senders.where(),
+		"FROM ("+endedRuns(s.span(at), known)+")", senders.where(),
 		"UNION ALL",
 		"SELECT "+at.between("first_run_at", "toDateTime("+store.Time(Always.Until)+")")+", "+nodes.groupKey()+", 0,",
 		// Until a node's own interval is known, Puppet's default stands in.

@@ -14,6 +14,8 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
+const traitsShown = 4
+
 type findingsPage struct {
 	Period   period          `json:"period"`
 	Problems result[problem] `json:"problems"`
@@ -63,11 +65,16 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 
 	var (
 		problems result[query.Problem]
-		traits   result[query.Trait]
+		traits   []query.Trait
 	)
 	r := s.reads(v)
 	load(r, &problems, query.Problems(p.Period.Covered(), filter, page))
-	load(r, &traits, query.Traits(p.Period.Covered(), filter.ID)) // Those of the listed problems alone would take as long, and have to wait for them.
+	r.Go(func() (err error) { // Those of the listed problems alone would take as long, and have to wait for them.
+		if traits, err = readShared(r, query.Traits(p.Period.Covered(), filter.ID)); err == nil {
+			traits, err = query.TellingTraits(r.ctx, r.db, p.Period.Covered(), traits)
+		}
+		return err
+	})
 	load(r, &p.Acceptances, query.Acceptances())
 	if err := r.Wait(); err != nil {
 		return nil, err
@@ -76,7 +83,7 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 	if p.States, p.Total, err = tallyOf(s, v, query.States, problems.Rows, query.ProblemsByState(p.Period.Covered(), filter)); err != nil {
 		return nil, err
 	}
-	p.Problems, err = s.describe(v, p.Period, problems, traits.Rows)
+	p.Problems, err = s.describe(v, p.Period, problems, traits)
 	return p, err
 }
 
@@ -98,11 +105,11 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 		ids, exampleIDs = append(ids, one.ID), append(exampleIDs, example)
 	}
 	var (
-		examples result[query.Run]
+		examples result[diagnose.Summary]
 		trends   result[query.TrendStep]
 	)
 	r := s.reads(v)
-	load(r, &examples, query.RunsByID(exampleIDs...))
+	load(r, &examples, query.Summaries(exampleIDs...))
 	load(r, &trends, query.Trends(shown.Range, shown.step(), ids))
 	if err := r.Wait(); err != nil {
 		return described, err
@@ -110,8 +117,8 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 
 	for _, one := range found.Rows {
 		var example diagnose.Summary
-		if i := slices.IndexFunc(examples.Rows, func(r query.Run) bool { return r.RunID == one.ExampleRunID }); i >= 0 {
-			example = examples.Rows[i].Summary
+		if i := slices.IndexFunc(examples.Rows, func(r diagnose.Summary) bool { return r.RunID == one.ExampleRunID }); i >= 0 {
+			example = examples.Rows[i]
 		}
 		cause := diagnose.Problem{Cause: one.Cause, Message: one.Message}
 		p := problem{
@@ -119,6 +126,7 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
 			Traits: only(traits, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
 		}
+		p.Traits = p.Traits[:min(traitsShown, len(p.Traits))]
 		p.Sparkline = newSparkline(timeAxis{shown, v.zone}, p.Trend)
 		described.Rows = append(described.Rows, p)
 	}

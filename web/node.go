@@ -40,26 +40,28 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	if err := v.check(); err != nil {
 		return nil, err
 	}
-	stored, err := query.NodeExtent(certname).One(v.Request().Context(), s.DB)
-	if err != nil {
-		return nil, noNode(certname, err)
-	}
-
-	if asked == (period{}) && stored.Last.Sub(stored.First) < shortHistory {
-		asked.Name = allRuns
-	}
-	p, r := &nodePage{Period: v.show(asked, stored)}, s.reads(v)
+	p, r := &nodePage{}, s.reads(v)
+	// These two need not wait for the period.
+	p.load(r, filter, page)
 	r.Go(func() (err error) {
 		if p.Node, err = query.OneNode(certname).One(r.ctx, r.db); errors.Is(err, query.ErrNotFound) {
 			return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("The first runs of %s have only just arrived. Try again in a moment.", certname))
 		}
 		return err
 	})
+	stored, err := query.NodeExtent(certname).One(v.Request().Context(), s.DB)
+	if err != nil {
+		_ = r.Wait() // The extent's error says more.
+		return nil, noNode(certname, err)
+	}
+	if asked == (period{}) && stored.Last.Sub(stored.First) < shortHistory {
+		asked.Name = allRuns
+	}
+	p.Period = v.show(asked, stored)
 	load(r, &p.Findings, query.Findings(p.Period.Covered(), query.FindingFilter{Certname: certname}))
 	load(r, &p.Errors, query.Errors(certname, p.Period.Range))
 	load(r, &p.Stays, query.Stays(certname, p.Period.Range))
 	load(r, &p.Durations, query.Durations(certname, p.Period.Range, p.Period.step()))
-	p.load(r, filter, page)
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}

@@ -13,13 +13,13 @@
 -- | detail | String | That run's figures in words
 -- | churn_seconds | Nullable(Float64) | The time that those runs lost to churn
 
-WITH ['active', 'accepted', 'retired', 'cleared'] AS states
 SELECT
     kind, certname, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen, toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs,
     toBool(max(p.active)) AS active,
-    states[min(indexOf(states, p.state))] AS state,
+    {{template "states"}}[min(indexOf({{template "states"}}, p.state))] AS state,
     if(state = 'accepted', maxIf(p.accepted_reason, p.active), '') AS accepted_reason,
-    argMax(p.last_run_id, p.last_seen) AS last_run_id, argMax(p.detail, p.last_seen) AS detail, sum(p.churn_seconds) AS churn_seconds
-FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
+    if(kind = 'silent', any(silent_run_id), {{runID "last_seen" "argMax(last_hash, p.last_seen)" "certname"}}) AS last_run_id,
+    argMax(p.detail, p.last_seen) AS detail, sum(p.churn_seconds) AS churn_seconds
+FROM ({{template "standings" false}}) AS p
 WHERE kind != 'error'
 GROUP BY kind, certname

@@ -17,41 +17,37 @@
 -- | churn_seconds | Nullable(Float64) | The time that they lost to churn
 -- | example_run_id | String | A recent run that shows it
 
-WITH
-    ['active', 'accepted', 'retired', 'cleared'] AS states,
-    -- A site that has accepted a fallback has accepted the error behind it too.
-    by_node AS
-    (
+SELECT
+    leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, harmless, kinds, state, accepted_reason,
+    if(ever_seen > 0, least(first_in_range, ever_seen), first_in_range) AS first_seen, greatest(first_seen, bout_began) AS began_at,
+    last_seen, nodes, active_nodes, runs, churn_seconds,
+    if(example.4 = '', {{runID "example.1" "example.2" "example.3"}}, example.4) AS example_run_id
+FROM (
+    SELECT
+        problem, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
+        arraySort(groupUniqArrayArray(n.kinds)) AS kinds, {{template "states"}}[min(standing)] AS state, max(n.accepted_reason) AS accepted_reason,
+        min(n.first_seen) AS first_in_range, max(n.last_seen) AS last_seen,
+        count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
+        argMax((n.last_seen, last_hash, certname, silent_run_id), (standing = 1, length(n.kinds), n.last_seen, certname)) AS example
+    FROM (
         SELECT
-            problem_id, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
+            problem, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
             groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
             toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs, sum(p.churn_seconds) AS churn_seconds,
-            argMax(p.last_run_id, (p.last_seen, kind)) AS last_run_id,
+            argMax(p.last_hash, p.last_seen) AS last_hash, any(p.silent_run_id) AS silent_run_id,
             maxIf(p.accepted_reason, p.state = 'accepted') AS accepted_reason,
-            if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf(states, p.state))) AS standing
-        FROM node_problems(since = {since:DateTime('UTC')}, until = {until:DateTime('UTC')}) AS p
-        GROUP BY problem_id, certname
-    ),
+            -- A site that has accepted a fallback has accepted the error behind it too.
+            if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf({{template "states"}}, p.state))) AS standing
+        FROM ({{template "standings" true}}) AS p
+        GROUP BY problem, certname) AS n
+    GROUP BY problem) AS in_range
+LEFT JOIN (
     -- A pause of over a day ends a bout. The extra hour is for a node that runs daily.
-    ever AS
-    (
-        SELECT
-            leftPad(lower(hex(sighting.problem)), 16, '0') AS problem_id, arraySort(groupArray((sighting.first, sighting.last))) AS days,
-            arrayLast((day, before) -> day.1 > before.2 + INTERVAL 25 HOUR, days, arrayShiftRight(days, 1)).1 AS bout_began
-        FROM stored_half_hours FINAL
-        ARRAY JOIN problems AS sighting
-        WHERE sighting.first < {until:DateTime('UTC')}
-        GROUP BY problem_id
-    )
-SELECT
-    problem_id, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
-    arraySort(groupUniqArrayArray(n.kinds)) AS kinds,
-    states[min(standing)] AS state,
-    max(n.accepted_reason) AS accepted_reason,
-    if(empty(any(days)), min(n.first_seen), least(min(n.first_seen), any(days[1].1))) AS first_seen, greatest(first_seen, any(bout_began)) AS began_at,
-    max(n.last_seen) AS last_seen,
-    count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
-    argMax(n.last_run_id, (standing = 1, length(n.kinds), n.last_seen, certname)) AS example_run_id
-FROM by_node AS n
-LEFT JOIN ever USING (problem_id)
-GROUP BY problem_id
+    WITH arraySort(groupArray((sighting.first, sighting.last))) AS times
+    SELECT
+        sighting.problem AS problem, min(sighting.first) AS ever_seen,
+        arrayLast((time, before) -> time.1 > before.2 + INTERVAL 25 HOUR, times, arrayShiftRight(times, 1)).1 AS bout_began
+    FROM stored_half_hours FINAL
+    ARRAY JOIN problems AS sighting
+    WHERE sighting.first < {until:DateTime('UTC')}
+    GROUP BY problem) AS ever USING (problem)
