@@ -78,12 +78,11 @@ func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
 	sending.Wait()
 
 	cluster.WaitUntilDrained(t)
-	// Its judge may be in a pass that began while runs were missing, which only its next would put right.
-	if err := workers[1].stop(syscall.SIGTERM); err != nil {
-		t.Errorf("the other worker: %v", err)
-	}
 	if err := cluster.Finish(t.Context(), time.Time{}); err != nil {
 		t.Fatal(err)
+	}
+	if err := workers[1].stop(syscall.SIGTERM); err != nil {
+		t.Errorf("the other worker: %v", err)
 	}
 	expectTheSame(t, alone, cluster)
 	cluster.Expect(t, "SELECT countIf(short_lived) > 0, countIf(notEmpty(accepted)) > 0 FROM node_health", "1 1")

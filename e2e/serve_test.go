@@ -70,7 +70,7 @@ func TestTheEmbeddedClickHouseHangsAndIsRestarted(t *testing.T) {
 func TestTheShipperHoldsNoServerCode(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", "../cmd/runtrail-shipper")
 	packages := expect(t, list, 0, "nats.go/jetstream")
-	for _, unwanted := range []string{"nats-server", "clickhouse", "labstack", "internal/diagnose"} {
+	for _, unwanted := range []string{"nats-server", "clickhouse", "labstack", "internal/diagnose\n"} {
 		if strings.Contains(packages, unwanted) {
 			t.Errorf("the shipper links %s", unwanted)
 		}

@@ -139,6 +139,23 @@ func TestDetectionsDoNotDependOnOrderOrRepeats(t *testing.T) {
 	testenv.Eventually(t, "the judge has caught up", func() bool { return len(misjudged(t, server)) == 0 })
 }
 
+// The judge then asks only about the kinds that the newest runs make it suspect.
+func TestDetectionsFollowRunsThatArriveOneByOne(t *testing.T) {
+	server := testenv.Start(t)
+	byTime := map[time.Time][]*run.Run{}
+	for _, r := range playAll() {
+		step := r.StartedAt.Truncate(interval)
+		byTime[step] = append(byTime[step], r)
+	}
+	for _, step := range slices.SortedFunc(maps.Keys(byTime), time.Time.Compare) {
+		server.Store(t, byTime[step]...)
+	}
+	for _, mistake := range misjudged(t, server) {
+		t.Error(mistake)
+	}
+	expectSumsToAgree(t, server)
+}
+
 func TestAFindingClearsAfterTwoFreshRunsWithoutIt(t *testing.T) {
 	server := testenv.Start(t)
 	server.Store(t, slices.Concat(

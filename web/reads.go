@@ -54,7 +54,7 @@ func readShared[Row any](r reads, q query.Query[Row]) ([]Row, error) {
 		answered := r.running.DoChan(q.SQL, func() (any, error) {
 			rows, err := q.All(r.ctx, r.db)
 			if r.ctx.Err() != nil {
-				return nil, nil // The others ask again.
+				return nil, r.ctx.Err() // Without rows, so the others ask again.
 			}
 			return rows, err
 		})
