@@ -36,7 +36,9 @@ type bothBuilds struct {
 	began time.Time
 }
 
-func comparisonBegins() time.Time { return time.Now().UTC().Add(-2 * time.Minute).Truncate(time.Second) }
+func comparisonBegins() time.Time {
+	return time.Now().UTC().Add(-2 * time.Minute).Truncate(time.Second)
+}
 
 // siteFlags has the rules run only at the start, so that no alert depends on how the deliveries were timed.
 func siteFlags() []string {

@@ -158,8 +158,4 @@ func (s *buildServer) awaitRules(t *testing.T, after time.Time) {
 }
 
 // awaitNextSecond parts what came before from what comes after, for a store that notes arrivals in whole seconds.
-func awaitNextSecond() time.Time {
-	next := time.Now().Truncate(time.Second).Add(time.Second)
-	time.Sleep(time.Until(next))
-	return next
-}
+func awaitNextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }

@@ -123,7 +123,7 @@ func (f *randomFleet) inDisorder(count int) []delivery {
 			to.imported = append(to.imported, record)
 		}
 	}
-	return append(deliveries, stragglers...)
+	return slices.Concat(deliveries, stragglers)
 }
 
 // poorerCopy lacks the log and the events, and so most of the run's findings.

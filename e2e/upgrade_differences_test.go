@@ -8,8 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/runtrail/runtrail/internal/run"
 )
 
 // examplesShown is how many records are shown for each way in which two answers differ.
@@ -54,6 +57,10 @@ var tolerances = map[string]float64{"clock_skew_seconds": 60, "runs_due": 20}
 func agree(field, a, b string) bool {
 	if a == b {
 		return true
+	}
+	// Of two runs from the future that arrive together, the release took either as the last. Today's takes the later.
+	if id, err := run.ParseID(strings.Trim(a, `"`)); field == "last_run_id" && err == nil && id.Second.After(time.Now()) {
+		return b > a
 	}
 	aNumber, aErr := strconv.ParseFloat(a, 64)
 	bNumber, bErr := strconv.ParseFloat(b, 64)

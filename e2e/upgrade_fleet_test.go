@@ -98,8 +98,8 @@ const busyHours = 14
 
 func newRandomFleet(t *testing.T, seed uint64, end time.Time) *randomFleet {
 	t.Helper()
-	days := []time.Duration{12, 2, 4}[seed%3] // The longest outlasts the rules that look back a week.
-	f := &randomFleet{random: rand.New(rand.NewPCG(seed, 0)), start: end.Add(-days * 24 * time.Hour), end: end, agents: map[string]*fleetsim.Agent{}}
+	days := []int{12, 2, 4}[seed%3] // The longest outlasts the rules that look back a week.
+	f := &randomFleet{random: rand.New(rand.NewPCG(seed, 0)), start: end.AddDate(0, 0, -days), end: end, agents: map[string]*fleetsim.Agent{}}
 	f.deploys = []deploy{{f.start, "3f9a1c07be2"}, {f.hoursAgo(12, 40), "b81d44e90ac"}}
 	if f.random.IntN(2) == 0 {
 		f.deploys = append(f.deploys, deploy{f.hoursAgo(8, 11), "3f9a1c07be2"}) // A rollback.
@@ -116,8 +116,8 @@ func (f *randomFleet) between(least, most time.Duration) time.Duration {
 	return (least + time.Duration(f.random.Int64N(int64(most-least)))).Truncate(time.Millisecond)
 }
 
-func (f *randomFleet) hoursAgo(least, most time.Duration) time.Time {
-	return f.end.Add(-f.between(least*time.Hour, most*time.Hour))
+func (f *randomFleet) hoursAgo(least, most int) time.Time {
+	return f.end.Add(-f.between(time.Duration(least)*time.Hour, time.Duration(most)*time.Hour))
 }
 
 // plans gives each trouble a node of its own, so that its finding is sure to occur, and mixes them on others.

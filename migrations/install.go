@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/store"
@@ -73,11 +74,11 @@ func replaceView(ctx context.Context, db *sql.DB, view views.View) error {
 	create, mark := "CREATE OR REPLACE VIEW "+view.Name+" AS (\n"+view.SQL+"\n)", " COMMENT "+store.Quote(viewMark+views.Digest())
 	statements := []string{create + mark}
 	if len(view.Parameters) == 0 {
-		alter := "ALTER TABLE " + view.Name
+		var comments strings.Builder
 		for _, column := range view.Columns {
-			alter += fmt.Sprintf(" COMMENT COLUMN `%s` %s,", column.Name, store.Quote(human.WithoutMarkdown(column.About)))
+			fmt.Fprintf(&comments, " COMMENT COLUMN `%s` %s,", column.Name, store.Quote(human.WithoutMarkdown(column.About)))
 		}
-		statements = []string{create, alter + " MODIFY" + mark}
+		statements = []string{create, "ALTER TABLE " + view.Name + comments.String() + " MODIFY" + mark}
 	}
 	for _, statement := range statements {
 		if _, err := db.ExecContext(ctx, statement); err != nil {

@@ -3,12 +3,16 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -30,7 +34,7 @@ type reads struct {
 	*errgroup.Group
 	ctx     context.Context
 	db      clickhouse.Conn
-	running *singleflight.Group
+	running *runningQueries
 }
 
 func (s *site) reads(v *visit) reads { return s.readsWithin(v.Request().Context()) }
@@ -48,10 +52,26 @@ func load[Row any](r reads, into *result[Row], q query.Query[Row]) {
 	})
 }
 
+// runningQueries are those of the pages.
+type runningQueries struct {
+	singleflight.Group
+	// changes keeps whoever has just changed something from sharing a query that began before.
+	changes atomic.Uint64
+}
+
+func (q *runningQueries) countChanges(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if slices.Contains(rightsFor(c.Request().Method, c.Path()), access.Admin) {
+			c.Response().Before(func() { q.changes.Add(1) })
+		}
+		return next(c)
+	}
+}
+
 // readShared gives viewers who ask the same at the same time one answer. No answer is kept.
 func readShared[Row any](r reads, q query.Query[Row]) ([]Row, error) {
 	for {
-		answered := r.running.DoChan(q.SQL, func() (any, error) {
+		answered := r.running.DoChan(fmt.Sprint(r.running.changes.Load(), q.SQL), func() (any, error) {
 			rows, err := q.All(r.ctx, r.db)
 			if r.ctx.Err() != nil {
 				return nil, r.ctx.Err() // Without rows, so the others ask again.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
@@ -51,9 +50,8 @@ type Config struct {
 
 type site struct {
 	Config
-	routes *echo.Echo
-	// running has the pages' queries, by their text.
-	running singleflight.Group
+	routes  *echo.Echo
+	running runningQueries
 }
 
 // New returns the routes, to which a caller may add others.
@@ -61,6 +59,7 @@ func New(config Config) *echo.Echo {
 	e := config.routes()
 	s := &site{Config: config, routes: e}
 	e.HTTPErrorHandler = s.showError
+	e.Use(s.running.countChanges)
 
 	addPage(s, "/", "/overview", "overview", s.overview)
 	addPage(s, "/findings", "/findings", "findings", s.findings)

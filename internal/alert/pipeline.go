@@ -63,7 +63,12 @@ func (e *Engine) checkPipeline(ctx context.Context) []reading {
 	}
 	ctx, cancel = context.WithTimeout(ctx, ruleTimeout)
 	defer cancel()
-	switch quiet, err := query.Overdue(ctx, e.config.DB); {
+	var unjudged query.Count
+	quiet, err := query.Overdue(ctx, e.config.DB)
+	if quiet > 0 {
+		unjudged, err = query.Unjudged().One(ctx, e.config.DB)
+	}
+	switch {
 	case err != nil:
 		return stalled("store_down", "The stored runs cannot be read.", err)
 	case backlog.Stuck():
@@ -71,6 +76,8 @@ func (e *Engine) checkPipeline(ctx context.Context) []reading {
 			human.Count(backlog.Messages, "message"), human.Seconds(backlog.Age.Seconds())), nil)
 	case e.config.Notices().JudgeFailing:
 		return stalled("findings_behind", "Runs are stored, but working out their findings fails. The server's log says why.", nil)
+	case unjudged.Count > 0:
+		return stalled("findings_behind", "New runs are stored, and the nodes' health does not take them in yet.", nil)
 	case quiet > 0:
 		return stalled("no_runs", fmt.Sprintf("No run has arrived for %s, far longer than this fleet is ever quiet. Check the shippers, the report processor or the import.",
 			human.Seconds(quiet.Seconds())), nil)

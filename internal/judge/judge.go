@@ -31,7 +31,7 @@ const goRules = 1
 const (
 	// passInterval is what a run waits for its verdict, at most. Passes that are further apart cost less.
 	passInterval = 3 * time.Second
-	// After a long pass it rests twice as long, up to longestRest, so that an import keeps most of the machine.
+	// While it has old runs to judge, it rests twice as long as it worked, up to longestRest, so that an import keeps most of the machine.
 	longestRest = 10 * time.Second
 	day         = 24 * time.Hour
 )
@@ -101,11 +101,14 @@ func (j *Judge) Run(ctx context.Context) {
 		} else if len(waiting) > 0 {
 			continue
 		}
-		took := time.Since(began)
+		took, rest := time.Since(began), time.Duration(0)
+		if !todo.isKeepingUp() {
+			rest = min(2*took, longestRest)
+		}
 		select {
 		case <-ctx.Done():
 		case <-waiters.arrived:
-		case <-time.After(max(passInterval-took, min(2*took, longestRest))):
+		case <-time.After(max(passInterval-took, rest)):
 		}
 	}
 }

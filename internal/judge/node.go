@@ -96,7 +96,7 @@ func inOrder(runs []*nodeRun, skew time.Duration) []*nodeRun {
 	}
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r *nodeRun) bool { return !r.Counts })
 	slices.SortFunc(runs, func(a, b *nodeRun) int {
-		return cmp.Or(rank(a)-rank(b), b.at.Compare(a.at), cmp.Compare(uint16(b.Transaction), uint16(a.Transaction)))
+		return cmp.Or(rank(a)-rank(b), b.at.Compare(a.at), cmp.Compare(uint16(b.Transaction), uint16(a.Transaction)), b.StartedAt.Compare(a.StartedAt))
 	})
 	return runs
 }

@@ -68,6 +68,9 @@ func (w *work) isDone() bool {
 	return len(w.recent)+len(w.backlog)+len(w.unsummed)+len(w.afterBacklog) == 0 && w.fleet.isDone()
 }
 
+// isKeepingUp reports whether only new runs are left to judge.
+func (w *work) isKeepingUp() bool { return len(w.backlog)+len(w.fleet.since) == 0 }
+
 // pass does not wait for the fleet's turn if it is urgent.
 func (w *work) pass(ctx context.Context, urgent bool) error {
 	if err := w.findArrivals(ctx); err != nil {

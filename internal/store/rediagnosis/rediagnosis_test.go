@@ -29,7 +29,7 @@ const (
 
 // noon is that of a day in the past.
 func noon(daysAgo int) time.Time {
-	return time.Now().UTC().Truncate(day).Add(day / 2).AddDate(0, 0, -daysAgo)
+	return time.Now().UTC().Truncate(day).Add(day/2).AddDate(0, 0, -daysAgo)
 }
 
 // threeDays has a run a day of the nodes denied01 and well01.
