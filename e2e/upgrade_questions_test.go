@@ -23,6 +23,9 @@ var (
 	}
 )
 
+// longestReplay bounds how far back a replay begins, since a folder of reports can span years.
+const longestReplay = 10 * 24 * time.Hour
+
 // everySignal has a rule for each signal and each key that narrows one.
 const everySignal = `version: 1
 rules:
@@ -82,7 +85,9 @@ func allQuestions(t *testing.T, s *buildServer, rulesFile string, began time.Tim
 	for _, path := range append(listPaths(most, part, commit), detailPaths(t, s, most)...) {
 		questions = append(questions, question("/api/v1/"+path))
 	}
-	replay := fmt.Sprintf("test --since=%s --until=%s", most.since.UTC().Format(time.RFC3339), most.until.UTC().Format(time.RFC3339))
+	replayFrom := time.Unix(max(first, late-int64(longestReplay.Seconds())), 0)
+	replayUntil := time.Unix(min(began.Unix(), replayFrom.Add(2*longestReplay).Unix()), 0)
+	replay := fmt.Sprintf("test --since=%s --until=%s", replayFrom.UTC().Format(time.RFC3339), replayUntil.UTC().Format(time.RFC3339))
 	return append(questions, "/metrics", question(replay), question(replay+" "+rulesFile))
 }
 

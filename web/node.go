@@ -44,7 +44,8 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	// These two need not wait for the period.
 	p.load(r, filter, page)
 	r.Go(func() (err error) {
-		if p.Node, err = query.OneNode(certname).One(r.ctx, r.db); errors.Is(err, query.ErrNotFound) {
+		one := query.OneNode(certname)
+		if p.Node, err = shared(r, one.SQL, one.One); errors.Is(err, query.ErrNotFound) {
 			return echo.NewHTTPError(http.StatusServiceUnavailable, fmt.Sprintf("The first runs of %s have only just arrived. Try again in a moment.", certname))
 		}
 		return err

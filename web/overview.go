@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -84,13 +85,17 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	load(r, &health, query.FleetHealth())
 	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{Past: p.Period.Past()}, query.Page{}))
 	load(r, &undelivered, query.AllUndelivered())
-	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
 	load(r, &p.Churn, query.ChurnTime(span, step))
-	r.Go(func() (err error) { overdue, err = query.Overdue(r.ctx, r.db); return err })
+	r.Go(func() (err error) { overdue, err = shared(r, "overdue", query.Overdue); return err })
 	if err := r.Wait(); err != nil {
 		return nil, err
+	}
+	flapping := query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping})
+	p.Flapping.SQL, r = flapping.SQL, s.reads(v)
+	if slices.ContainsFunc(problems.Rows, func(one query.Problem) bool { return slices.Contains(one.Kinds, diagnose.KindFlapping) }) {
+		load(r, &p.Flapping, flapping)
 	}
 	p.Freshness = s.freshness(v.Request().Context(), health.Rows, overdue > 0)
 	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
@@ -101,7 +106,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	problems.Rows = slices.DeleteFunc(problems.Rows, func(one query.Problem) bool { return one.State == "accepted" })
 	problems.Rows = problems.Rows[:min(topProblems, len(problems.Rows))]
 	p.Problems, err = s.describe(v, p.Period, problems, nil)
-	return p, err
+	return p, cmp.Or(r.Wait(), err)
 }
 
 func (p *overviewPage) addHealth(groups result[query.HealthGroup]) {

@@ -127,7 +127,8 @@ func (p period) Covered() query.Range {
 
 // extent is that of the last moment for an empty store.
 func (s *site) extent(v *visit) (stored query.Extent, empty bool, err error) {
-	stored, err = query.StoredExtent().One(v.Request().Context(), s.DB)
+	extent := query.StoredExtent()
+	stored, err = shared(s.reads(v), extent.SQL, extent.One)
 	if errors.Is(err, query.ErrNotFound) {
 		return query.Extent{First: time.Now(), Last: time.Now()}, true, nil
 	}

@@ -68,27 +68,30 @@ func (q *runningQueries) countChanges(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// readShared gives viewers who ask the same at the same time one answer. No answer is kept.
 func readShared[Row any](r reads, q query.Query[Row]) ([]Row, error) {
-	for {
-		answered := r.running.DoChan(fmt.Sprint(r.running.changes.Load(), q.SQL), func() (any, error) {
-			rows, err := q.All(r.ctx, r.db)
+	rows, err := shared(r, q.SQL, q.All)
+	return slices.Clone(rows), err
+}
+
+// shared gives viewers who ask the same question at the same time one answer. No answer is kept.
+func shared[Answer any](r reads, question string, ask func(context.Context, clickhouse.Conn) (Answer, error)) (none Answer, _ error) {
+	for r.ctx.Err() == nil {
+		answered := r.running.DoChan(fmt.Sprint(r.running.changes.Load(), question), func() (any, error) {
+			answer, err := ask(r.ctx, r.db)
 			if r.ctx.Err() != nil {
-				return nil, r.ctx.Err() // Without rows, so the others ask again.
+				return nil, r.ctx.Err() // Without an answer, so the others ask again.
 			}
-			return rows, err
+			return answer, err
 		})
 		select {
-		case answer := <-answered:
-			if rows, ok := answer.Val.([]Row); ok {
-				return slices.Clone(rows), answer.Err
+		case result := <-answered:
+			if answer, ok := result.Val.(Answer); ok {
+				return answer, result.Err
 			}
 		case <-r.ctx.Done():
 		}
-		if r.ctx.Err() != nil {
-			return nil, r.ctx.Err()
-		}
 	}
+	return none, r.ctx.Err()
 }
 
 // loadEnvironments fills a form's suggestions, which JSON does not have.

@@ -83,28 +83,34 @@ func (v *visit) funcs(guard *access.Guard) template.FuncMap {
 	}
 }
 
-var pages = parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "erase", "error")
+var pages = sync.OnceValue(func() map[string]pageTemplate {
+	return parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "erase", "error")
+})
 
-// pageTemplate serves one visit at a time, with that visit's functions. A copy for each would be escaped anew, which takes far longer.
-type pageTemplate struct {
-	sync.Mutex
-	*template.Template
-}
+// pageTemplate has a few copies of a page's template. Each serves one visit at a time, with that visit's functions.
+// A new copy for each visit would be escaped anew, which takes far longer.
+type pageTemplate chan *template.Template
 
-func parsePages(names ...string) map[string]*pageTemplate {
-	parsed := map[string]*pageTemplate{}
+const templateCopies = 4
+
+func parsePages(names ...string) map[string]pageTemplate {
+	parsed := map[string]pageTemplate{}
 	for _, name := range names {
-		parsed[name] = &pageTemplate{Template: template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil)).
-			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))}
+		page := template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil)).
+			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))
+		parsed[name] = make(pageTemplate, templateCopies)
+		for range templateCopies {
+			parsed[name] <- template.Must(page.Clone())
+		}
 	}
 	return parsed
 }
 
-func (t *pageTemplate) fill(funcs template.FuncMap, frame layout) ([]byte, error) {
-	t.Lock()
-	defer t.Unlock()
+func (copies pageTemplate) fill(funcs template.FuncMap, frame layout) ([]byte, error) {
+	own := <-copies
+	defer func() { copies <- own }()
 	var html bytes.Buffer
-	err := t.Funcs(funcs).Execute(&html, frame)
+	err := own.Funcs(funcs).Execute(&html, frame)
 	return html.Bytes(), err
 }
 
@@ -122,7 +128,7 @@ func (s *site) render(v *visit, status int, name string, shown page) error {
 	if v.visitor().HasAny(access.Admin) {
 		frame.Mistakes = s.Mistakes()
 	}
-	html, err := pages[name].fill(v.funcs(s.Guard), frame)
+	html, err := pages()[name].fill(v.funcs(s.Guard), frame)
 	if err != nil {
 		return err
 	}
