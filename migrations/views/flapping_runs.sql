@@ -50,7 +50,7 @@ WITH
         WHERE started_second >= {since:DateTime('UTC')}
     )
 SELECT
-    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
+    {{template "run_id"}},
     CAST(certname AS String) AS certname, started_at, toBool(within_run) AS within_run, toBool(across_runs) AS across_runs,
     if(across_runs, day_path, run_path) AS environments
 FROM judged AS j

@@ -29,7 +29,7 @@ WITH
     history AS
     (
         SELECT
-            run_id, certname, started_at, started_second,
+            {{template "run_id"}}, certname, started_at, started_second,
             groupArray((started_second, run_id, arrayFilter((subject, type) -> type = 'resource_changed', `event.subject`, `event.type`))) OVER (
                 PARTITION BY certname, catalog_source = 'local' ORDER BY started_at, transaction_hash
                 ROWS BETWEEN 3 PRECEDING AND CURRENT ROW) AS series

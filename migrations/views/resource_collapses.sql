@@ -25,7 +25,7 @@ WITH
     sized AS
     (
         SELECT
-            run_id, certname, started_at, started_second, catalog_source, assumeNotNull(resources_total) AS total,
+            {{template "run_id"}}, certname, started_at, started_second, catalog_source, assumeNotNull(resources_total) AS total,
             -- A size counts once two runs in a row have had it, so that one test run sets no standard.
             least(total, lagInFrame(total, 1, total) OVER (
                 PARTITION BY certname, catalog_source ORDER BY started_at ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)) AS repeated_total

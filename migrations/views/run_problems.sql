@@ -24,7 +24,7 @@
 -- | across_runs | Bool | It took the node's other runs, or other nodes', to see it
 
 SELECT
-    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
+    {{template "run_id"}},
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
     leftPad(lower(hex(problem)), 16, '0') AS problem_id,
     CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,

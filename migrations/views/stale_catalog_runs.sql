@@ -44,7 +44,7 @@ WITH
         WINDOW node AS (PARTITION BY certname ORDER BY started_at, transaction_hash ROWS UNBOUNDED PRECEDING)
     )
 SELECT
-    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
+    {{template "run_id"}},
     toString(certname) AS certname, started_at, nullIf(last_fresh, toDateTime64(0, 3, 'UTC')) AS last_fresh_catalog_at,
     if(last_fresh_catalog_at IS NULL, '',
         {{runID "last_fresh" "last_fresh_hash" "certname"}}) AS last_fresh_run_id

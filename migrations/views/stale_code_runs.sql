@@ -31,7 +31,7 @@ WITH
         ARRAY JOIN all AS reign
     )
 SELECT
-    {{runID "started_second" "transaction_hash" "certname"}} AS run_id,
+    {{template "run_id"}},
     certname, started_at, environment, compiler, code_commit,
     displacement.2 AS displaced_by, displacement.1 AS displaced_at, displacement.3 AS displacing_run_id
 FROM (
