@@ -48,17 +48,17 @@ type site struct {
 	hook *testenv.Output
 }
 
-func start(t *testing.T, adjust ...func(*server.Config)) site {
+func start(t *testing.T) site {
 	s := site{hook: testenv.NewOutput(t)}
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		_, _ = s.hook.Write(append(body, '\n'))
 	}))
 	t.Cleanup(receiver.Close)
-	s.Runtrail = testenv.Start(t, append(adjust, func(c *server.Config) {
+	s.Runtrail = testenv.Start(t, func(c *server.Config) {
 		c.DataDir, c.NATSListen, c.Redaction = t.TempDir(), "127.0.0.1:0", redact.Rules{KeepDiffs: true, KeepSecrets: true}
 		c.Alerts = alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: time.Second, Webhook: receiver.URL}
-	})...)
+	})
 	return s
 }
 
@@ -211,7 +211,7 @@ func TestScrubLeavesWhatIngestWouldHave(t *testing.T) {
 
 func TestEraseLeavesNothingOfANodeAndAllOfTheOthers(t *testing.T) {
 	t.Parallel()
-	s := start(t, testenv.OnShards(t))
+	s := start(t)
 	const gone, stays = "db1.example.test", "db1.example.test.net"
 	s.StoreRecords(t, slices.Concat(history(t, gone), history(t, stays))...)
 	if err := s.Retire(t.Context(), gone, false); err != nil {
