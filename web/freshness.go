@@ -52,7 +52,7 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup, overdu
 	case f.LastRunAt == nil:
 		f.State, f.Message = "empty", "No node has reported yet."
 	case !overdue:
-		f.State, f.Message = "live", "The fleet is quiet: no longer than is usual for it, and the queue is not held up."
+		f.State, f.Message = "live", "The fleet is quiet, but for no longer than usual, and the queue is not held up."
 	case f.LastHeartbeatAt != nil && time.Since(*f.LastHeartbeatAt) < recentHeartbeat:
 		f.State, f.Message = "agents_idle", f.gap()+" Heartbeats do arrive, so the way to Runtrail is open: look at the agents."
 	default:
