@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -84,6 +83,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
 	load(r, &health, query.FleetHealth())
 	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{Past: p.Period.Past()}, query.Page{}))
+	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
 	load(r, &undelivered, query.AllUndelivered())
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
@@ -91,11 +91,6 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	r.Go(func() (err error) { overdue, err = shared(r, "overdue", query.Overdue); return err })
 	if err := r.Wait(); err != nil {
 		return nil, err
-	}
-	flapping := query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping})
-	p.Flapping.SQL, r = flapping.SQL, s.reads(v)
-	if slices.ContainsFunc(problems.Rows, func(one query.Problem) bool { return slices.Contains(one.Kinds, diagnose.KindFlapping) }) {
-		load(r, &p.Flapping, flapping)
 	}
 	p.Freshness = s.freshness(v.Request().Context(), health.Rows, overdue > 0)
 	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
@@ -106,7 +101,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	problems.Rows = slices.DeleteFunc(problems.Rows, func(one query.Problem) bool { return one.State == "accepted" })
 	problems.Rows = problems.Rows[:min(topProblems, len(problems.Rows))]
 	p.Problems, err = s.describe(v, p.Period, problems, nil)
-	return p, cmp.Or(r.Wait(), err)
+	return p, err
 }
 
 func (p *overviewPage) addHealth(groups result[query.HealthGroup]) {
