@@ -43,16 +43,26 @@ func (f *fleetWork) doubt(kind string, since time.Time) {
 	}
 }
 
-// judgeFleet takes a long history a stretch at a time, and leaves the rest to the next pass.
 func (w *work) judgeFleet(ctx context.Context) error {
 	if err := w.findDoubts(ctx); err != nil {
 		return err
 	}
 	for _, d := range views.Detections() {
-		since, inDoubt := w.fleet.since[d.Kind]
-		if !inDoubt {
-			continue
+		if err := w.judgeKind(ctx, d); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// judgeKind takes a long history a stretch at a time, and leaves the rest to the next pass.
+// It does not stop among the days that the next new run puts in doubt again, or it would never get past them.
+func (w *work) judgeKind(ctx context.Context, d views.Detection) error {
+	since, inDoubt := w.fleet.since[d.Kind]
+	if !inDoubt {
+		return nil
+	}
+	for since.Before(endOfTime) {
 		until, err := w.db.endOfStretch(ctx, since)
 		if err != nil {
 			return err
@@ -64,10 +74,12 @@ func (w *work) judgeFleet(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if w.fleet.since[d.Kind] = until; until.Equal(endOfTime) {
-			delete(w.fleet.since, d.Kind)
+		since, w.fleet.since[d.Kind] = until, until
+		if !since.After(reachBack(time.Now(), d.Reach)) {
+			return nil
 		}
 	}
+	delete(w.fleet.since, d.Kind)
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/runtrail/runtrail/internal/fleetsim"
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
@@ -112,4 +113,19 @@ func TestTheRollUpsForgetWhatTheRetentionRemoves(t *testing.T) {
 	s.Store(t, agent.Run(time.Now(), testenv.Healthy))
 	s.Expect(t, "SELECT runs, toUnixTimestamp(first_run_at) FROM nodes", fmt.Sprint("2 ", kept.StartedAt.Unix()))
 	s.Expect(t, "SELECT toUnixTimestamp(first_seen) FROM problems"+always, fmt.Sprint(kept.StartedAt.Unix()))
+}
+
+func TestNewRunsDoNotKeepALargeFleetFromBeingJudged(t *testing.T) {
+	s, agent := testenv.Start(t), fleetsim.NewAgent("a", "7.9.0")
+	today := time.Now().Truncate(day)
+	s.Store(t, agent.Run(today.Add(-time.Hour), testenv.Healthy), agent.Run(today.Add(time.Second), testenv.Healthy))
+	s.Stop()
+	db, err := store.Open(s.Config.ClickHouseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	if !judge.FleetKeepsUp(t, db) {
+		t.Error("each new run sends it back to yesterday, so it never reaches today")
+	}
 }
