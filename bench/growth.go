@@ -124,7 +124,7 @@ func timeStart(ctx context.Context, server *runtrail, began time.Time, column *b
 			return err
 		}
 		column.addTime("From the start until it answers", time.Since(began))
-		return server.drain(ctx)
+		return errors.Join(server.drain(ctx), server.waitForDiagnoses(ctx), server.drain(ctx))
 	})
 	if err != nil {
 		return err

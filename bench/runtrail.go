@@ -60,6 +60,13 @@ func (r *runtrail) waitForQueue(ctx context.Context) error {
 	})
 }
 
+func (r *runtrail) waitForDiagnoses(ctx context.Context) error {
+	return waitUntil(ctx, time.Second, func() (bool, error) {
+		page, err := getJSON[struct{ Rediagnosis *struct{} }](ctx, r.url+"/api/v1/delivery")
+		return page.Rediagnosis == nil, err
+	})
+}
+
 func (r *runtrail) folder() string { return r.data }
 
 func (r *runtrail) tidy(ctx context.Context) error {

@@ -105,6 +105,9 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 		}
 	}
 	counts.Labelled = len(labelled)
+	if err := r.completeHostNames(ctx, inexactOf(runs)); err != nil {
+		return nil, counts, err
+	}
 	uncovered, err := r.withoutCovered(ctx, runs)
 	if err != nil {
 		return nil, counts, err
@@ -120,7 +123,7 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 			counts.Stored++
 		}
 		if !known || candidate.Fullness() > fullness {
-			wanted, stored[id] = append(wanted, queue.Record{Run: candidate}), candidate.Fullness()
+			wanted, stored[id] = append(wanted, queue.Record{Run: candidate, Imported: true}), candidate.Fullness()
 		}
 	}
 	return wanted, counts, err
@@ -203,6 +206,9 @@ func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) 
 			fullness, known := stored[one.ID().String()]
 			return known && fullness >= one.Fullness()
 		})
+		if runs, err = r.withoutCovered(ctx, runs); err != nil { // The judge may have removed it as a double.
+			return err
+		}
 		if labels, err = r.withoutStoredLabels(ctx, labels); err != nil {
 			return err
 		}

@@ -23,6 +23,7 @@ type Config struct {
 	Retention queue.Retention
 	Redaction redact.Rules
 	Counters  Counters
+	Refusals  *Refusals
 	// RunTraces, unless nil, gets each run that is stored.
 	RunTraces *runtrace.Exporter
 	Log       *slog.Logger

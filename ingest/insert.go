@@ -29,7 +29,9 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 	switch {
 	case record.Run != nil:
 		diagnosis := diagnose.Run(record.Run)
-		i.AddRun(rows.NewRun(record.Run, &diagnosis, received))
+		row := rows.NewRun(record.Run, &diagnosis, received)
+		row.Imported = record.Imported
+		i.AddRun(row)
 		if i.runTraces != nil {
 			i.onceStored = append(i.onceStored, func() { i.runTraces.Export(record.Run, &diagnosis, delivery) })
 		}

@@ -59,6 +59,7 @@ func (r *Receiver) receiveReport(c echo.Context) error {
 		// Puppet Server logs only the status, so the reason has to be told here.
 		r.config.Log.WarnContext(request.Context(), "refused a report", "from", request.RemoteAddr, "error", refusal)
 		r.config.Counters.reject(request.Context(), refusal)
+		r.config.Refusals.Note(request, refusal.Code, fmt.Sprint(refusal.Message))
 		return refusal
 	}
 	return c.JSON(http.StatusAccepted, receipt)

@@ -6,8 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store/doubles"
 	"github.com/runtrail/runtrail/internal/store/rows"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // This file asks the store what it already has.
@@ -20,7 +23,8 @@ func idsOf(runs []*run.Run) []run.ID {
 	return ids
 }
 
-// storedFullness returns, by run id, how full the stored copies of the runs are.
+// storedFullness returns, by run id, how full the stored copies of the runs are. One that its node
+// has sent under the name of its certificate is as full as can be, since another copy would be removed.
 func (r *Receiver) storedFullness(ctx context.Context, ids []run.ID) (map[string]uint64, error) {
 	fullness := map[string]uint64{}
 	if len(ids) == 0 {
@@ -38,9 +42,12 @@ func (r *Receiver) storedFullness(ctx context.Context, ids []run.ID) (map[string
 		Fullness uint64 `ch:"fullest"`
 	}
 	err := r.config.DB.Select(ctx, &rows, `
-		SELECT run_id, max(fullness) AS fullest FROM stored_runs
-		WHERE certname IN ? AND started_second IN ?
-		GROUP BY run_id`, certnames, seconds)
+		SELECT id AS run_id, max(fullness) AS fullest FROM (
+			SELECT run_id AS id, fullness FROM stored_runs WHERE certname IN $1 AND started_second IN $2
+			UNION ALL
+			SELECT `+views.RunID("started_second", "transaction_hash", "reported_host")+`, 4294967295 FROM stored_runs
+			WHERE reported_host IN $1 AND started_second IN $2)
+		GROUP BY id`, certnames, seconds)
 	for _, row := range rows {
 		fullness[row.RunID] = row.Fullness
 	}
@@ -72,21 +79,6 @@ func (r *Receiver) withoutStoredLabels(ctx context.Context, labels []*run.Labels
 	}), err
 }
 
-// stretch is when a run took place.
-type stretch struct {
-	RunID    string    `ch:"run_id"`
-	Certname string    `ch:"certname"`
-	Second   time.Time `ch:"started_second"`
-	Seconds  float64   `ch:"seconds"`
-}
-
-// holds allows for the fraction cut off the start, and for a closing line that
-// follows the end. A node has one run at a time, so a run that holds the middle of
-// another is the same run.
-func (s stretch) holds(moment time.Time) bool {
-	return !moment.Before(s.Second) && moment.Sub(s.Second).Seconds() <= s.Seconds+2
-}
-
 func middleOf(r *run.Run) time.Time {
 	if len(r.Logs) == 0 || r.Logs[len(r.Logs)-1].Time.IsZero() {
 		return r.StartedAt.Add(time.Duration(r.Timings["total"] * float64(time.Second) / 2))
@@ -94,36 +86,19 @@ func middleOf(r *run.Run) time.Time {
 	return r.StartedAt.Add(r.Logs[len(r.Logs)-1].Time.Sub(r.StartedAt) / 2)
 }
 
-// withoutCovered leaves out the runs from logs and summaries that are stored under
-// another id. Neither has a report's exact start or its transaction.
+func inexactOf(runs []*run.Run) []*run.Run {
+	return slices.DeleteFunc(slices.Clone(runs), func(one *run.Run) bool { return one.Input == run.FromReport })
+}
+
+// withoutCovered leaves out the runs from logs and summaries that are stored under another id.
 func (r *Receiver) withoutCovered(ctx context.Context, runs []*run.Run) ([]*run.Run, error) {
-	inexact := slices.DeleteFunc(slices.Clone(runs), func(one *run.Run) bool { return one.Input == run.FromReport })
-	if len(inexact) == 0 {
-		return runs, nil
+	var inexact []doubles.Inexact
+	for _, one := range inexactOf(runs) {
+		inexact = append(inexact, doubles.Inexact{ID: one.ID(), Middle: middleOf(one)})
 	}
-	if err := r.completeHostNames(ctx, inexact); err != nil {
-		return nil, err
-	}
-	var (
-		certnames []string
-		days      []string
-	)
-	for _, one := range inexact {
-		certnames = append(certnames, one.Certname)
-		days = append(days, one.StartedAt.UTC().Format(time.DateOnly), one.StartedAt.UTC().AddDate(0, 0, -1).Format(time.DateOnly))
-	}
-	var stored []stretch
-	err := r.config.DB.Select(ctx, &stored, `
-		SELECT run_id, certname, started_second, assumeNotNull(duration_seconds) AS seconds FROM runs
-		WHERE certname IN ? AND toDate(started_second) IN ? AND duration_seconds IS NOT NULL`, certnames, days)
-	byNode := map[string][]stretch{}
-	for _, s := range stored {
-		byNode[s.Certname] = append(byNode[s.Certname], s)
-	}
+	covered, err := doubles.Covered(ctx, r.config.DB, inexact, diagnose.InputReport, run.FromLog, run.FromSummary)
 	return slices.DeleteFunc(slices.Clone(runs), func(one *run.Run) bool {
-		return one.Input != run.FromReport && slices.ContainsFunc(byNode[one.Certname], func(s stretch) bool {
-			return s.holds(middleOf(one)) && s.RunID != one.ID().String()
-		})
+		return one.Input != run.FromReport && slices.Contains(covered, one.ID())
 	}), err
 }
 

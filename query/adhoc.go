@@ -4,16 +4,21 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/server/api"
+	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // A result is cut at so many rows, or bytes of JSON.
@@ -34,7 +39,7 @@ func (r *Reader) AdHoc(caller context.Context, query string) (api.SQLResult, err
 	defer cancel()
 	rows, err := r.db.Query(ctx, query)
 	if err != nil {
-		return result, err
+		return result, withArguments(err, query)
 	}
 	defer rows.Close()
 	types := rows.ColumnTypes()
@@ -68,6 +73,28 @@ func (r *Reader) AdHoc(caller context.Context, query string) (api.SQLResult, err
 		result.Columns = describe(ctx, r.db, query)
 	}
 	return result, rows.Err()
+}
+
+// withArguments says how to give a view its parameters, where ClickHouse only says that one is not set.
+func withArguments(err error, query string) error {
+	refusal, ok := errors.AsType[*clickhouse.Exception](err)
+	if !ok {
+		return err
+	}
+	examples := map[string]string{"since": "now() - INTERVAL 1 DAY", "until": "now()", "step": "3600", "commit": "''"}
+	for _, view := range views.All() {
+		use := regexp.MustCompile(`(?i)\b(?:FROM|JOIN)\s+` + view.Name + `\b\s*(\()?`).FindStringSubmatch(query)
+		if len(view.Parameters) == 0 || use == nil || use[1] != "" && refusal.Code != store.UnknownParameter {
+			continue
+		}
+		var arguments []string
+		for _, name := range view.Parameters {
+			arguments = append(arguments, name+" = "+examples[name])
+		}
+		return &clickhouse.Exception{Code: refusal.Code, Message: fmt.Sprintf("The view %s needs %s, as in %[1]s(%[3]s).\n\n%s",
+			view.Name, human.List(view.Parameters, len(view.Parameters)), strings.Join(arguments, ", "), refusal.Message)}
+	}
+	return err
 }
 
 // describe returns a query's columns, which an empty result over HTTP leaves out.

@@ -59,6 +59,7 @@ type Problem struct {
 	Runs           uint64    `json:"runs" ch:"runs"`
 	ChurnSeconds   *float64  `json:"churn_seconds" ch:"churn_seconds"`
 	ExampleRunID   string    `json:"example_run_id" ch:"example_run_id"`
+	FallbackRuns   uint64    `json:"fallback_runs" ch:"fallback_runs"`
 	Cursor
 	// Tally is by state, whichever the filter asks for.
 	Tally
@@ -77,9 +78,13 @@ func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("problem_id = %s", f.ID)
 	where.with("has(kinds, %s)", f.Kind)
 	if text := store.Quote(f.Search); f.Search != "" {
-		where.add("(positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0 OR cause IN " + store.List(explain.CausesTitled(f.Search)) +
-			"\n    OR problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
-			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + "))")
+		fits := conditions{"positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0"}
+		for _, titled := range explain.Titled(f.Search) {
+			fits.add("cause = " + store.Quote(titled.Cause) + " AND position(message, " + store.Quote(titled.Message) + ") > 0")
+		}
+		fits.add("problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
+			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + ")")
+		where.anyOf(fits)
 	}
 	return where
 }
@@ -122,7 +127,7 @@ func Trends(r Range, step time.Duration, problemIDs []string) Query[TrendStep] {
 	where := r.conditions()
 	where.add("problem_id IN " + store.List(problemIDs))
 	return newQuery[TrendStep]("the problems' trends",
-		"SELECT problem_id, "+stepStart("started_second", step)+" AS time, uniqExact"+runKey+" AS runs",
+		"SELECT problem_id, "+stepStart("dated_second", step)+" AS time, uniqExact"+runKey+" AS runs",
 		"FROM run_problems", where.where(),
 		"GROUP BY problem_id, time ORDER BY time").orFromSums(r, step,
 		"leftPad(lower(hex(p.problem)), 16, '0') AS problem_id, sum(p.runs) AS runs",

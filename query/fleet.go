@@ -5,27 +5,27 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
-// Extent is when the first and the last stored run started, by their nodes' clocks.
+// Extent holds all the stored runs: First is no later than any counts, and Last is the latest start by any node's clock.
 type Extent struct {
 	First time.Time `ch:"first"`
 	Last  time.Time `ch:"last"`
 }
 
-// StoredExtent has no row for an empty store.
+// StoredExtent has no row for an empty store. It reads the table, not the view: repeats cannot change these, and the table has them in its index.
 func StoredExtent() Query[Extent] {
-	return extent("")
+	return newQuery[Extent]("the stored range",
+		"SELECT assumeNotNull(least(earliest, ifNull((SELECT minOrNull(received_at) FROM "+views.Rule("early_runs")+"), earliest))) AS first, last",
+		"FROM (SELECT min(started_second) AS earliest, max(started_second) AS last FROM stored_runs HAVING count() > 0)")
 }
 
 // NodeExtent has no row for a node without runs.
 func NodeExtent(certname string) Query[Extent] {
-	return extent("WHERE certname = " + store.Quote(certname))
-}
-
-// extent reads the table, not the view: repeats cannot change these, and the table has them in its index.
-func extent(where string) Query[Extent] {
-	return newQuery[Extent]("the stored range", "SELECT min(started_second) AS first, max(started_second) AS last FROM stored_runs", where, "HAVING count() > 0")
+	return newQuery[Extent]("the stored range",
+		"SELECT min("+views.Rule("dated_second")+" AS dated) AS first, max(dated) AS last FROM stored_runs",
+		"WHERE certname = "+store.Quote(certname)+" HAVING count() > 0")
 }
 
 // Unjudged counts the stored runs that arrived after any which the nodes view takes in.
@@ -42,6 +42,8 @@ type HealthGroup struct {
 	Kind     string   `ch:"kind"`
 	Nodes    uint64   `ch:"nodes"`
 	Examples []string `ch:"examples"`
+	// Pending counts those whose last run left changes pending.
+	Pending uint64 `ch:"pending"`
 	// RunsPerHour is what their usual intervals add up to.
 	RunsPerHour     float64    `ch:"runs_per_hour"`
 	LastRunAt       time.Time  `ch:"last_run"`
@@ -52,7 +54,7 @@ type HealthGroup struct {
 func FleetHealth() Query[HealthGroup] {
 	return newQuery[HealthGroup]("the fleet's health",
 		"SELECT health, arrayJoin(arrayPushFront(findings, '')) AS kind, count() AS nodes, groupArraySorted(3)(certname) AS examples,",
-		"    sumIf(ifNull(3600 / usual_interval_seconds, 0), NOT short_lived) AS runs_per_hour,",
+		"    countIf(resources_pending > 0) AS pending, sumIf(ifNull(3600 / usual_interval_seconds, 0), NOT short_lived) AS runs_per_hour,",
 		"    max(last_run_at) AS last_run, max(last_heartbeat_at) AS last_heartbeat",
 		"FROM node_health",
 		"GROUP BY health, kind ORDER BY nodes DESC, kind")
@@ -116,7 +118,7 @@ func ChurnTime(r Range, step time.Duration) Query[ChurnStep] {
 	where := r.conditions()
 	where.add("kind = 'plugin_churn'")
 	return newQuery[ChurnStep]("the time lost to churn",
-		"SELECT "+stepStart("started_second", step)+" AS time, count() AS runs, round(sum(ifNull(p.churn_seconds, 0)), 3) AS churn_seconds",
+		"SELECT "+stepStart("dated_second", step)+" AS time, count() AS runs, round(sum(ifNull(p.churn_seconds, 0)), 3) AS churn_seconds",
 		"FROM run_problems AS p", where.where(),
 		"GROUP BY time ORDER BY time").orFromSums(r, step,
 		"sum(p.churn_runs) AS runs, round(sum(p.churn_seconds), 3) AS churn_seconds", "ARRAY JOIN problems AS p GROUP BY time HAVING runs > 0")

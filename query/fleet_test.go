@@ -96,6 +96,12 @@ func TestCohortFailure(t *testing.T) {
 	finds("4 site = fra on 4 of 5 failing nodes and 1 of 20 healthy ones"+broken,
 		part{4, "Debian 12", "fra", "broken"}, part{1, "Debian 12", "fra", "ok"}, part{1, "Debian 12", "ams", "broken"}, part{19, "Debian 12", "ams", "ok"})
 
+	finds("6 os.name = OpenBSD or Solaris on 6 of 6 failing nodes and 0 of 8 healthy ones"+broken,
+		part{3, "OpenBSD 7", "ams", "broken"}, part{3, "Solaris 11", "ams", "broken"}, part{4, "Debian 12", "ams", "ok"}, part{4, "Rocky 9", "ams", "ok"})
+
+	// Only one group happened to run during a short outage.
+	finds("", part{4, "OpenBSD 7", "ams", "ok broken ok"}, part{6, "Debian 12", "ams", "15m ok ok ok"})
+	finds("", part{3, "OpenBSD 7", "ams", "ok preview+broken"}, part{5, "Debian 12", "ams", "ok ok"})
 	finds("", part{3, "OpenBSD 7", "ams", "broken"}, part{5, "Debian 12", "fra", "broken"})
 	finds("", part{9, "Debian 12", "ams", "broken"}, part{1, "OpenBSD 7", "ams", "broken"}, part{1, "OpenBSD 7", "ams", "ok"})
 	finds("", part{1, "OpenBSD 7", "ams", "broken broken+noop"}, part{5, "Debian 12", "ams", "ok"})

@@ -1,6 +1,11 @@
 package query
 
-import "time"
+import (
+	"time"
+
+	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
+)
 
 // Stay is a series of one node's runs that ended in one environment, and got there the same way.
 type Stay struct {
@@ -14,20 +19,24 @@ type Stay struct {
 	Runs       uint64    `json:"runs" ch:"runs"`
 }
 
-// Stays has a node's way through its environments, oldest first. A run with a detour is a stay of its own.
+// Stays has a node's way through its environments, oldest first. A run with a detour is a stay of its own,
+// and a pause in which the node would have turned silent ends one.
 func Stays(certname string, r Range) Query[Stay] {
 	where := r.conditions()
-	where.with("certname = %s", certname)
+	where.add("certname = "+store.Quote(certname), "NOT preview")
 	return newQuery[Stay]("the node's environments", `WITH
+    ifNull((SELECT toInt64(`+views.Rule("patience")+`) FROM stored_nodes FINAL WHERE certname = `+store.Quote(certname)+`), 0) AS patience,
     placed AS
     (
         SELECT
-            started_at, toString(environment) AS environment, toBool(catalog_source IN ('server', 'local')) AS fresh,
+            `+views.Rule("dated_at")+` AS dated_at, toString(environment) AS environment, toBool(catalog_source IN ('server', 'local')) AS fresh,
             arrayDistinct(arrayFilter(name -> name != environment, CAST(synced_environments AS Array(String)))) AS detours,
-            notEmpty(detours) OR (environment, fresh, detours) != lag((environment, fresh, detours)) OVER (ORDER BY started_at) AS moved
-        FROM runs`, "        "+where.where(), `    )
-SELECT environment, detours, fresh, min(started_at) AS first_run_at, max(started_at) AS last_run_at, count() AS runs
-FROM (SELECT *, sum(moved) OVER (ORDER BY started_at) AS stay FROM placed)
+            notEmpty(detours) OR (environment, fresh, detours) != lag((environment, fresh, detours)) OVER in_order
+                OR dateDiff('second', lag(dated_at) OVER in_order, dated_at) > patience + ifNull(lag(duration_seconds) OVER in_order, 0) AS moved
+        FROM runs`, "        "+where.where(), `        WINDOW in_order AS (ORDER BY dated_at)
+    )
+SELECT environment, detours, fresh, min(dated_at) AS first_run_at, max(dated_at) AS last_run_at, count() AS runs
+FROM (SELECT *, sum(moved) OVER (ORDER BY dated_at) AS stay FROM placed)
 GROUP BY stay, environment, detours, fresh
 ORDER BY first_run_at`)
 }
@@ -46,9 +55,9 @@ func Durations(certname string, r Range, step time.Duration) Query[DurationStep]
 	where.with("certname = %s", certname)
 	churned, timed := where, where
 	churned.add("kind = 'plugin_churn'")
-	timed.add("duration_seconds IS NOT NULL")
+	timed.add("duration_seconds IS NOT NULL", "NOT preview")
 	return newQuery[DurationStep]("the node's run durations",
-		"SELECT "+stepStart("started_second", step)+" AS time, count() AS runs,",
+		"SELECT "+stepStart("dated_second", step)+" AS time, count() AS runs,",
 		"    round(avg(assumeNotNull(duration_seconds)), 3) AS mean_seconds, round(avg(ifNull(churn.lost, 0)), 3) AS mean_churn_seconds",
 		"FROM runs",
 		"LEFT JOIN (SELECT run_id, churn_seconds AS lost FROM run_problems "+churned.where()+") AS churn USING (run_id)",
@@ -71,7 +80,7 @@ func Errors(certname string, r Range) Query[NodeError] {
 	where.with("certname = %s", certname)
 	return newQuery[NodeError]("the node's errors",
 		"SELECT problem_id, argMaxIf(subject, run_id, kind = 'error') AS message, uniqExact(run_id) AS runs,",
-		"    max(started_at) AS last_seen, max(run_id) AS last_run_id",
+		"    max("+views.Rule("dated_at")+") AS last_seen, argMax(run_id, (dated_second, run_id)) AS last_run_id",
 		"FROM run_problems", where.where(),
 		"GROUP BY problem_id HAVING max(kind = 'error') ORDER BY last_seen DESC, message LIMIT 10")
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/store"
-	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // ListedRun is a run as a list shows it.
@@ -29,6 +28,8 @@ type ListedRun struct {
 	DurationSeconds    *float64  `json:"duration_seconds" ch:"duration_seconds"`
 	ResourcesChanged   *uint32   `json:"resources_changed" ch:"resources_changed"`
 	ResourcesFailed    *uint32   `json:"resources_failed" ch:"resources_failed"`
+	ResourcesPending   uint32    `json:"resources_pending" ch:"resources_pending"`
+	Preview            bool      `json:"preview" ch:"preview"`
 	// After [Annotate], these take in what shows only beside other runs.
 	Findings     []string `json:"findings" ch:"findings"`
 	ChurnSeconds *float64 `json:"churn_seconds" ch:"churn_seconds"`
@@ -36,26 +37,36 @@ type ListedRun struct {
 	Match string `json:"match" ch:"-"`
 }
 
+// IsNoop reports whether the run is known to have been a no-op.
+func (r ListedRun) IsNoop() bool { return r.Noop != nil && *r.Noop }
+
 // Key is where the next page begins.
 func (r ListedRun) Key() string { return r.RunID }
 
-// Runs has the runs that come after one in the list, newest first. With no limit, it has them all.
-func Runs(filter RunFilter, after *run.ID, rows int) Query[ListedRun] {
+// Runs has them all, newest first.
+func Runs(filter RunFilter) Query[ListedRun] { return someRuns(filter, 0) }
+
+func someRuns(filter RunFilter, rows int, terms ...string) Query[ListedRun] {
 	where := filter.conditions()
-	if after != nil {
-		where.add(fmt.Sprintf("(toInt64(started_second), certname, transaction_hash) < (%d, %s, %d)",
-			after.Second.Unix(), store.Quote(after.Certname), after.Transaction))
-	}
-	return newQuery[ListedRun]("the runs",
-		"WITH toBool("+views.Rule("clock_ahead")+") AS clock_ahead", // A search reads the table, which lacks it.
-		"SELECT "+columnsOf[ListedRun](), filter.from(), where.where(),
-		"ORDER BY started_second DESC, certname DESC, transaction_hash DESC", limit(rows))
+	where.add(terms...)
+	return newQuery[ListedRun]("the runs", filter.selectFrom(columnsOf[ListedRun]()), where.where(),
+		"ORDER BY dated_second DESC, started_second DESC, certname DESC, transaction_hash DESC", limit(rows))
 }
 
-// ReadRuns returns the rows of [Runs], and reads no further back than it must.
+// ReadRuns returns the rows of [Runs] that come after one, and reads no further back than it must.
 func ReadRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter, after *run.ID, rows int) ([]ListedRun, error) {
-	if after != nil && after.Second.Before(filter.Until) {
-		filter.Until = after.Second.Add(time.Second)
+	var beyond []string
+	if after != nil {
+		dated, err := newQuery[Extent]("the list's place",
+			"SELECT ifNull(minOrNull(dated_second), "+store.Time(after.Second)+"::DateTime('UTC')) AS last FROM runs WHERE "+isOneOf(*after)).One(ctx, db)
+		if err != nil {
+			return nil, err
+		}
+		if dated.Last.Before(filter.Until) {
+			filter.Until = dated.Last.Add(time.Second)
+		}
+		beyond = append(beyond, fmt.Sprintf("(toInt64(dated_second), toInt64(started_second), certname, transaction_hash) < (%d, %d, %s, %d)",
+			dated.Last.Unix(), after.Second.Unix(), store.Quote(after.Certname), after.Transaction))
 	}
 	first := time.Hour
 	if filter.Certname != "" {
@@ -64,7 +75,7 @@ func ReadRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter, after *
 	runs := []ListedRun{}
 	for stretch := range filter.backwards(first) {
 		filter.Range = stretch
-		more, err := Runs(filter, after, rows-len(runs)).All(ctx, db)
+		more, err := someRuns(filter, rows-len(runs), beyond...).All(ctx, db)
 		if runs = append(runs, more...); err != nil || len(runs) == rows {
 			return runs, err
 		}
@@ -84,7 +95,7 @@ const maxLogsCounted = 1_000_000
 // CountRuns counts all that [Runs] would list. It returns nil for a search that would have to read too many logs.
 func CountRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter) (*RunTotals, error) {
 	where := filter.conditions()
-	count := newQuery[RunTotals]("the number of runs", "SELECT count() AS runs, uniqExact(cityHash64(certname)) AS nodes", filter.from(), where.where())
+	count := newQuery[RunTotals]("the number of runs", filter.selectFrom("count() AS runs, uniqExact(cityHash64(certname)) AS nodes"), where.where())
 	switch {
 	case len(where) == 0:
 		count.SQL = joinLines("WITH (SELECT groupArray(date) FROM (SELECT toDate(started_second) AS date FROM stored_runs GROUP BY date HAVING count() > 0)) AS stored_days",

@@ -59,7 +59,7 @@ func TestListsReachAcrossAnyGap(t *testing.T) {
 		t.Errorf("got %+v, the last good run %+v and %v", detail.Neighbours, detail.LastGood, err)
 	}
 
-	plan := strings.Join(s.Rows(t, "EXPLAIN indexes = 1 "+query.Runs(query.RunFilter{Range: query.Always, Text: "No space left"}, nil, 1).SQL), "\n")
+	plan := strings.Join(s.Rows(t, "EXPLAIN indexes = 1 "+query.Runs(query.RunFilter{Range: query.Always, Text: "No space left"}).SQL), "\n")
 	if _, index, _ := strings.Cut(plan, "by_log_text"); !strings.Contains(index, "Granules: 0/") && !strings.Contains(plan, "ReadFromRemote") { // A plan does not show another shard's.
 		t.Errorf("a search for what no log has reads some:\n%s", plan)
 	}

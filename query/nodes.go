@@ -2,7 +2,6 @@ package query
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,20 +39,13 @@ type Node struct {
 	Compiler             string            `json:"compiler" ch:"compiler"`
 	CodeCommit           string            `json:"code_commit" ch:"code_commit"`
 	Labels               map[string]string `json:"labels" ch:"labels"`
+	IsNoop               bool              `json:"noop" ch:"noop"`
+	ResourcesPending     uint32            `json:"resources_pending" ch:"resources_pending"`
 }
 
 // OneNode has a node's row, if any of its runs is stored.
 func OneNode(certname string) Query[Node] {
 	return newQuery[Node]("the node", "SELECT "+columnsOf[Node](), "FROM node_health", "WHERE certname = "+store.Quote(certname))
-}
-
-// hostName is a certname without its domain.
-const hostName = "substringIndex(certname, '.', 1)"
-
-// KnownNodes has those of the names that are a node's.
-func KnownNodes(certnames []string) Query[Count] {
-	return newQuery[Count]("the nodes",
-		"SELECT arrayJoin([certname, "+hostName+"]) AS name, runs AS count FROM nodes WHERE name IN "+store.List(certnames))
 }
 
 // hasRuns is for a read of stored_nodes, which is far quicker to plan than one of the view.
@@ -65,56 +57,21 @@ func Environments() Query[Count] {
 		"SELECT environment AS name, count() AS count FROM stored_nodes FINAL WHERE name != '' AND "+hasRuns+" GROUP BY name ORDER BY count DESC, name LIMIT 200")
 }
 
-// Label is a label's name, and a pattern for its value.
-type Label struct{ Name, Pattern string }
-
-// NodeSet picks nodes. In a pattern, * is any text and ? any character. The zero value picks them all.
-type NodeSet struct {
-	// Names are patterns, certnames or host names, of which one must fit.
-	Names []string
-	// Labels must all fit.
-	Labels []Label
-}
-
-func (s NodeSet) nameConditions() (where conditions) {
-	var exact, terms []string
-	for _, name := range s.Names {
-		if strings.ContainsAny(name, "*?") {
-			terms = append(terms, "certname ILIKE "+store.Quote(store.Like(name)))
-		} else {
-			exact = append(exact, name)
-		}
-	}
-	if len(exact) > 0 {
-		terms = append(terms, "certname IN "+store.List(exact))
-	}
-	if slices.ContainsFunc(exact, func(name string) bool { return !strings.Contains(name, ".") }) {
-		terms = append(terms, hostName+" IN "+store.List(exact))
-	}
-	if len(terms) > 0 {
-		where.add("(" + strings.Join(terms, " OR ") + ")")
-	}
-	return where
-}
-
-func (s NodeSet) labelConditions() (where conditions) {
-	for _, label := range s.Labels {
-		where.add(fmt.Sprintf("labels[%s] ILIKE %s", store.Quote(label.Name), store.Quote(store.Like(label.Pattern))))
-	}
-	return where
-}
-
 // NodeFilter picks nodes. Its zero value picks all that are not retired.
 type NodeFilter struct {
 	NodeSet
 	// Search has words, each of which must be part of the name, the environment or a label.
 	Search []string
 	// Health "any" takes in the retired too.
-	Health, Environment, Status, Finding string
-	// Problem picks the nodes that had it in ProblemRange.
-	Problem      string
-	ProblemRange Range
-	Also         Condition
+	Health, Status, Finding string
+	// Environments are patterns, of which one must fit. Noop is one of [Noops].
+	Environments []string
+	Noop         string
+	// Problem picks the nodes that had it in ProblemRange, and have it in that State, or with that Trait, if one is given.
+	Problem, State string
+	ProblemRange   Range
+	Trait          Trait
+	Also           Condition
 }
 
 // NodeSorts lists the columns that nodes can be sorted by.
@@ -136,29 +93,70 @@ type ListedNode struct {
 	Node
 	Cursor
 	Total uint64 `json:"-" ch:"total"`
+	Hash  uint64 `json:"-" ch:"name_hash"`
 }
+
+const nameHash = "cityHash64(certname)"
 
 // Nodes sorts by one of [NodeSorts], and then by name.
 func Nodes(filter NodeFilter, sort string, descending bool, page Page) Query[ListedNode] {
-	where := filter.nameConditions()
-	where.add(filter.labelConditions()...)
-	for _, word := range filter.Search {
+	return listNodes(filter.conditions(), sort, page.clauses(descending))
+}
+
+// NodeHash stands for a node's name.
+type NodeHash struct {
+	Hash uint64 `ch:"name_hash"`
+}
+
+// NodeOrder has the hashes of all of [Nodes].
+func NodeOrder(filter NodeFilter, sort string, descending bool) Query[NodeHash] {
+	return newQuery[NodeHash]("the nodes' order",
+		"WITH "+nodeSortKeys[sort]+" AS sort_key, certname AS sort_name",
+		"SELECT "+nameHash+" AS name_hash FROM node_health", filter.conditions().where(), Page{}.clauses(descending))
+}
+
+// NodesByHash has those nodes, in that order.
+func NodesByHash(hashes []uint64, sort string) Query[ListedNode] {
+	list := strings.ReplaceAll(fmt.Sprint(hashes), " ", ", ")
+	return listNodes(conditions{nameHash + " IN " + list}, sort, "ORDER BY indexOf("+list+"::Array(UInt64), name_hash)")
+}
+
+func listNodes(where conditions, sort, clauses string) Query[ListedNode] {
+	return newQuery[ListedNode]("the nodes",
+		"SELECT "+columnsOf[Node]()+",",
+		"    count() OVER () AS total, "+nameHash+" AS name_hash, "+nodeSortKeys[sort]+" AS sort_key, certname AS sort_name",
+		"FROM node_health", where.where(), clauses)
+}
+
+func (f NodeFilter) conditions() conditions {
+	where := f.nameConditions()
+	where.add(f.labelConditions()...)
+	for _, word := range f.Search {
 		where.with("concat(certname, ' ', environment, ' ', arrayStringConcat(mapValues(labels), ' ')) ILIKE %s", "%"+store.Like(word)+"%")
 	}
-	switch filter.Health {
+	switch f.Health {
 	case "":
 		where.add("health != 'retired'")
 	case "any":
 	default:
-		where.with("health = %s", filter.Health)
+		where.with("health = %s", f.Health)
 	}
-	where.with("environment = %s", filter.Environment)
-	where.with("status = %s", filter.Status)
-	where.with("has(findings, %s)", filter.Finding)
-	where.with("certname IN (SELECT certname FROM node_problems("+filter.ProblemRange.arguments()+") WHERE problem_id = %s)", filter.Problem)
-	where.also(filter.Also)
-	return newQuery[ListedNode]("the nodes",
-		"SELECT "+columnsOf[Node]()+",",
-		"    count() OVER () AS total, "+nodeSortKeys[sort]+" AS sort_key, certname AS sort_name",
-		"FROM node_health", where.where(), page.clauses(descending))
+	where.like("environment ILIKE %s", f.Environments)
+	where.with("status = %s", f.Status)
+	where.with("has(findings, %s)", f.Finding)
+	where.noop(f.Noop)
+	if f.Problem != "" {
+		had := conditions{"problem_id = " + store.Quote(f.Problem)}
+		if f.State != "" {
+			where.add("certname IN (SELECT certname FROM problem_nodes(" + f.ProblemRange.arguments() + ") " + had.where() + " AND state = " + store.Quote(f.State) + ")")
+		}
+		if f.Trait.Field != "" {
+			had.add(column(f.Trait.Field) + " = " + store.Quote(f.Trait.Value))
+		}
+		if f.State == "" || f.Trait.Field != "" {
+			where.add("certname IN (SELECT certname FROM node_problems(" + f.ProblemRange.arguments() + ") " + had.where() + ")")
+		}
+	}
+	where.also(f.Also)
+	return where
 }

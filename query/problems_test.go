@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
@@ -42,6 +44,26 @@ func TestWhatHasOneCauseIsOneProblem(t *testing.T) {
 	s.Expect(t, `
 		SELECT dateDiff('minute', first_seen, began_at), dateDiff('minute', began_at, last_seen)
 		FROM problems(since = now() - INTERVAL 1 DAY, until = now()) WHERE cause = 'resource'`, "4230 30")
+}
+
+func TestADeniedNodeRequestExplainsTheCompileThatItBreaks(t *testing.T) {
+	s := testenv.Start(t, func(c *server.Config) {
+		c.Policy.Accepted = []policy.Acceptance{{Match: policy.Match{"certname": "accepted"}, Reason: "Known.", Expires: time.Now().Add(time.Hour)}}
+	})
+	const stranded = "blue blue+denied+no-fact blue+denied+no-fact blue+denied+no-fact"
+	s.Store(t, slices.Concat(
+		playRecent(100*time.Minute, "stranded", stranded), playRecent(100*time.Minute, "accepted", stranded),
+		playRecent(40*time.Minute, "no-path", "blue+denied+no-key blue+denied+no-key"),
+		playRecent(10*time.Minute, "own-fault", "set-blue+denied+no-fact"),
+	)...)
+	const problems = "SELECT cause, harmless, state FROM problems(" + always + ") WHERE problem_id IN (SELECT problem_id FROM run_problems WHERE certname = '%s') ORDER BY ALL"
+	s.Expect(t, fmt.Sprintf(problems, "stranded"), "forbidden false active")
+	s.Expect(t, fmt.Sprintf(problems, "no-path"), "forbidden false active", "hiera_key false active")
+	s.Expect(t, fmt.Sprintf(problems, "own-fault"), "compile false active", "forbidden true active")
+	s.Expect(t, "SELECT DISTINCT certname, impact, fallback_impact FROM run_problems JOIN runs USING (run_id, certname) WHERE kind = 'fallback' ORDER BY ALL",
+		"accepted no_fresh_catalog no_fresh_catalog", "no-path no_fresh_catalog no_fresh_catalog", "own-fault none none", "stranded no_fresh_catalog no_fresh_catalog")
+	// A node that fails needs attention, whatever has been accepted, and so does its cause.
+	s.Expect(t, "SELECT state FROM problem_nodes("+always+") WHERE certname = 'accepted'", "active")
 }
 
 func TestARunChangesTheVerdictOnOthers(t *testing.T) {
@@ -86,6 +108,9 @@ func TestAnAcceptedFindingLeavesHealthAndStaysInSQL(t *testing.T) {
 	save("accepted: [{match: {kind: fallback}}]")
 	log.WaitFor(t, "the entry has no reason")
 	s.Expect(t, "SELECT count(), countIf(expired) FROM accepted_findings", "4 1")
+	if page := testenv.Get(t, s.URL+"/findings"); !strings.Contains(page, "the entry has no reason") {
+		t.Errorf("the page lacks the file's mistake:\n%s", page)
+	}
 	save("accepted: [{match: {certname: other-role}, reason: now this, expires: 2099-01-01}]")
 	s.WaitFor(t, "SELECT certname FROM node_health WHERE health = 'ok'", "other-role")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // ErrNotFound means that a query for one row had none.
@@ -54,7 +55,7 @@ func (q Query[Row]) One(ctx context.Context, db clickhouse.Conn) (row Row, err e
 	return rows[0], nil
 }
 
-// Range holds the runs that started at or after Since, and before Until.
+// Range holds the runs that started at or after Since, and before Until. One from the future counts when it arrived.
 type Range struct {
 	Since time.Time `json:"since"`
 	Until time.Time `json:"until"`
@@ -68,7 +69,29 @@ func (r Range) arguments() string {
 	return "since = " + store.Time(r.Since) + ", until = " + store.Time(r.Until)
 }
 
-func (r Range) conditions() (c conditions) {
+// conditions are for a view that has dated_second.
+func (r Range) conditions() conditions {
+	c := r.bounds()
+	if r.Since.After(Always.Since) {
+		c.add("dated_second >= " + store.Time(r.Since))
+	}
+	if r.Until.Before(Always.Until) {
+		c.add("dated_second < " + store.Time(r.Until))
+	}
+	return c
+}
+
+// bounds hold the range's runs and a few others, and let ClickHouse pass over the rest.
+func (r Range) bounds() conditions {
+	c := Range{r.Since, Always.Until}.byOwnClock()
+	if r.Until.Before(time.Now()) {
+		c.add(views.Rule("maybe_before", store.Time(r.Until)))
+	}
+	return c
+}
+
+// byOwnClock is for holding a node's runs against each other.
+func (r Range) byOwnClock() (c conditions) {
 	if r.Since.After(Always.Since) {
 		c.add("started_second >= " + store.Time(r.Since))
 	}

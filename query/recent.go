@@ -32,7 +32,7 @@ func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
 	}
 	return newQuery[Recent]("the recent runs",
 		"SELECT "+nodeEnvironment+", 'status' AS measure, toString(r.status) AS value, false AS is_accepted, sumForEach(counts) AS amounts",
-		"FROM (SELECT certname, environment, status, "+amounts("toFloat64(countIf(%s))")+" AS counts FROM runs WHERE "+endedIn(r)+" GROUP BY ALL) AS r",
+		"FROM (SELECT certname, environment, status, "+amounts("toFloat64(countIf(%s))")+" AS counts FROM runs WHERE "+endedIn(r)+" AND NOT preview GROUP BY ALL) AS r",
 		"LEFT JOIN "+placedNodes+" AS n USING (certname)",
 		"GROUP BY ALL",
 		"UNION ALL",

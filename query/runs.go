@@ -20,6 +20,7 @@ type Run struct {
 	diagnose.Summary
 	ReceivedAt       time.Time          `json:"received_at" ch:"received_at"`
 	ClockAhead       bool               `json:"-" ch:"clock_ahead"`
+	Preview          bool               `json:"preview" ch:"preview"`
 	Timings          map[string]float64 `json:"timings" ch:"timings"`
 	SlowestResources []string           `json:"slowest_resources" ch:"slowest_resources"`
 	SlowestSeconds   []float64          `json:"slowest_seconds" ch:"slowest_seconds"`
@@ -37,17 +38,17 @@ func Summaries(ids ...run.ID) Query[diagnose.Summary] {
 	return newQuery[diagnose.Summary]("the runs", "SELECT "+columnsOf[diagnose.Summary](), "FROM runs", "WHERE "+isOneOf(ids...))
 }
 
-// LastGoodRun has the node's latest earlier run that applied a fresh catalog, did not
+// LastGoodRun has the node's latest earlier run that applied a fresh catalog, was no preview, did not
 // fail, and has no finding but a harmless fallback.
 func LastGoodRun(id run.ID) Query[Run] {
 	return lastGoodRun(id.Certname, Range{Always.Since, id.Second})
 }
 
 func lastGoodRun(certname string, r Range) Query[Run] {
-	scope := r.conditions()
+	scope := r.byOwnClock()
 	scope.with("certname = %s", certname)
 	where := scope
-	where.add("catalog_source IN ('server', 'local')", "status IN ('changed', 'unchanged')", "NOT "+among("run_problems", scope, "impact != 'none'"))
+	where.add("catalog_source IN ('server', 'local')", "status IN ('changed', 'unchanged')", "NOT preview", "NOT "+among("run_problems", scope, "impact != 'none'"))
 	return newQuery[Run]("the last good run", selectRuns, where.where(), "ORDER BY started_second DESC LIMIT 1")
 }
 
@@ -59,7 +60,7 @@ type Neighbours struct {
 
 func readNeighbours(ctx context.Context, db clickhouse.Conn, id run.ID) (found Neighbours, err error) {
 	for _, r := range []Range{{id.Second.Add(-day), id.Second.Add(day)}, Always} {
-		where := r.conditions()
+		where := r.byOwnClock()
 		where.with("certname = %s", id.Certname)
 		// One node's ids sort by time.
 		found, err = newQuery[Neighbours]("the runs before and after", fmt.Sprintf(

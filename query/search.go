@@ -2,9 +2,11 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // Any stands in a [RunFilter] for every finding or fallback, and every impact but none.
@@ -16,10 +18,14 @@ type RunFilter struct {
 	NodeSet
 	Certname string
 
-	Status, Environment, Cause      string
-	PuppetVersion, Compiler, Commit string
-	Finding, Fallback, Impact       string
-	Problem                         string
+	Status, Cause, Commit string
+	// These are patterns, of which one must fit.
+	Environments, PuppetVersions, Compilers  []string
+	Finding, Fallback, WorstFallback, Impact string
+	// With Finding, Problem must be that finding's.
+	Problem string
+	// Noop is one of [Noops], and Preview is true or false.
+	Noop, Preview string
 	// Resource is part of the name of one that changed, failed or would have changed.
 	Resource string
 	// Text is part of a line of the log, or of its source.
@@ -29,25 +35,37 @@ type RunFilter struct {
 	Also     Condition
 }
 
-// scope has the conditions that every view of runs can take.
-func (f RunFilter) scope() conditions {
-	scope := f.Range.conditions()
-	scope.add(f.nameConditions()...)
-	scope.with("certname = %s", f.Certname)
-	return scope
+// Noops lists the ways to pick runs or nodes by no-op.
+var Noops = []string{"true", "pending", "false"}
+
+func (c *conditions) noop(choice string) {
+	if choice == "pending" {
+		c.add("resources_pending > 0")
+	} else {
+		c.with("ifNull(noop, false) = toBool(%s)", choice)
+	}
 }
 
 func (f RunFilter) conditions() conditions {
-	scope := f.scope()
-	where := scope
-	if labels := f.labelConditions(); len(labels) > 0 {
-		where.add("certname IN (SELECT certname FROM node_labels WHERE " + strings.Join(labels, " AND ") + ")")
+	nodes := f.nameConditions()
+	if f.Certname != "" {
+		nodes.add("certname IN " + store.List(slices.Compact([]string{f.Certname, strings.ToLower(f.Certname)})))
+	}
+	where, scope := slices.Concat(f.Range.conditions(), nodes), slices.Concat(f.bounds(), nodes)
+	// A node with no labels at all has no row, and fits if all that is asked of it is to lack some.
+	if labels := strings.Join(f.labelConditions(), " AND "); f.asksForLabel() {
+		where.add("certname IN (SELECT certname FROM node_labels WHERE " + labels + ")")
+	} else if labels != "" {
+		where.add("certname NOT IN (SELECT certname FROM node_labels WHERE NOT (" + labels + "))")
 	}
 	where.with("status = %s", f.Status)
-	where.with("(environment = %s OR has(synced_environments, %[1]s))", f.Environment)
+	where.like("environment ILIKE %s OR arrayExists(synced -> synced ILIKE %[1]s, synced_environments)", f.Environments)
 	where.with("cause = %s", f.Cause)
-	where.with("puppet_version = %s", f.PuppetVersion)
-	where.with("compiler = %s", f.Compiler)
+	where.like("puppet_version ILIKE %s", f.PuppetVersions)
+	where.like("compiler ILIKE %s OR substringIndex(compiler, '.', 1) ILIKE %[1]s", f.Compilers)
+	where.with("worst_fallback = %s", f.WorstFallback)
+	where.with("preview = toBool(%s)", f.Preview)
+	where.noop(f.Noop)
 	where.with("code_commit = lower(left(%s, 7))", f.Commit)
 
 	either := func(value, ifAny, format string) {
@@ -60,21 +78,20 @@ func (f RunFilter) conditions() conditions {
 	either(f.Fallback, "notEmpty(fallbacks)", "has(fallbacks, %s)")
 	either(f.Impact, "fallback_impact != 'none'", "notEmpty(fallbacks) AND fallback_impact = %s")
 
-	switch f.Finding {
-	case "":
-	case Any:
-		where.add(among("run_problems", scope, "kind != 'error'"))
-	default:
-		where.add(among("run_problems", scope, "kind = "+store.Quote(f.Finding)))
+	var found conditions
+	if f.Finding == Any {
+		found.add("kind != 'error'")
+	} else {
+		found.with("kind = %s", f.Finding)
 	}
-	if f.Problem != "" {
-		where.add(among("run_problems", scope, "problem_id = "+store.Quote(f.Problem)))
+	if found.with("problem_id = %s", f.Problem); len(found) > 0 {
+		where.add(among("run_problems", scope, found...))
 	}
 	if f.Resource != "" {
 		where.add(among("run_events", scope, f.resourceMatches()))
 	}
 	if f.Text != "" {
-		where.add("log_text LIKE lowerUTF8(" + store.Quote("%"+likeLiteral.Replace(f.Text)+"%") + ")")
+		where.add(f.textConditions()...)
 	}
 	where.also(f.Also)
 	if f.Eventful {
@@ -85,12 +102,32 @@ func (f RunFilter) conditions() conditions {
 
 var likeLiteral = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
 
-// from names the table for a search of the logs, because their index is on a column that the view lacks.
-func (f RunFilter) from() string {
-	if f.Text != "" {
-		return "FROM stored_runs FINAL"
+// shownLine is a line as Puppet prints it, whose end is what a run's page shows.
+const shownLine = "concat(initcap(if(level = 'err', 'error', level)), ': ', if(source IN ('Puppet', ''), '', source || ': '), message)"
+
+// textConditions ask the index for each piece between colons, since it has sources and messages apart, and no levels.
+func (f RunFilter) textConditions() (where conditions) {
+	pieces := strings.Split(f.Text, ":")
+	for i, piece := range pieces {
+		isLevel := i == 0 && len(pieces) > 1 && slices.Contains([]string{"debug", "info", "notice", "warning", "error"}, strings.ToLower(piece))
+		if piece = strings.TrimSpace(piece); !isLevel && piece != "" {
+			where.add("log_text LIKE lowerUTF8(" + store.Quote("%"+likeLiteral.Replace(piece)+"%") + ")")
+		}
 	}
-	return "FROM runs"
+	if len(pieces) > 1 {
+		where.add("arrayExists((level, source, message) -> " + f.lineMatches() + ", `log.level`, `log.source`, `log.message`)")
+	}
+	return where
+}
+
+// selectFrom names the table for a search of the logs, because their index is on a column that the view lacks.
+func (f RunFilter) selectFrom(columns string) string {
+	if f.Text == "" {
+		return "SELECT " + columns + "\nFROM runs"
+	}
+	return joinLines("WITH toBool("+views.Rule("clock_ahead")+") AS clock_ahead, "+views.Rule("dated_second")+" AS dated_second,",
+		"    toBool("+views.Rule("is_preview")+") AS preview,", "    "+views.Rule("worst_fallback")+" AS worst_fallback",
+		"SELECT "+columns, "FROM stored_runs FINAL")
 }
 
 func (f RunFilter) resourceMatches() string {
@@ -98,5 +135,5 @@ func (f RunFilter) resourceMatches() string {
 }
 
 func (f RunFilter) lineMatches() string {
-	return fmt.Sprintf("(positionCaseInsensitiveUTF8(message, %s) > 0 OR positionCaseInsensitiveUTF8(source, %[1]s) > 0)", store.Quote(f.Text))
+	return fmt.Sprintf("(positionCaseInsensitiveUTF8(%s, %s) > 0 OR positionCaseInsensitiveUTF8(source, %[2]s) > 0)", shownLine, store.Quote(f.Text))
 }

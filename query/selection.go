@@ -44,11 +44,7 @@ func (s Selector) String() string {
 
 func (s Selector) conditions() (all conditions) {
 	for _, field := range slices.Sorted(maps.Keys(s)) {
-		var terms []string
-		for _, pattern := range s[field] {
-			terms = append(terms, column(field)+" ILIKE "+store.Quote(store.Like(pattern)))
-		}
-		all.add("(" + strings.Join(terms, " OR ") + ")")
+		all.like(strings.ReplaceAll(column(field), "%", "%%")+" ILIKE %s", s[field])
 	}
 	return all
 }

@@ -23,15 +23,33 @@ func ShipperTroubles(limit int) Query[ShipperTrouble] {
 		fmt.Sprintf("ORDER BY dropped_runs + unsent_files DESC, certname LIMIT %d", limit))
 }
 
-// Undelivered sums up the shipper_troubles view.
+// Refusal is a row of the refused_reports view.
+type Refusal struct {
+	Sender  string    `json:"sender" ch:"sender"`
+	Status  uint16    `json:"status" ch:"status"`
+	Reason  string    `json:"reason" ch:"reason"`
+	Reports uint64    `json:"reports" ch:"reports"`
+	FirstAt time.Time `json:"first_at" ch:"first_at"`
+	LastAt  time.Time `json:"last_at" ch:"last_at"`
+}
+
+// Refusals has the latest first.
+func Refusals(rows int) Query[Refusal] {
+	return newQuery[Refusal]("the refused reports", "SELECT "+columnsOf[Refusal](), "FROM refused_reports", "ORDER BY last_at DESC, sender, reason", limit(rows))
+}
+
+// Undelivered sums up the views shipper_troubles and refused_reports.
 type Undelivered struct {
-	Shippers    uint64 `json:"shippers" ch:"shippers"`
-	DroppedRuns uint64 `json:"dropped_runs" ch:"dropped"`
-	UnsentFiles uint64 `json:"unsent_files" ch:"unsent"`
+	Shippers       uint64 `json:"shippers" ch:"shippers"`
+	DroppedRuns    uint64 `json:"dropped_runs" ch:"dropped"`
+	UnsentFiles    uint64 `json:"unsent_files" ch:"unsent"`
+	RefusedReports uint64 `json:"refused_reports" ch:"refused"`
 }
 
 // AllUndelivered has one row.
 func AllUndelivered() Query[Undelivered] {
-	return newQuery[Undelivered]("the shippers' troubles",
-		"SELECT count() AS shippers, sum(dropped_runs) AS dropped, sum(unsent_files) AS unsent FROM shipper_troubles")
+	return newQuery[Undelivered]("what was not delivered",
+		"SELECT count() AS shippers, sum(dropped_runs) AS dropped, sum(unsent_files) AS unsent,",
+		"    assumeNotNull((SELECT sum(reports) FROM refused_reports)) AS refused",
+		"FROM shipper_troubles")
 }

@@ -33,6 +33,16 @@ func (i Instants) between(from, until string) string {
 		i.First.Unix(), from, until, i.stepSeconds(), i.Last.Unix()+1)
 }
 
+// collect is an aggregate of the texts that meet a condition, or of none in a replay.
+func (i Instants) collect(text, condition string) string {
+	if i.Step > 0 {
+		return "emptyArrayString()"
+	}
+	return "groupUniqArrayIf(" + text + ", " + condition + ")"
+}
+
+var runID = views.RunID("started_second", "transaction_hash", "certname")
+
 // Subject is what a [Signal] counts.
 type Subject int
 
@@ -78,7 +88,7 @@ func endedRuns(r Range, nodes string) string {
 		"SELECT certname, started_second, transaction_hash, ended_at, run_status, run_cause, cause_message,",
 		"    "+nodeEnvironment+", n.* EXCEPT (certname, environment)",
 		"FROM (SELECT certname, started_second, transaction_hash, ended_at, environment, status AS run_status, cause AS run_cause, cause_message",
-		"    FROM runs WHERE "+endedIn(r)+") AS r",
+		"    FROM runs WHERE "+endedIn(r)+" AND NOT preview) AS r",
 		"LEFT JOIN "+nodes+" AS n USING (certname)")
 }
 
@@ -103,7 +113,7 @@ func (s Signal) countedRuns(r Range) string {
 		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
 	default:
 		// A finding is stored ahead of its run, and would raise the rate until that is there too.
-		isStored := among("stored_runs", Range{r.Since.Add(-longestRun), r.Until}.conditions(), "notEmpty(fallbacks)")
+		isStored := among("stored_runs", Range{r.Since.Add(-longestRun), Always.Until}.byOwnClock(), "notEmpty(fallbacks)")
 		return "SELECT * FROM (" + endedProblems(r, "fallback") + ") WHERE NOT accepted AND " + isStored
 	}
 }
@@ -125,13 +135,15 @@ type Sighting struct {
 	Cause      string   `ch:"commonest_cause"`
 	Message    string   `ch:"commonest_message"`
 	WorstNodes []string `ch:"worst_nodes"`
+	// Evidence has the ids of the runs, or the nodes' names. It is empty but for the present.
+	Evidence []string `ch:"evidence"`
 }
 
 // Sightings has no row where there is nothing to see. It is not for [Arrivals].
 func (s Signal) Sightings(at Instants) Query[Sighting] {
-	counted, rows := runKey, "SELECT *, "+s.windows(at)+" FROM ("+s.countedRuns(s.span(at))+")"
+	evidence, counted, rows := runID, runKey, "SELECT *, "+s.windows(at)+" FROM ("+s.countedRuns(s.span(at))+")"
 	if s.Subject == NodesWithFindings {
-		counted, rows = "certname", fmt.Sprintf("SELECT *, %d AS at FROM (%s)", at.Last.Unix(), activeFindings)
+		evidence, counted, rows = "certname", "certname", fmt.Sprintf("SELECT *, %d AS at FROM (%s)", at.Last.Unix(), activeFindings)
 		if at.Step > 0 {
 			rows = "SELECT *, " + at.between("active_from", "active_until") + " FROM (" + pastFindings(at) + ")"
 		}
@@ -142,66 +154,14 @@ func (s Signal) Sightings(at Instants) Query[Sighting] {
 		"    toFloat64(sum(seconds)) AS churn_seconds, uniqExact(certname) AS affected_nodes,",
 		"    arraySort((name, times) -> -times, by_cause.1, by_cause.2)[1] AS commonest_cause,",
 		"    arrayFirst(pair -> pair.1 = commonest_cause, topK(20)((toString(cause), message))).2 AS commonest_message,",
+		"    "+at.collect("toString("+evidence+")", "true")+" AS evidence,",
 		fmt.Sprintf("    arraySlice(arraySort((name, weight) -> (-weight, name), by_node.1, by_node.2), 1, %d) AS worst_nodes", NamedNodes),
 		"FROM ("+rows+")", s.conditions().where(),
 		"GROUP BY at, group_key")
 }
 
-// RunCount is how many runs a group of nodes sent in a window, and how many it should have.
-type RunCount struct {
-	At int64 `ch:"at"`
-	// Group has a value for each of the node's fields in By.
-	Group    []string `ch:"group_key"`
-	Runs     uint64   `ch:"received"`
-	Expected float64  `ch:"expected"`
-	// Overdue names the nodes that have gone longest without a run.
-	Overdue []string `ch:"overdue"`
-}
-
-// RunCounts has a row for each group that has runs, or nodes that should send some.
-func (s Signal) RunCounts(at Instants) Query[RunCount] {
-	nodes := s.ofNodes()
-	senders, known, expected := nodes.conditions(), placedNodes, s.expectedNodes()
-	if s.Subject == Arrivals {
-		senders, known = expected, "(SELECT certname, environment, labels, retired, short_lived, usual_interval_seconds FROM nodes)"
-	}
-	return newQuery[RunCount]("the runs in the rule's window",
-		"SELECT toInt64(at) AS at, group_key, sum(sent) AS received, toFloat64(sum(due)) AS expected,",
-		fmt.Sprintf("    arrayMap(pair -> pair.2, groupArraySortedIf(%d)((last_run, node), overdue_now)) AS overdue", NamedNodes),
-		"FROM (",
-		"SELECT "+s.windows(at)+", "+nodes.groupKey()+", toUInt8(1) AS sent, toFloat64(0) AS due, '' AS node, 0 AS last_run, false AS overdue_now",
-		"FROM ("+endedRuns(s.span(at), known)+")", senders.where(),
-		"UNION ALL",
-		"SELECT "+at.between("first_run_at", "toDateTime("+store.Time(Always.Until)+")")+", "+nodes.groupKey()+", 0,",
-		// Until a node's own interval is known, Puppet's default stands in.
-		fmt.Sprintf("    least(%d, at - toInt64(first_run_at)) / (ifNull(usual_interval_seconds, 1800) AS usual),", int64(s.Window.Seconds())),
-		"    certname, toInt64(last_run_at), at - toInt64(last_run_at) > usual",
-		"FROM nodes", expected.where()+")",
-		"GROUP BY at, group_key")
-}
-
-func (s Signal) expectedNodes() conditions {
-	where := s.ofNodes().conditions()
-	where.add("NOT retired AND NOT short_lived")
-	if s.Subject == Arrivals {
-		where.add("usual_interval_seconds IS NOT NULL")
-	}
-	return where
-}
-
-// RunsBehind is a condition for a [RunFilter]: the runs of a group that were counted between two times.
+// RunsBehind is a condition for a [RunFilter]: the runs of a group that count between two times, as things are now.
 func (s Signal) RunsBehind(group []string, from, until time.Time) Condition {
 	rows := s.countedRuns(s.span(Instants{First: from, Last: until}))
 	return Condition{runKey + " IN (SELECT certname, started_second, transaction_hash FROM (" + rows + ")\n" + s.within(group).where() + ")"}
-}
-
-// NodesBehind is a condition for a [NodeFilter]: the nodes of a group that count, or are overdue, now.
-func (s Signal) NodesBehind(group []string) Condition {
-	where, rows := s.within(group), "("+activeFindings+")"
-	if s.Subject == Arrivals {
-		where.add(s.expectedNodes()...)
-		where.add("now() - toDateTime(last_run_at) > usual_interval_seconds")
-		rows = "nodes"
-	}
-	return Condition{"certname IN (SELECT certname FROM " + rows + "\n" + where.where() + ")"}
 }

@@ -26,6 +26,21 @@ func (c *conditions) with(format, text string) {
 	}
 }
 
+// like adds a condition in which %s is a pattern, and that must hold for one of them, unless there are none.
+func (c *conditions) like(format string, patterns []string) {
+	var terms []string
+	for _, pattern := range patterns {
+		terms = append(terms, fmt.Sprintf(format, store.Quote(store.Like(pattern))))
+	}
+	c.anyOf(terms)
+}
+
+func (c *conditions) anyOf(terms []string) {
+	if len(terms) > 0 {
+		c.add("(" + strings.Join(terms, " OR ") + ")")
+	}
+}
+
 // Condition narrows a list in a way that a filter's other fields cannot. The zero value lets all through.
 type Condition struct{ sql string }
 
@@ -41,6 +56,8 @@ func (c conditions) where() string {
 	}
 	return "WHERE " + strings.Join(c, "\n  AND ")
 }
+
+func (c conditions) all() string { return strings.Join(append(conditions{"true"}, c...), " AND ") }
 
 // among is true for the runs that have a row in a view.
 func among(view string, scope conditions, terms ...string) string {

@@ -35,6 +35,9 @@ var steps = map[string]func(*fleetsim.Conditions){
 	"broken": func(c *fleetsim.Conditions) {
 		c.CatalogError = "Error 500 on SERVER: Server Error: Syntax error at '}'"
 	},
+	"no-fact": func(c *fleetsim.Conditions) {
+		c.CatalogError = "Error 500 on SERVER: Server Error: Evaluation Error: Fact role does not exist! (file: /etc/puppetlabs/code/environments/blue/manifests/site.pp, line: 2)"
+	},
 	"failover": func(c *fleetsim.Conditions) { c.FirstServerDown = true },
 	"empty":    func(c *fleetsim.Conditions) { c.Resources = 0 },
 	"smaller":  func(c *fleetsim.Conditions) { c.Resources = 60 },
@@ -43,6 +46,9 @@ var steps = map[string]func(*fleetsim.Conditions){
 	"apply":    func(c *fleetsim.Conditions) { c.Masterless = true },
 	"frozen":   func(c *fleetsim.Conditions) { c.UseCachedCatalog = true },
 	"noop":     func(c *fleetsim.Conditions) { c.Noop = true },
+	"preview":  func(c *fleetsim.Conditions) { c.Noop, c.Configured, c.Commit = true, green, "fffffe9" },
+	"tags":     func(c *fleetsim.Conditions) { c.Skipped = 90 },
+	"skips":    func(c *fleetsim.Conditions) { c.Skipped = 2 },
 	"exec":     func(c *fleetsim.Conditions) { c.Changes = append(c.Changes, "Exec[warm]") },
 	"motd":     func(c *fleetsim.Conditions) { c.Changes = append(c.Changes, "File[/etc/motd]") },
 	"package":  func(c *fleetsim.Conditions) { c.Failures = append(c.Failures, "Package[ntp]") },

@@ -24,6 +24,11 @@ type Trait struct {
 	AllFleetNodes uint64 `json:"-" ch:"all_fleet_nodes"`
 }
 
+// IsTraitField reports whether a [Trait] can have that field.
+func IsTraitField(field string) bool {
+	return strings.HasPrefix(field, LabelPrefix) || slices.Contains([]string{"environment", "puppet_version", "compiler", "code_commit"}, field)
+}
+
 // Traits has those of each problem with more than one node. An empty problemID stands for all.
 func Traits(r Range, problemID string) Query[Trait] {
 	var picked conditions
@@ -70,7 +75,7 @@ func countCommits(ctx context.Context, db clickhouse.Conn, r Range, traits []Tra
 	if commits == nil {
 		return nil
 	}
-	where := r.conditions()
+	where := r.bounds()
 	where.add("code_commit IN " + store.List(commits))
 	counts, err := newQuery[Count]("the commits' nodes",
 		"SELECT toString(code_commit) AS name, uniqExact(cityHash64(certname)) AS count FROM stored_runs", where.where(), "GROUP BY code_commit").All(ctx, db)

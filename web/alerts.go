@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -73,6 +74,9 @@ func (p *alertsPage) History() (alerts []shownAlert) {
 			alerts = append(alerts, shownAlert{a, rule})
 		}
 	}
+	for _, a := range p.Removed {
+		alerts = append(alerts, shownAlert{Alert: a})
+	}
 	slices.SortStableFunc(alerts, func(a, b shownAlert) int { return b.FiredAt.Compare(*a.FiredAt) })
 	return alerts
 }
@@ -82,19 +86,29 @@ func (p *alertsPage) Blind() bool {
 	return slices.ContainsFunc(p.Rules, func(r alert.RuleStatus) bool { return r.EvaluatedAt == nil || r.Error != "" })
 }
 
+// alertBehind is the alert whose runs or nodes a list shows, from which of its readings.
+type alertBehind struct {
+	alert.Alert
+	Readings string
+}
+
 // behindAlert reads the alert parameter of the list at path. The alert is nil without one.
-func (s *site) behindAlert(v *visit, path string) (*alert.Alert, query.Condition) {
-	id := v.hex("alert", 16)
+func (s *site) behindAlert(v *visit, path string) (*alertBehind, query.Condition) {
+	id, readings := v.hex("alert", 16), v.oneOf("readings", alert.Readings...)
 	if id == "" {
 		return nil, query.Condition{}
 	}
-	found, condition, err := s.Alerts.Behind(id)
+	found, _, err := s.Alerts.Behind(id, "")
 	if err != nil {
 		v.refuse("alert", "%v", err)
 	} else if !strings.HasPrefix(found.Link, path) {
 		v.refuse("alert", "what lies behind that one is at %s", found.Link)
 	}
-	return &found, condition
+	if readings == "" && found.IsAboutNodes() && found.ResolvedAt == nil { // The others no longer need attention.
+		readings = "last"
+	}
+	found, condition, _ := s.Alerts.Behind(id, readings)
+	return &alertBehind{found, cmp.Or(readings, "all")}, condition
 }
 
 func (s *site) replay(c echo.Context) error {

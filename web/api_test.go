@@ -137,8 +137,13 @@ func checkMistakes(t *testing.T, s *testenv.Runtrail) {
 		"since=2026-01-02&until=2026-01-01": "until", "limit=0": "limit", "after=x": "after", "label=role": "label",
 		"status=failed&status=changed": "status", "finding=nonsense": "finding", "problem=12": "problem", "colour=red": "colour",
 	} {
-		answers("/runs?"+parameters, http.StatusBadRequest, "parameter "+name+":")
-		answers("/nodes?"+parameters, http.StatusBadRequest, "parameter "+name+":")
+		for _, address := range []string{"/runs?" + parameters, "/nodes?" + parameters} {
+			api, page := testenv.Do(t, http.MethodGet, s.URL+"/api/v1"+address, ""), testenv.Do(t, http.MethodGet, s.URL+address, "")
+			isShown := regexp.MustCompile(`(?s)name="` + name + `"[^>]*>(?:<option.*?</select>)?<small class="slip"|<code>` + name + `</code> is wrong`).MatchString(page.Body)
+			if api.Status != http.StatusBadRequest || page.Status != api.Status || !strings.Contains(api.Body, "parameter "+name+":") || !isShown {
+				t.Errorf("%s answered %d and %d:\n%s\n%s", address, api.Status, page.Status, api.Body, page.Body)
+			}
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -21,7 +22,9 @@ type comparison struct {
 	// NewMessages are the first few warnings and errors that the good run lacked.
 	NewMessages []query.LogLine `json:"new_messages"`
 
-	SQL string `json:"-"`
+	// SameCode is false also where the runs do not say.
+	SameCode bool   `json:"-"`
+	SQL      string `json:"-"`
 }
 
 type difference struct {
@@ -48,6 +51,7 @@ var aspects = []struct {
 	{"resources_total", "Resources", func(r *query.Run) string { return numberOf(r.ResourcesTotal) }},
 	{"resources_changed", "Changed resources", func(r *query.Run) string { return numberOf(r.ResourcesChanged) }},
 	{"resources_failed", "Failed resources", func(r *query.Run) string { return numberOf(r.ResourcesFailed) }},
+	{"resources_pending", "Pending resources", func(r *query.Run) string { return human.Number(r.ResourcesPending) }},
 	{"plugins_removed", "Plugin paths removed", func(r *query.Run) string { return human.Number(r.PluginsRemoved) }},
 	{"plugins_added", "Plugin paths fetched", func(r *query.Run) string { return human.Number(r.PluginsAdded + r.PluginsOverwritten) }},
 }
@@ -65,6 +69,7 @@ func compare(id run.ID, detail query.RunDetail) *comparison {
 			c.Differences = append(c.Differences, difference{aspect.column, aspect.what, cmp.Or(before, "none"), cmp.Or(after, "none")})
 		}
 	}
+	c.addCode(good, &detail.Run)
 	c.addTime("duration_seconds", "Duration", good.DurationSeconds, detail.DurationSeconds)
 	c.addTime("plugin_sync_seconds", "Plugin sync", good.PluginSyncSeconds, detail.PluginSyncSeconds)
 
@@ -78,6 +83,23 @@ func compare(id run.ID, detail query.RunDetail) *comparison {
 		}
 	}
 	return c
+}
+
+// compileTime is Puppet's default for a catalog's version, which says nothing of the code.
+var compileTime = regexp.MustCompile(`^(?:\d{10})?$`)
+
+// addCode goes by the catalogs' versions, unless both name a commit.
+func (c *comparison) addCode(good, this *query.Run) {
+	before, after := good.ConfigurationVersion, this.ConfigurationVersion
+	switch {
+	case good.CodeCommit != "" && this.CodeCommit != "":
+		c.SameCode = good.CodeCommit == this.CodeCommit
+	case after == "", compileTime.MatchString(before) && compileTime.MatchString(after):
+	case before == after:
+		c.SameCode = true
+	default:
+		c.Differences = append(c.Differences, difference{"configuration_version", "Configuration version", cmp.Or(before, "none"), after})
+	}
 }
 
 // addTime passes over what runs differ by in any case.

@@ -91,6 +91,10 @@ func (s *site) console(c echo.Context) error {
 	v := newVisit(c)
 	p := &consolePage{schema: readSchema(), Query: v.text("q")}
 	format := v.oneOf("format", "json", "csv")
+	if slip := v.takeSlip("q"); slip != "" {
+		p.Query, p.Error = v.QueryParam("q"), slip+" A longer query can go by runtrail sql."
+		return s.render(v, http.StatusBadRequest, "sql", p)
+	}
 	if err := v.check(); err != nil {
 		return err
 	}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/rediagnosis"
@@ -22,6 +24,7 @@ const (
 	setAsideRoute = apiPrefix + "/set-aside/*"
 	// partTimeout keeps the page there while one of its parts hangs, which is when it is wanted.
 	partTimeout = 5 * time.Second
+	replayWait  = 15 * time.Second
 )
 
 type deliveryPage struct {
@@ -35,8 +38,14 @@ type deliveryPage struct {
 	SetAsideCount uint64                       `json:"set_aside_messages"`
 	SetAside      []ingest.UnfitMessage        `json:"set_aside"`
 	Shippers      result[query.ShipperTrouble] `json:"shippers"`
-	Deletion      *retention.Deletion          `json:"announced_deletion"`
-	Rediagnosis   *rediagnosis.Progress        `json:"rediagnosis"`
+	Refused       result[query.Refusal]        `json:"refused"`
+	// Missing says why runs may be missing although none waits here, or is empty.
+	Missing     string                `json:"missing"`
+	Deletion    *retention.Deletion   `json:"announced_deletion"`
+	Rediagnosis *rediagnosis.Progress `json:"rediagnosis"`
+
+	Firing      []alert.FiringRule `json:"-"`
+	SilentNodes uint64             `json:"-"`
 }
 
 func (*deliveryPage) title() string { return "Delivery" }
@@ -51,6 +60,9 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 	defer cancel()
 	r := s.readsWithin(ctx)
 	load(r, &p.Shippers, query.ShipperTroubles(pageSize))
+	load(r, &p.Refused, query.Refusals(pageSize))
+	var fleet fleetNow
+	fleet.load(r)
 
 	backlog, err := s.Backlog(ctx)
 	p.Queued, p.QueuedSeconds, p.Stuck, p.SetAsideCount = backlog.Messages, backlog.Age.Seconds(), backlog.Stuck(), backlog.SetAside
@@ -62,6 +74,13 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 	}
 	if err := r.Wait(); err != nil {
 		p.StoreError = store.WithoutURL(err).Error()
+		return p, nil
+	}
+	p.Firing, p.SilentNodes = s.Alerts.Firing(), countByHealth(fleet.health.Rows)["silent"]
+	if fresh := s.freshness(ctx, fleet); !fresh.Sound() {
+		p.Missing = fresh.Message
+	} else if i := slices.IndexFunc(p.Firing, func(rule alert.FiringRule) bool { return rule.MissesRuns }); i >= 0 {
+		p.Missing = "The alert " + p.Firing[i].Name + " says that runs are missing."
 	}
 	return p, nil
 }
@@ -87,6 +106,11 @@ func (s *site) settleSetAside(c echo.Context) error {
 	}
 	if count > 0 {
 		s.Log.InfoContext(c.Request().Context(), done+" messages that were set aside", "messages", count, "by", v.visitor().Name)
+	}
+	if count > 0 && !discard && !s.NoIngest { // One that fails again is then back in the list.
+		soon, cancel := context.WithTimeout(c.Request().Context(), replayWait)
+		defer cancel()
+		_ = ingest.AwaitStored(soon, s.SetAside.Queue) // Otherwise the page shows it in the queue.
 	}
 	switch {
 	case err != nil:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
@@ -145,14 +144,6 @@ func only[Row any](rows []Row, keep func(Row) bool) []Row {
 
 // Silent reports whether the problem is one that no run shows.
 func (p problem) Silent() bool { return p.Cause == diagnose.KindSilent }
-
-// Filter returns the name and value by which a list of runs is narrowed to a trait.
-func (problem) Filter(trait query.Trait) []string {
-	if label, ok := strings.CutPrefix(trait.Field, "labels."); ok {
-		return []string{"label", label + "=" + trait.Value}
-	}
-	return []string{strings.TrimPrefix(trait.Field, "code_"), trait.Value}
-}
 
 // sparkline is a trend, small enough to stand in a line of text.
 type sparkline struct {

@@ -17,7 +17,7 @@ const (
 
 // freshness says whether the page can be believed.
 type freshness struct {
-	// State is live, empty, queue_down, backlog, catching_up, agents_idle or stalled.
+	// State is live, empty, queue_down, backlog, catching_up, archive, agents_idle or stalled.
 	State           string     `json:"state"`
 	Message         string     `json:"message"`
 	LastRunAt       *time.Time `json:"last_run_at"`
@@ -28,8 +28,19 @@ type freshness struct {
 	SetAside uint64 `json:"set_aside_messages"`
 }
 
-func (s *site) freshness(ctx context.Context, groups []query.HealthGroup, overdue bool) freshness {
-	f := sumUp(groups)
+// fleetNow is what a page must know to say whether all is well.
+type fleetNow struct {
+	health result[query.HealthGroup]
+	lull   query.Lull
+}
+
+func (f *fleetNow) load(r reads) {
+	load(r, &f.health, query.FleetHealth())
+	r.Go(func() (err error) { f.lull, err = shared(r, "overdue", query.Overdue); return err })
+}
+
+func (s *site) freshness(ctx context.Context, fleet fleetNow) freshness {
+	f := sumUp(fleet.health.Rows)
 	soon, cancel := context.WithTimeout(ctx, queueTimeout)
 	defer cancel()
 	backlog, err := s.Backlog(soon)
@@ -51,8 +62,10 @@ func (s *site) freshness(ctx context.Context, groups []query.HealthGroup, overdu
 		f.State, f.Message = "catching_up", "New runs are stored, and the nodes' health does not take them in yet."
 	case f.LastRunAt == nil:
 		f.State, f.Message = "empty", "No node has reported yet."
-	case !overdue:
+	case fleet.lull.For == 0:
 		f.State, f.Message = "live", "The fleet is quiet, but for no longer than usual, and the queue is not held up."
+	case fleet.lull.Archive:
+		f.State, f.Message = "archive", fmt.Sprintf("All of this server's runs were imported, and the last began %s. No alert waits for more until one is sent to it.", ago(*f.LastRunAt))
 	case f.LastHeartbeatAt != nil && time.Since(*f.LastHeartbeatAt) < recentHeartbeat:
 		f.State, f.Message = "agents_idle", f.gap()+" Heartbeats do arrive, so the way to Runtrail is open: look at the agents."
 	default:

@@ -47,6 +47,9 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 	becomes("live", "The fleet is quiet")
 	s.Publish(t, halfHourly(20, 40*time.Minute)[6:]...)
 	becomes("stalled", "more should have come since")
+	if page := testenv.Get(t, s.URL+"/delivery"); !strings.Contains(page, "Runs are missing") {
+		t.Errorf("meanwhile the page Delivery is:\n%s", page)
+	}
 	s.StoreRecords(t, queue.Record{Heartbeat: &run.Heartbeat{Certname: "node0", SentAt: time.Now(), EverySeconds: 300}})
 	becomes("agents_idle", "look at the agents")
 

@@ -15,6 +15,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 	"golang.org/x/time/rate"
 
+	"github.com/runtrail/runtrail/ingest"
 	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/internal/server/api"
 )
@@ -23,8 +24,9 @@ import (
 type Front struct {
 	Guard *access.Guard
 	// Hosts are the names by which the server may be reached, beside localhost and any IP address.
-	Hosts []string
-	Log   *slog.Logger
+	Hosts    []string
+	Refusals *ingest.Refusals
+	Log      *slog.Logger
 }
 
 const visitorKey = "visitor"
@@ -121,6 +123,9 @@ func (d *doorman) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		// A browser always tries without credentials first. Puppet Server tries once, and logs only the status.
 		if (!errors.Is(err, access.ErrAnonymous) || rights[0] == access.Send) && d.complaints.Allow() {
 			d.Log.WarnContext(request.Context(), "refused a request", "from", request.RemoteAddr, "route", c.Path(), "error", err)
+		}
+		if c.Path() == api.ReportsPath || c.Path() == api.UploadPath {
+			d.Refusals.Note(request, status, err.Error())
 		}
 		if status == http.StatusUnauthorized {
 			c.Response().Header().Set(echo.HeaderWWWAuthenticate, `Basic realm="Runtrail", charset="UTF-8"`)

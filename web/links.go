@@ -52,14 +52,20 @@ func (v *visit) elsewhere(path string) string {
 // kept returns the parameters that a form must pass on, since it has no field for them.
 func (v *visit) kept(fields ...string) url.Values {
 	kept := maps.Clone(v.params)
-	for _, name := range append(fields, "after") {
-		delete(kept, name)
-	}
+	maps.DeleteFunc(kept, func(name string, _ []string) bool {
+		return name == "after" || slices.Contains(fields, name) || v.slips[name] != ""
+	})
 	return kept
 }
 
+// countedRuns is the list behind a figure of the period that this page shows. Figures leave previews out.
+func (v *visit) countedRuns(pairs ...string) string {
+	return v.during("/runs", append(pairs, "preview", "false")...)
+}
+
+// runsBetween is likewise for other times.
 func runsBetween(since, until time.Time, pairs ...string) string {
-	return address("/runs", nil, append(pairs, "since", timeParam(since), "until", timeParam(until))...)
+	return address("/runs", nil, append(pairs, "since", timeParam(since), "until", timeParam(until), "preview", "false")...)
 }
 
 func timeParam(t time.Time) string { return t.UTC().Format(time.RFC3339) }

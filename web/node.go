@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -53,6 +56,9 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	stored, err := query.NodeExtent(certname).One(v.Request().Context(), s.DB)
 	if err != nil {
 		_ = r.Wait() // The extent's error says more.
+		if lower := strings.ToLower(certname); lower != certname && errors.Is(err, query.ErrNotFound) {
+			return nil, errors.Join(errRedirected, v.Redirect(http.StatusSeeOther, address(strings.TrimSuffix(v.Path(), "*")+url.PathEscape(lower), v.params)))
+		}
 		return nil, noNode(certname, err)
 	}
 	if asked == (period{}) && stored.Last.Sub(stored.First) < shortHistory {
@@ -91,6 +97,11 @@ func (p *nodePage) Silence() explain.Advice {
 	return explain.Advise(diagnose.Problem{Cause: diagnose.KindSilent, Message: p.Node.AgentState}, nil, nil)
 }
 
+// SilenceAccepted reports whether the site has accepted that the node is silent.
+func (p *nodePage) SilenceAccepted() bool {
+	return slices.Contains(p.Node.Accepted, diagnose.KindSilent)
+}
+
 func (p *nodePage) durationChart(v *visit, x timeAxis) chart {
 	var (
 		columns     []column
@@ -108,7 +119,7 @@ func (p *nodePage) durationChart(v *visit, x timeAxis) chart {
 		total, lost = total+step.Seconds*float64(step.Runs), lost+churn*float64(step.Runs)
 		columns = append(columns, column{step.Time, tooltip, []float64{step.Seconds - churn, churn}})
 	}
-	work := series{Class: "work", Label: "the run's own work", URL: v.during("/runs", "certname", p.Node.Certname)}
+	work := series{Class: "work", Label: "the run's own work", URL: v.countedRuns("certname", p.Node.Certname)}
 	churn := series{Class: "churn", Texture: "stripes", Label: "churn", URL: v.during("/runs", "certname", p.Node.Certname, "finding", diagnose.KindPluginChurn)}
 	if total > 0 {
 		work.Total = human.Percent(1 - lost/total)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -16,7 +15,7 @@ type nodesPage struct {
 	Health map[string]uint64 `json:"health"`
 
 	Environments result[query.Count] `json:"-"`
-	Alert        *alert.Alert        `json:"-"`
+	Alert        *alertBehind        `json:"-"`
 	Sort         string              `json:"-"`
 	// Filtered is for a list that more than a health has narrowed.
 	Filtered   bool `json:"-"`
@@ -27,13 +26,14 @@ func (p *nodesPage) title() string { return "Nodes" }
 
 func (s *site) nodes(v *visit) (*nodesPage, error) {
 	filter := query.NodeFilter{
-		NodeSet: v.nodeSet(), Environment: v.text("environment"), Problem: v.hex("problem", 16),
+		NodeSet: v.nodeSet(), Environments: v.words("environment"), Noop: v.oneOf("noop", query.Noops...),
+		Problem: v.hex("problem", 16), State: v.oneOf("state", query.States...), Trait: v.trait(),
 		Health: v.oneOf("health", append(choices["health"], query.Any)...),
 		Status: v.oneOf("status", choices["status"]...), Finding: v.oneOf("finding", choices["finding"]...),
 	}
 	for _, word := range v.words("search") {
 		if name, pattern, isLabel := strings.Cut(word, "="); isLabel {
-			filter.Labels = append(filter.Labels, query.Label{Name: name, Pattern: pattern})
+			filter.Labels = withLabel(filter.Labels, name, pattern)
 		} else {
 			filter.Search = append(filter.Search, word)
 		}
@@ -43,6 +43,9 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 	}
 	p := &nodesPage{Sort: cmp.Or(v.oneOf("sort", query.NodeSorts...), "health"), Descending: v.oneOf("order", "asc", "desc") == "desc"}
 	p.Alert, filter.Also = s.behindAlert(v, "/nodes")
+	if p.Alert != nil || filter.Problem != "" && filter.State != "" {
+		filter.Health = cmp.Or(filter.Health, query.Any)
+	}
 	page := v.page()
 	if err := v.check(); err != nil {
 		return nil, err
@@ -52,17 +55,23 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 
 	var health result[query.HealthGroup]
 	r := s.reads(v)
-	load(r, &p.Nodes, query.Nodes(filter, p.Sort, p.Descending, page))
+	r.Go(func() error { return p.list(r, s.orders, filter, page, v.params.Get("after")) })
 	load(r, &health, query.FleetHealth())
 	loadEnvironments(r, v, &p.Environments)
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	p.Next, p.Health = cut(&p.Nodes, page.Limit), countByHealth(health.Rows)
-	if len(p.Nodes.Rows) > 0 {
-		p.Total = p.Nodes.Rows[0].Total
-	}
+	p.Health = countByHealth(health.Rows)
 	return p, nil
+}
+
+// trait reads a field and its value, as a problem's nodes have them in common.
+func (v *visit) trait() (trait query.Trait) {
+	text := v.text("in_common")
+	if trait.Field, trait.Value, _ = strings.Cut(text, "="); text != "" && !query.IsTraitField(trait.Field) {
+		v.refuse("in_common", "%q is not a field and a value, such as environment=production or labels.role=web", text)
+	}
+	return trait
 }
 
 // heading is a column's head, which sorts by it.

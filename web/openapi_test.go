@@ -178,7 +178,9 @@ func checkContract(t *testing.T, s *testenv.Runtrail) {
 	if err := s.Queue(t).Send(t.Context(), queue.RelaySubject, append(told, "not a batch at all"...)); err != nil {
 		t.Fatal(err)
 	}
+	c.call(http.MethodPost, "/reports", "", "", "not a report", http.StatusBadRequest)
 	s.WaitUntilDrained(t)
+	s.WaitFor(t, "SELECT count() FROM refused_reports", "1")
 	if page := c.call(http.MethodGet, "/api/v1/delivery", "", "", "", http.StatusOK); strings.Contains(page, "[]") {
 		t.Errorf("a list is empty in %s", page)
 	}

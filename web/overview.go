@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/alert"
+	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/store/retention"
 	"github.com/runtrail/runtrail/query"
@@ -19,6 +21,7 @@ type overviewPage struct {
 	Freshness   freshness           `json:"freshness"`
 	Undelivered query.Undelivered   `json:"undelivered"`
 	Deletion    *retention.Deletion `json:"announced_deletion"`
+	Firing      []alert.FiringRule  `json:"firing"`
 	// Health counts the nodes by it, as they are now.
 	Health map[string]uint64 `json:"health"`
 	Totals totals            `json:"totals"`
@@ -30,8 +33,9 @@ type overviewPage struct {
 	Flapping  result[query.Finding]      `json:"flapping"`
 	LookGreen result[greenGroup]         `json:"look_green"`
 
-	// Empty is for a store without runs, and Server is then where to send some.
+	// Empty is for a store without runs, and Server and NATS are then where to send some.
 	Empty  bool    `json:"-"`
+	NATS   string  `json:"-"`
 	Server string  `json:"-"`
 	Charts []chart `json:"-"`
 }
@@ -47,6 +51,7 @@ type totals struct {
 	Nodes          uint64 `json:"nodes"`
 	UnwellNodes    uint64 `json:"unwell_nodes"`
 	FlappingNodes  uint64 `json:"flapping_nodes"`
+	PendingNodes   uint64 `json:"pending_nodes"`
 	Problems       uint64 `json:"problems"`
 	ActiveProblems uint64 `json:"active_problems"`
 	// OldestProblemAt and NewestProblemAt are when active problems began.
@@ -63,6 +68,35 @@ type greenGroup struct {
 
 func (p *overviewPage) title() string { return "Overview" }
 
+// Verdict is the headline. It says that nothing is wrong only if nothing on any page says otherwise.
+func (p *overviewPage) Verdict() string {
+	t, now := p.Totals, ""
+	if p.Period.Past() {
+		now = " now"
+	}
+	switch {
+	case t.UnwellNodes == 1:
+		return "1 of " + human.Count(t.Nodes, "node") + " needs attention" + now
+	case t.UnwellNodes > 1:
+		return human.Number(t.UnwellNodes) + " of " + human.Count(t.Nodes, "node") + " need attention" + now
+	case p.Freshness.State == "catching_up":
+		return "Catching up with new runs"
+	case t.Nodes == 0:
+		return "No node is reporting"
+	case p.Freshness.State == "archive":
+		return "No new runs are sent here"
+	case !p.Freshness.Sound():
+		return "Runs are not getting through"
+	case len(p.Firing) > 0:
+		return "Alerts are firing"
+	case p.Freshness.SetAside > 0 || p.Undelivered != query.Undelivered{}:
+		return "Not every run has been stored"
+	case t.ActiveProblems > 0 || t.PendingNodes > 0:
+		return "No node is failing" + now
+	}
+	return "Nothing is wrong" + now
+}
+
 func (s *site) overview(v *visit) (*overviewPage, error) {
 	asked := v.period()
 	if err := v.check(); err != nil {
@@ -72,29 +106,27 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &overviewPage{Period: v.show(asked, stored), Empty: empty, Server: v.Scheme() + "://" + v.Request().Host}
+	p := &overviewPage{Period: v.show(asked, stored), Empty: empty, NATS: s.NATSURL, Server: v.Scheme() + "://" + v.Request().Host}
 
 	var (
-		health      result[query.HealthGroup]
+		fleet       fleetNow
 		problems    result[query.Problem]
 		undelivered result[query.Undelivered]
-		overdue     time.Duration
 	)
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
-	load(r, &health, query.FleetHealth())
+	fleet.load(r)
 	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{Past: p.Period.Past()}, query.Page{}))
 	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
 	load(r, &undelivered, query.AllUndelivered())
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
 	load(r, &p.Churn, query.ChurnTime(span, step))
-	r.Go(func() (err error) { overdue, err = shared(r, "overdue", query.Overdue); return err })
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	p.Freshness = s.freshness(v.Request().Context(), health.Rows, overdue > 0)
+	p.Freshness, p.Firing = s.freshness(v.Request().Context(), fleet), s.Alerts.Firing()
 	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
-	p.addHealth(health)
+	p.addHealth(fleet.health)
 	p.addTotals(problems.Rows)
 	p.Charts = p.charts(v)
 
@@ -109,6 +141,9 @@ func (p *overviewPage) addHealth(groups result[query.HealthGroup]) {
 	p.Totals.UnwellNodes = p.Health["failed"] + p.Health["silent"] + p.Health["degraded"]
 	p.Totals.Nodes = p.Totals.UnwellNodes + p.Health["ok"]
 	for _, group := range groups.Rows {
+		if group.Kind == "" && group.Health != "retired" {
+			p.Totals.PendingNodes += group.Pending
+		}
 		if group.Kind == diagnose.KindFlapping {
 			p.Totals.FlappingNodes += group.Nodes
 		}

@@ -32,14 +32,18 @@ func (p *overviewPage) fallbackChart(v *visit, x timeAxis) chart {
 		kinds   = newBreakdown(diagnose.Fallbacks)
 	)
 	for _, step := range p.Fallbacks.Rows {
-		values, _, parts := kinds.add(step.CachedCatalog, step.EnvironmentMissing, step.NodeDefinition, step.ServerFailover)
+		counts := make([]uint64, len(diagnose.Fallbacks))
 		for i, kind := range diagnose.Fallbacks {
-			values[i] = share(step.ByWorst[kind], step.Runs)
+			counts[i] = step.ByWorst[kind]
+		}
+		values, _, parts := kinds.add(counts...)
+		for i, count := range counts {
+			values[i] = share(count, step.Runs)
 		}
 		columns = append(columns, column{step.Time, fmt.Sprintf("%s fell back: %s of %s, %s with an impact%s", human.Percent(step.Rate),
 			human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns), parts), values})
 	}
-	c := chart{Title: "Fallback rate, by each run's worst kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "fallback")}
+	c := chart{Title: "Fallback rate, by each run's worst kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "worst_fallback")}
 	return c.plot(x, percentAxis, columns, "fallback", query.Any)
 }
 
@@ -94,7 +98,7 @@ func (b breakdown) add(counts ...uint64) (values []float64, sum float64, lines s
 func (b breakdown) series(v *visit, param string) []series {
 	all := make([]series, len(b.names))
 	for i, name := range b.names {
-		all[i] = series{Class: name, Texture: textures[name], Label: human.Words(name), URL: v.during("/runs", param, name)}
+		all[i] = series{Class: name, Texture: textures[name], Label: human.Words(name), URL: v.countedRuns(param, name)}
 		if b.totals[i] > 0 {
 			all[i].Total = human.Number(b.totals[i])
 		}

@@ -156,13 +156,14 @@ func eraseANode(b browser, s *testenv.Runtrail) {
 
 func settleSetAside(b browser, s *testenv.Runtrail) {
 	b.open(s.URL + "/delivery")
-	b.sees("h1", "Nothing is held up or lost")
+	b.sees("#set-aside", "No message is set aside")
 	if err := s.Queue(b.t).Send(b.t.Context(), queue.NodeSubject(awkwardName), queue.Batch("not a batch at all")); err != nil {
 		b.t.Fatal(err)
 	}
+	s.WaitUntilDrained(b.t)
+	b.open(s.URL + "/delivery")
 	for _, action := range []string{"replay", "discard"} {
-		s.WaitUntilDrained(b.t)
-		b.open(s.URL + "/delivery")
+		b.sees("h1", "Not everything has been stored")
 		b.sees("#set-aside", "it is damaged", awkwardName)
 		if b.holds(`!document.querySelector('button[value="discard"]').checkVisibility()`); action == "discard" {
 			do(b, chromedp.Click(chromedp.CSS("td summary")))
@@ -214,12 +215,16 @@ func TestAnEmptyOverviewSaysHowToSendRunsAndThenShowsThem(t *testing.T) {
 		b.sees("main", want)
 	}
 	b.open(s.URL)
-	b.sees("main", "No runs yet", s.URL+"/reports")
+	b.sees("main", "No runs yet", s.URL+"/reports", "runtrail-shipper --nats "+s.NATSURL)
+	// Neither selected text nor the page's frame may keep what is no longer so.
+	do(b, chromedp.Evaluate[bool](`!getSelection().selectAllChildren(document.querySelector("h1"))`))
+	do(b, chromedp.Evaluate[bool](`!document.querySelector('nav [href="/alerts"]').append(" 1")`))
 
 	report := samples.Report(t, "changed.yaml")
 	report.StartedAt = time.Now()
 	s.Publish(t, report)
 	b.waitFor(`document.querySelector("h1").textContent === "Nothing is wrong"`)
+	b.holds(`document.querySelector('nav [href="/alerts"]').textContent === "Alerts"`)
 }
 
 func TestARunsPageLeadsToTheRunItWasHeldAgainst(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -58,6 +59,7 @@ func (v *visit) period() period {
 			break
 		}
 		return wholeSteps(name, now.Add(-length), now)
+	case v.slips["since"]+v.slips["until"] != "":
 	case since.IsZero():
 		v.refuse("since", "it is needed beside until")
 	case until.IsZero() && since.Before(now):
@@ -65,7 +67,7 @@ func (v *visit) period() period {
 	case until.IsZero():
 		v.refuse("since", "it is in the future, and there is no until")
 	case !since.Before(until):
-		v.refuse("until", "it must be after since")
+		v.refuse("until", "the end must be after the start")
 	default:
 		return between(since, until)
 	}
@@ -85,12 +87,12 @@ func wholeSteps(name string, since, until time.Time) period {
 // hours, or everything if those hold nothing, as after importing old reports.
 func (v *visit) show(asked period, stored query.Extent) period {
 	now := time.Now()
-	if stored.Last.After(now) && stored.First.Before(now) { // A wrong clock must not stretch the charts.
-		stored.Last = now
+	if latest := now.Add(run.ClockTolerance); stored.Last.After(latest) { // Such a run counts when it arrived.
+		stored.Last = latest
 	}
 	if asked == (period{}) {
 		asked = wholeSteps("24h", now.Add(-day), now)
-		if now.Sub(stored.Last) > day || stored.First.After(now) {
+		if now.Sub(stored.Last) > day {
 			asked.Name = allRuns
 		}
 	}

@@ -31,21 +31,25 @@ var choices = map[string][]string{
 	"health":   query.Healths,
 	"outcome":  query.WindowOutcomes,
 	"level":    levels[1:],
+	"noop":     query.Noops,
 }
 
 var templateFuncs = template.FuncMap{
-	"number":     human.Number[uint64],
-	"count":      human.Count[uint64],
-	"length":     func(n int) uint64 { return uint64(n) },
-	"seconds":    human.Seconds,
-	"percent":    human.Percent,
-	"join":       strings.Join,
-	"list":       func(texts ...string) []string { return texts },
-	"words":      human.Words,
-	"ago":        ago,
-	"skew":       skew,
-	"path":       environmentPath,
-	"isTrue":     func(b *bool) bool { return b != nil && *b },
+	"number":  human.Number[uint64],
+	"count":   human.Count[uint64],
+	"length":  func(n int) uint64 { return uint64(n) },
+	"seconds": human.Seconds,
+	"percent": human.Percent,
+	"join":    strings.Join,
+	"list":    func(texts ...string) []string { return texts },
+	"words":   human.Words,
+	"ago":     ago,
+	"skew":    skew,
+	"path":    environmentPath,
+	"labelTerm": func(name, value string) string {
+		return name + "=" + strings.NewReplacer("=", "?", ",", "?").Replace(value)
+	},
+	"skipped":    func(count *uint32) bool { return count != nil && *count > 0 },
 	"positive":   func(f *float64) bool { return f != nil && *f > 0 },
 	"choices":    func(name string) []string { return choices[name] },
 	"nodeURL":    nodeURL,
@@ -79,7 +83,12 @@ func (v *visit) funcs(guard *access.Guard) template.FuncMap {
 		"minute":        format("Jan 2 15:04"),
 		"date":          format(time.DateOnly),
 		"clock":         format("15:04:05.000"),
-		"field":         format("2006-01-02T15:04:05"),
+		"typed":         v.typed,
+		"countedRuns":   v.countedRuns,
+		"slip":          v.takeSlip,
+		"slips":         v.untoldSlips,
+		"wrong":         func(name string) bool { return v.slips[name] != "" },
+		"slipped":       func() bool { return v.mistake != nil },
 	}
 }
 
@@ -118,13 +127,19 @@ func (copies pageTemplate) fill(funcs template.FuncMap, frame layout) ([]byte, e
 type layout struct {
 	Name, Title string
 	Simulated   bool
-	Firing      int
-	Mistakes    []error
-	Page        page
+	// Firing counts the alerts. Slipped shows only the page's form, with the mistakes in what was asked for.
+	Firing          uint64
+	Slipped         bool
+	Mistakes        []error
+	AcceptedMistake error
+	Page            page
 }
 
 func (s *site) render(v *visit, status int, name string, shown page) error {
-	frame := layout{Name: name, Title: shown.title(), Simulated: s.Simulated, Firing: s.Alerts.Firing(), Page: shown}
+	frame := layout{Name: name, Title: shown.title(), Simulated: s.Simulated, Slipped: len(v.untoldSlips()) > 0, AcceptedMistake: s.AcceptedMistake(), Page: shown}
+	for _, rule := range s.Alerts.Firing() {
+		frame.Firing += rule.Alerts
+	}
 	if v.visitor().HasAny(access.Admin) {
 		frame.Mistakes = s.Mistakes()
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -17,8 +18,6 @@ const (
 	// laneMiddle leaves room above a lane for its name.
 	laneMiddle = 26
 	maxLanes   = 8
-	// assumedInterval is Puppet's default, for a node that has shown none of its own.
-	assumedInterval = 30 * time.Minute
 )
 
 // ribbon shows a node's environments over time. Each has a lane, so that flapping is a zigzag.
@@ -54,14 +53,14 @@ type jump struct {
 
 func newRibbon(x timeAxis, node query.Node, stays []query.Stay) ribbon {
 	r := ribbon{XTicks: x.ticks()}
-	interval := assumedInterval
+	interval := run.DefaultInterval
 	if node.UsualIntervalSeconds != nil {
 		interval = time.Duration(*node.UsualIntervalSeconds) * time.Second
 	}
 	lastFresh := ""
 	for i, stay := range stays {
 		// A stay lasts until the next, unless the node fell silent before that.
-		until := stay.LastRunAt.Add(interval)
+		until := stay.LastRunAt.Add(max(0, min(interval, time.Since(stay.LastRunAt))))
 		if i+1 < len(stays) && stays[i+1].FirstRunAt.Before(until.Add(interval/2)) {
 			until = stays[i+1].FirstRunAt
 		}

@@ -15,6 +15,8 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
+const failuresShown = 3
+
 type runPage struct {
 	Run query.Run `json:"run"`
 	query.Neighbours
@@ -47,6 +49,12 @@ func (p *runPage) Slowest() []string {
 		return p.Run.SlowestResources[:quick]
 	}
 	return p.Run.SlowestResources
+}
+
+// Failed has the first few resources that did.
+func (p *runPage) Failed() []diagnose.Event {
+	failed := diagnose.OfType(p.Resources.Rows, diagnose.EventResourceFailed)
+	return failed[:min(failuresShown, len(failed))]
 }
 
 func (s *site) run(v *visit) (*runPage, error) {

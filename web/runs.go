@@ -3,7 +3,6 @@ package web
 import (
 	"slices"
 
-	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
@@ -37,7 +36,7 @@ func (v *visit) runPaging() runPaging {
 }
 
 func (l *runList) load(r reads, filter query.RunFilter, paging runPaging) {
-	l.Runs.SQL, l.OneNode = query.Runs(filter, nil, 0).SQL, filter.Certname != ""
+	l.Runs.SQL, l.OneNode = query.Runs(filter).SQL, filter.Certname != ""
 	r.Go(func() (err error) {
 		if l.Runs.Rows, err = query.ReadRuns(r.ctx, r.db, filter, paging.after, paging.limit); err != nil {
 			return err
@@ -54,7 +53,7 @@ type runsPage struct {
 	runList
 
 	Environments result[query.Count] `json:"-"`
-	Alert        *alert.Alert        `json:"-"`
+	Alert        *alertBehind        `json:"-"`
 }
 
 func (p *runsPage) title() string { return "Runs" }
@@ -67,13 +66,14 @@ func (*runsPage) Kinds() []string {
 func (s *site) runs(v *visit) (*runsPage, error) {
 	p := &runsPage{Period: v.showAll(v.period())}
 	filter := query.RunFilter{
-		Range: p.Period.Range, NodeSet: v.nodeSet(), Certname: v.text("certname"),
-		Status: v.oneOf("status", choices["status"]...), Environment: v.text("environment"), Cause: v.oneOf("cause", choices["cause"]...),
-		PuppetVersion: v.text("puppet_version"), Compiler: v.text("compiler"), Commit: v.hex("commit", 7),
-		Finding:  v.oneOf("finding", p.Kinds()...),
-		Fallback: v.oneOf("fallback", append(choices["fallback"], query.Any)...),
-		Impact:   v.oneOf("impact", append(choices["impact"], query.Any)...),
-		Problem:  v.hex("problem", 16), Resource: v.text("resource"), Text: v.text("text"), Eventful: v.flag("eventful"),
+		Range: p.Period.Range, NodeSet: v.nodeSet(), Certname: v.text("certname"), Noop: v.oneOf("noop", query.Noops...), Preview: v.oneOf("preview", "true", "false"),
+		Status: v.oneOf("status", choices["status"]...), Environments: v.words("environment"), Cause: v.oneOf("cause", choices["cause"]...),
+		PuppetVersions: v.words("puppet_version"), Compilers: v.words("compiler"), Commit: v.commit(),
+		WorstFallback: v.oneOf("worst_fallback", choices["fallback"]...),
+		Finding:       v.oneOf("finding", p.Kinds()...),
+		Fallback:      v.oneOf("fallback", append(choices["fallback"], query.Any)...),
+		Impact:        v.oneOf("impact", append(choices["impact"], query.Any)...),
+		Problem:       v.hex("problem", 16), Resource: v.text("resource"), Text: v.text("text"), Eventful: v.flag("eventful"),
 	}
 	p.Alert, filter.Also = s.behindAlert(v, "/runs")
 	paging := v.runPaging()

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,20 +31,24 @@ const (
 // errRedirected ends a handler whose answer has been sent.
 var errRedirected = errors.New("redirected")
 
-// visit is one request, whose parameters a page asks for one by one. The first mistake is kept for [visit.check].
+// visit is one request, whose parameters a page asks for one by one. Their mistakes are kept for [visit.check].
 type visit struct {
 	echo.Context
 	zone *time.Location
 	// params has what was asked for and not empty, with times in UTC.
-	params  url.Values
-	asked   []string
+	params url.Values
+	asked  []string
+	// mistake is the first, and slips has one for each parameter.
 	mistake error
+	slips   map[string]string
+	// told names the slips that a page has shown.
+	told []string
 	// shown is the period of the page, which its links pass on.
 	shown url.Values
 }
 
 func newVisit(c echo.Context) *visit {
-	v := &visit{Context: c, zone: time.UTC, params: url.Values{}}
+	v := &visit{Context: c, zone: time.UTC, params: url.Values{}, slips: map[string]string{}}
 	if cookie, err := c.Cookie(zoneCookie); err == nil && !v.isAPI() {
 		if zone, err := time.LoadLocation(cookie.Value); err == nil {
 			v.zone = zone
@@ -63,8 +68,11 @@ func (v *visit) rest() string {
 }
 
 func (v *visit) refuse(name, format string, args ...any) {
+	if v.slips[name] == "" {
+		v.slips[name] = fmt.Sprintf(format, args...)
+	}
 	if v.mistake == nil {
-		v.mistake = echo.NewHTTPError(http.StatusBadRequest, "parameter "+name+": "+fmt.Sprintf(format, args...))
+		v.mistake = echo.NewHTTPError(http.StatusBadRequest, "parameter "+name+": "+v.slips[name])
 	}
 }
 
@@ -111,12 +119,15 @@ func (v *visit) text(name string) string {
 }
 
 // words splits at commas and spaces.
-func (v *visit) words(name string) []string {
-	return strings.FieldsFunc(v.text(name), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-}
+func (v *visit) words(name string) []string { return strings.FieldsFunc(v.text(name), isSeparator) }
+
+func isSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
 
 func (v *visit) oneOf(name string, choices ...string) string {
-	value := v.text(name)
+	value := strings.ToLower(v.text(name))
+	if value != "" {
+		v.params.Set(name, value)
+	}
 	if value != "" && !slices.Contains(choices, value) {
 		v.refuse(name, "%q is not one of %s", value, strings.Join(choices, ", "))
 		return ""
@@ -150,6 +161,9 @@ func (v *visit) time(name string) time.Time {
 	} else if run.KnownTime(t) == nil {
 		v.refuse(name, "%q is not between 1970 and 2099", value)
 	}
+	if v.slips[name] != "" {
+		return time.Time{}
+	}
 	v.params.Set(name, timeParam(t))
 	return t.UTC().Truncate(time.Second)
 }
@@ -169,7 +183,7 @@ func (v *visit) limit() int {
 // page asks for one row more than it shows, to learn whether there is another page.
 func (v *visit) page() query.Page {
 	page := query.Page{Limit: v.limit() + 1}
-	if key := v.text("after"); key != "" {
+	if key, _, _ := strings.Cut(v.text("after"), placeSeparator); key != "" {
 		var err error
 		if page.After, err = query.ParseCursor(key); err != nil {
 			v.refuse("after", "%v", err)
@@ -178,14 +192,70 @@ func (v *visit) page() query.Page {
 	return page
 }
 
+func (v *visit) commit() string {
+	commit := strings.ToLower(v.text("commit"))
+	if commit != "" && (len(commit) < 7 || strings.Trim(commit, "0123456789abcdef") != "") {
+		v.refuse("commit", "%q is not a commit's id of 7 or more hexadecimal digits: reports name no branch or tag", commit)
+	}
+	return commit
+}
+
+// nextLabel is where one label ends and another begins, since a value can have spaces and commas of its own.
+var nextLabel = regexp.MustCompile(`[\s,]+([\w.:-]+\s*=)`)
+
 func (v *visit) nodeSet() query.NodeSet {
 	set := query.NodeSet{Names: v.words("nodes")}
-	for _, term := range v.list("label") {
-		name, pattern, found := strings.Cut(term, "=")
-		if name = strings.TrimSpace(name); !found || name == "" {
-			v.refuse("label", "%q is not a name and a value, such as role=web", term)
+	for _, text := range v.list("label") {
+		var labels []query.Label
+		for term := range strings.SplitSeq(nextLabel.ReplaceAllString(text, "\x00$1"), "\x00") {
+			name, value, found := strings.Cut(term, "=")
+			if name = strings.TrimSpace(name); !found || name == "" {
+				v.refuse("label", "%q is not a name and a value, such as role=web", term)
+			}
+			labels = withLabel(labels, name, strings.Trim(value, " ,"))
 		}
-		set.Labels = append(set.Labels, query.Label{Name: name, Pattern: strings.TrimSpace(pattern)})
+		set.Labels = append(set.Labels, labels...)
 	}
 	return set
+}
+
+// withLabel takes role=web,db, and role=web role=db, for either value.
+func withLabel(labels []query.Label, name, value string) []query.Label {
+	patterns := []string{value}
+	if strings.Contains(value, ",") {
+		patterns = append(patterns, strings.FieldsFunc(value, isSeparator)...)
+	}
+	if i := slices.IndexFunc(labels, func(label query.Label) bool { return label.Name == name }); i >= 0 {
+		labels[i].Patterns = append(labels[i].Patterns, patterns...)
+		return labels
+	}
+	return append(labels, query.Label{Name: name, Patterns: patterns})
+}
+
+// takeSlip returns a parameter's mistake as a sentence, once.
+func (v *visit) takeSlip(name string) string {
+	slip := v.slips[name]
+	if slip == "" || slices.Contains(v.told, name) {
+		return ""
+	}
+	v.told = append(v.told, name)
+	return strings.ToUpper(slip[:1]) + slip[1:] + "."
+}
+
+// untoldSlips are those that have no field.
+func (v *visit) untoldSlips() map[string]string {
+	untold := maps.Clone(v.slips)
+	maps.DeleteFunc(untold, func(name, _ string) bool { return slices.Contains(v.told, name) })
+	return untold
+}
+
+// typed is what a field for a time shows: after a mistake, what was asked for.
+func (v *visit) typed(name string, shown time.Time) string {
+	if v.mistake != nil {
+		var err error
+		if shown, err = time.Parse(time.RFC3339, v.params.Get(name)); err != nil {
+			return ""
+		}
+	}
+	return shown.In(v.zone).Format("2006-01-02T15:04:05")
 }

@@ -43,7 +43,11 @@ type Config struct {
 	Notices   func() ingest.Notices
 	// Mistakes are those in the server's own set-up, which every page shows to administrators.
 	Mistakes func() []error
-	NoIngest bool
+	// AcceptedMistake says why the file of accepted findings is not the one in force, if it is not.
+	AcceptedMistake func() error
+	NoIngest        bool
+	// NATSURL is where shippers connect, without credentials.
+	NATSURL string
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
 }
@@ -52,12 +56,13 @@ type site struct {
 	Config
 	routes  *echo.Echo
 	running runningQueries
+	orders  nodeOrders
 }
 
 // New returns the routes, to which a caller may add others.
 func New(config Config) *echo.Echo {
 	e := config.routes()
-	s := &site{Config: config, routes: e}
+	s := &site{Config: config, routes: e, orders: newNodeOrders()}
 	e.HTTPErrorHandler = s.showError
 	e.Use(s.running.countChanges)
 
@@ -108,11 +113,16 @@ func (s *site) addProbes() {
 // page is what one address shows.
 type page interface{ title() string }
 
-func addPage[Page page](s *site, path, apiPath, template string, read func(*visit) (Page, error)) {
+func addPage[Value any, Page interface {
+	*Value
+	page
+}](s *site, path, apiPath, template string, read func(*visit) (Page, error)) {
 	handle := func(c echo.Context) error {
 		v := newVisit(c)
 		shown, err := read(v)
 		switch {
+		case len(v.slips) > 0 && !v.isAPI():
+			return s.render(v, http.StatusBadRequest, template, Page(new(Value)))
 		case err != nil:
 			return err
 		case v.isAPI():

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -16,8 +15,12 @@ type windowPage struct {
 	Total    uint64                   `json:"total"`
 	Nodes    result[query.WindowNode] `json:"nodes"`
 	Next     string                   `json:"next"`
-	// Unknown has the nodes that were asked for by name, and have no stored run.
+	// Unknown has the names and patterns that fit no node with a stored run.
 	Unknown []string `json:"unknown_nodes"`
+	// LeftOut has those that do have runs, and are not counted.
+	LeftOut result[query.LeftOut] `json:"left_out"`
+	// UnknownCommit means that no stored run has the commit.
+	UnknownCommit bool `json:"unknown_commit"`
 
 	Environments result[query.Count] `json:"-"`
 }
@@ -37,7 +40,7 @@ func (p *windowPage) Shown(outcome string) string {
 
 // RunsURL leads to the node's history where a wrong clock has dated its runs outside the window.
 func (p *windowPage) RunsURL(node query.WindowNode) string {
-	if id, err := run.ParseID(node.RunID); err == nil && id.Second.Before(p.Window.Until) {
+	if !node.WrongClock {
 		return runsBetween(p.Window.Since, p.Window.Until, "certname", node.Certname)
 	}
 	return nodeURL(node.Certname) + "#list"
@@ -55,7 +58,7 @@ func (p *windowPage) Lateness(t time.Time) float64 { return max(0, t.Sub(p.Windo
 func (s *site) window(v *visit) (*windowPage, error) {
 	w := query.Window{
 		Range:   query.Range{Since: v.time("since"), Until: v.time("until")},
-		NodeSet: v.nodeSet(), Environment: v.text("environment"), Commit: v.hex("commit", 7),
+		NodeSet: v.nodeSet(), Environments: v.words("environment"), Commit: v.commit(),
 	}
 	outcome, page := v.oneOf("outcome", choices["outcome"]...), v.page()
 	if w.Until.IsZero() {
@@ -65,7 +68,7 @@ func (s *site) window(v *visit) (*windowPage, error) {
 		w.Since = w.Until.Add(-time.Hour)
 	}
 	if !w.Since.Before(w.Until) {
-		v.refuse("until", "it must be after since")
+		v.refuse("until", "the end must be after the start")
 	}
 	if err := v.check(); err != nil {
 		return nil, err
@@ -74,20 +77,26 @@ func (s *site) window(v *visit) (*windowPage, error) {
 	v.params.Set("since", timeParam(w.Since))
 	v.params.Set("until", timeParam(w.Until))
 
-	p := &windowPage{Window: w.Range, Unknown: only(w.Names, func(name string) bool { return !strings.ContainsAny(name, "*?") })}
-	var known result[query.Count]
+	p := &windowPage{Window: w.Range, Unknown: append([]string{}, w.Names...)}
+	var known, commit result[query.Count]
 	r := s.reads(v)
 	load(r, &p.Nodes, w.Nodes(outcome, page))
 	loadEnvironments(r, v, &p.Environments)
 	if len(p.Unknown) > 0 {
-		load(r, &known, query.KnownNodes(p.Unknown))
+		load(r, &known, w.Known())
+	}
+	if leftOut, isAsked := w.LeftOut(); isAsked {
+		load(r, &p.LeftOut, leftOut)
+	}
+	if w.Commit != "" {
+		load(r, &commit, w.CommitSeen())
 	}
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	p.Next = cut(&p.Nodes, page.Limit)
+	p.Next, p.UnknownCommit = cut(&p.Nodes, page.Limit), w.Commit != "" && commit.Rows[0].Count == 0
 	runs, _ := tally(nil, known.Rows)
-	p.Unknown = slices.DeleteFunc(p.Unknown, func(name string) bool { return runs[name] > 0 })
+	p.Unknown = slices.DeleteFunc(p.Unknown, func(name string) bool { return runs[name]+runs[strings.ToLower(name)] > 0 })
 	var err error
 	p.Outcomes, p.Total, err = tallyOf(s, v, query.WindowOutcomes, p.Nodes.Rows, w.ByOutcome())
 	return p, err

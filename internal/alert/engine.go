@@ -49,8 +49,8 @@ type Engine struct {
 	receivers []*receiver
 	sent      metric.Int64Counter
 	// saving keeps an earlier state from being written after a later one, and guards restored.
-	saving  sync.Mutex
-	unsaved telemetry.Complainer
+	saving          sync.Mutex
+	unsaved, unkept telemetry.Complainer
 	// restored is when NATS stored the state that was last loaded.
 	restored time.Time
 
@@ -139,6 +139,10 @@ func (e *Engine) reload() bool {
 
 func (e *Engine) rules() []*Rule {
 	return append(slices.Clip(e.file.Rules), e.ownRule(ingestStalled), e.ownRule(ruleFailing))
+}
+
+func (e *Engine) hasRule(name string) bool {
+	return slices.ContainsFunc(e.rules(), func(r *Rule) bool { return r.Name == name })
 }
 
 func (e *Engine) stateOf(r *Rule) *ruleState {

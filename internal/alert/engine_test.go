@@ -37,6 +37,7 @@ type hook struct {
 type hookMessage struct {
 	Version, Status, ExternalURL    string
 	CommonLabels, CommonAnnotations map[string]string
+	TruncatedAlerts                 int
 	Alerts                          []struct{ StartsAt, EndsAt time.Time }
 }
 
@@ -156,7 +157,7 @@ func TestAnAlertIsToldOnceThroughFailuresAndARestart(t *testing.T) {
 		t.Errorf("after a restart and a bad reload, the alert is %+v, or the page lacks the mistake", still)
 	}
 
-	w.Publish(t, testenv.FirstRuns("app", 10, justNow(), testenv.Healthy)...)
+	w.Publish(t, slices.Concat(testenv.FirstRuns("app", 3, justNow(), testenv.Healthy), testenv.FirstRuns("mail", 7, time.Now().Add(-20*time.Second), testenv.Healthy))...)
 	if told, _ := w.hook.heard(t, "High", "resolved"); told.Alerts[0].EndsAt.Before(*fired.FiredAt) {
 		t.Errorf("it ended at %v", told.Alerts[0].EndsAt)
 	}

@@ -36,6 +36,8 @@ type notification struct {
 	// changed is whether any of them has fired or resolved since then.
 	changed  bool
 	revision uint64
+	// leftOut counts the groups that are past the threshold and have no alert.
+	leftOut int
 }
 
 // protocol is the format of a receiver: Alertmanager's API, or a webhook.
@@ -130,7 +132,7 @@ func (e *Engine) notificationsFor(r *receiver) (all []notification) {
 				}
 			}
 		}
-		n, told, listed := notification{rule: name, revision: state.Revision}, state.Told[r.id], map[string]bool{}
+		n, told, listed := notification{rule: name, revision: state.Revision, leftOut: state.Last.LeftOut}, state.Told[r.id], map[string]bool{}
 		// From the newest, since to a receiver all alerts with the same labels are one.
 		for _, a := range slices.Backward(slices.Concat(state.History, state.Active)) {
 			isDue := a.State == Firing || a.State == Resolved && (a.Revision > told || time.Since(*a.ResolvedAt) < r.repeatsFor())

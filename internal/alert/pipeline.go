@@ -64,8 +64,9 @@ func (e *Engine) checkPipeline(ctx context.Context) []reading {
 	ctx, cancel = context.WithTimeout(ctx, ruleTimeout)
 	defer cancel()
 	var unjudged query.Count
-	quiet, err := query.Overdue(ctx, e.config.DB)
-	if quiet > 0 {
+	lull, err := query.Overdue(ctx, e.config.DB)
+	overdue := lull.For > 0 && !lull.Archive
+	if overdue {
 		unjudged, err = query.Unjudged().One(ctx, e.config.DB)
 	}
 	switch {
@@ -78,9 +79,9 @@ func (e *Engine) checkPipeline(ctx context.Context) []reading {
 		return stalled("findings_behind", "Runs are stored, but working out their findings fails. The server's log says why.", nil)
 	case unjudged.Count > 0:
 		return stalled("findings_behind", "New runs are stored, and the nodes' health does not take them in yet.", nil)
-	case quiet > 0:
+	case overdue:
 		return stalled("no_runs", fmt.Sprintf("No run has arrived for %s, far longer than this fleet is ever quiet. Check the shippers, the report processor or the import.",
-			human.Seconds(quiet.Seconds())), nil)
+			human.Seconds(lull.For.Seconds())), nil)
 	}
 	return nil
 }

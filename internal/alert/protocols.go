@@ -108,7 +108,7 @@ func (webhook) request(base *url.URL, n notification, from sender) (*url.URL, an
 	}
 	message := webhookMessage{
 		Version: "4", GroupKey: fmt.Sprintf("{}:{%s=%q}", nameLabel, n.rule), Status: Resolved, Receiver: "runtrail",
-		GroupLabels: map[string]string{nameLabel: n.rule}, ExternalURL: from.externalURL,
+		GroupLabels: map[string]string{nameLabel: n.rule}, ExternalURL: from.externalURL, TruncatedAlerts: n.leftOut,
 	}
 	for _, a := range n.alerts {
 		sent := from.toSend(a)

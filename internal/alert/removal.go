@@ -50,12 +50,12 @@ func rewordAll(texts map[string]string, reword func(string) string) map[string]s
 func (a tracked) reworded(reword func(string) string) (after tracked, changed, relabelled bool) {
 	after = a
 	after.Labels, after.Annotations = rewordAll(a.Labels, reword), rewordAll(a.Annotations, reword)
-	after.PeakSummary, after.Group = reword(a.PeakSummary), slices.Clone(a.Group)
+	after.PeakSummary, after.Note, after.Group = reword(a.PeakSummary), reword(a.Note), slices.Clone(a.Group)
 	for i, value := range a.Group {
 		after.Group[i] = reword(value)
 	}
 	relabelled = !maps.Equal(after.Labels, a.Labels)
-	return after, relabelled || !maps.Equal(after.Annotations, a.Annotations) || after.PeakSummary != a.PeakSummary, relabelled
+	return after, relabelled || !maps.Equal(after.Annotations, a.Annotations) || after.PeakSummary != a.PeakSummary || after.Note != a.Note, relabelled
 }
 
 // Quoting returns a pattern for each of the problems' messages that an alert has, whole or cut short.

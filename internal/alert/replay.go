@@ -62,7 +62,7 @@ func (r *Rule) replayStep(over query.Range) time.Duration {
 func (s Sources) replay(ctx context.Context, rule *Rule, r query.Range, into *api.ReplayedRule) error {
 	if rule.signal == ownSQL && !strings.Contains(rule.SQL, "$until") {
 		into.Note = "Its query has no $until, and so cannot look at the past."
-		_, err := s.survey(ctx, rule, query.Now(r.Until))
+		_, err := s.survey(ctx, rule, query.Now(r.Until), nil)
 		return err
 	}
 	step := rule.replayStep(r)
@@ -80,7 +80,7 @@ func (s Sources) replay(ctx context.Context, rule *Rule, r query.Range, into *ap
 			break
 		}
 		last := first.Add(min(r.Until.Sub(first), time.Duration(instants-1)*step))
-		surveys, err := s.survey(ctx, rule, query.Instants{First: first, Last: last, Step: step})
+		surveys, err := s.survey(ctx, rule, query.Instants{First: first, Last: last, Step: step}, state.Active)
 		if err != nil {
 			return err
 		}

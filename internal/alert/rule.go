@@ -3,7 +3,6 @@ package alert
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -66,8 +65,6 @@ var (
 func (r *Rule) question() query.Signal {
 	return query.Signal{Subject: r.signal.subject, Selection: r.Selection, Window: r.Window}
 }
-
-func (r *Rule) countsRuns() bool { return slices.Contains(r.signal.keys, "min_runs") }
 
 // isAboutNodes reports whether its alerts link to a list of nodes, and not of runs.
 func (r *Rule) isAboutNodes() bool { return r.signal == nodesWithFinding || r.signal == runsReceived }

@@ -114,9 +114,9 @@ func TestSignalsOverAFleetsHistory(t *testing.T) {
 		expect("rules: [{name: R, "+keys+"}]", want...)
 	}
 
-	// The outage is from minute 120 to 140. The pay nodes' alert must not resolve when they stop.
+	// The outage is from minute 120 to 140. Its last node runs well again at 170. The pay nodes' alerts must not resolve when they stop.
 	expect(string(alert.BuiltIn),
-		"HarmfulFallbacks 126-150 Environment production: 6 of 6 runs fell back in 10 min (100%). Commonest cause: classifier.",
+		"HarmfulFallbacks 126-170 Environment production: 6 of 6 runs fell back in 10 min (100%). Commonest cause: classifier.",
 		"HarmfulFallbacks 231- Environment pay: 3 of 3 runs fell back in 10 min (100%). Commonest cause: forbidden.",
 		"RunsMissing 287- Environment pay: 0 runs came in 1 h, of about 20 expected (0%).")
 
@@ -124,11 +124,11 @@ func TestSignalsOverAFleetsHistory(t *testing.T) {
 		"R 121-170 Cause enc, fallback cached_catalog, impact no_fresh_catalog: 14 of 29 runs fell back in 30 min (48.3%).",
 		"R 121-170 Cause enc, fallback node_definition, impact no_fresh_catalog: 14 of 29 runs fell back in 30 min (48.3%).")
 	one("signal: fallback_rate, window: 30m, above: 50%, match: {labels: {site.role: [W*, mail]}}, exclude: [{certname: mail*}, {fallback: cached_catalog}]",
-		"R 136-155 14 of 20 runs fell back in 30 min (70%). Commonest cause: classifier.")
+		"R 136-170 14 of 20 runs fell back in 30 min (70%). Commonest cause: classifier.")
 	one("signal: failure_rate, window: 30m, above: 50%, by: labels.site.role",
 		"R 71-101 Site_role db: 3 of 3 runs failed in 30 min (100%). Commonest cause: resource.")
 	one("signal: churn_seconds, window: 1h, above: 1h",
-		"R 235-295 10 of 68 runs lost 2 h 1 min to plugin churn in 1 h. Commonest cause: forbidden.")
+		"R 235- 10 of 68 runs lost 2 h 1 min to plugin churn in 1 h. Commonest cause: forbidden.")
 	one("signal: nodes_with_finding, above: 5, by: finding, match: {finding: [fallback, silent]}",
 		"R 128-193 Finding fallback: 14 nodes with an active finding. Commonest cause: classifier.",
 		"R 238- Finding fallback: 10 nodes with an active finding. Commonest cause: forbidden.",

@@ -1,15 +1,14 @@
 package alert
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 )
-
-// maxAlerts bounds a rule's alerts, so that one by certname does not send ten thousand in an outage.
-const maxAlerts = 500
 
 // State is that of an alert, or of a rule.
 type State string
@@ -33,7 +32,13 @@ type Alert struct {
 	Value       float64 `json:"value"`
 	Peak        float64 `json:"peak"`
 	PeakSummary string  `json:"peak_summary"`
-	// Note says why it does not resolve, or why it did although nothing got better.
+	// Condition and WindowSeconds are its rule's, when it was last past the threshold.
+	// That was at CountedAt, and it was at its worst at PeakAt. An earlier release's alerts have none of these.
+	Condition     string     `json:"condition"`
+	WindowSeconds float64    `json:"window_seconds"`
+	CountedAt     *time.Time `json:"counted_at"`
+	PeakAt        *time.Time `json:"peak_at"`
+	// Note says why it does not resolve, or why it did.
 	Note string `json:"note"`
 	// Link is the path of the page that has what lies behind it.
 	Link       string     `json:"link"`
@@ -42,12 +47,17 @@ type Alert struct {
 	ResolvedAt *time.Time `json:"resolved_at"`
 }
 
+// IsAboutNodes reports whether it counts nodes, and not runs.
+func (a Alert) IsAboutNodes() bool { return strings.HasPrefix(a.Link, "/nodes") }
+
 // tracked is an alert with the engine's bookkeeping. Its maps are shared, so replace them instead of changing them.
 type tracked struct {
 	Alert
 	Group []string `json:"group"`
 	// Revision is the rule's, from when the alert last fired or resolved.
 	Revision uint64 `json:"revision"`
+	// reading is that of the last evaluation, or the zero value if that was not past the threshold.
+	reading reading
 }
 
 // ruleState is what is remembered of a rule.
@@ -101,40 +111,49 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 		}
 	}
 
-	before := s.Active
+	before, kept := s.Active, []tracked(nil)
 	s.Active, s.Last, s.SucceededAt = nil, r.outcomeOf(found), found.at.Unix()
 	for _, a := range before {
 		id := fingerprint(a.Labels)
 		of, stillCrossed := crossed[id]
 		delete(crossed, id)
-		unknown, hasNodes := found.unknown[r.nodesOf(a.Group, a.Labels)]
-		switch {
+		switch a.reading = (reading{}); {
 		case stillCrossed && (a.State == Firing || r.hasEnough(of)):
-			s.update(r, a, of, found.at)
+			a.reading = of
+			kept = append(kept, a)
 		case a.State == Pending:
-		case hold != "":
-			s.keep(a, hold)
-		case unknown && r.signal == ownSQL:
-			s.keep(a, "Its value is unknown, so nothing shows that it is over.")
-		case unknown:
-			s.keep(a, "Too few runs have come from its group to show that it is over.")
-		case !hasNodes && r.countsRuns():
-			s.resolve(a, found.at, "Its nodes are no longer expected to run: they have retired, or left its group.")
 		default:
-			s.resolve(a, found.at, "")
+			if a.Note = cmp.Or(hold, found.notOver(r, a)); a.Note == "" && found.unknown[id] {
+				a.Note = "Its value is unknown, so nothing shows that it is over."
+			}
+			if a.Note != "" {
+				kept = append(kept, a)
+			} else {
+				s.resolve(a, found.at, r.whyResolved(a))
+			}
 		}
 	}
 	for _, of := range found.readings {
-		if _, isNew := crossed[fingerprint(of.labels)]; !isNew || !r.hasEnough(of) {
-			continue
-		} else if len(s.Active) >= maxAlerts {
-			s.Last.LeftOut++
-			continue
+		if _, isNew := crossed[fingerprint(of.labels)]; isNew && r.hasEnough(of) {
+			id := digest(fingerprint(of.labels) + found.at.UTC().String())
+			kept = append(kept, tracked{Alert: Alert{ID: id, State: Pending, Labels: of.labels, ActiveAt: found.at, Peak: of.value}, Group: of.group, reading: of})
 		}
-		id := digest(fingerprint(of.labels) + found.at.UTC().String())
-		s.update(r, tracked{Alert: Alert{ID: id, State: Pending, Labels: of.labels, ActiveAt: found.at, Peak: of.value}, Group: of.group}, of, found.at)
+	}
+	kept, leftOut := r.worstOf(kept)
+	for _, a := range leftOut {
+		if s.Last.LeftOut++; a.State == Firing {
+			s.resolve(a, found.at, "It is not over, but has made room for a worse one: the rule has too many alerts.")
+		}
+	}
+	for _, a := range kept {
+		if a.isCrossed() {
+			s.update(r, &a, found.at)
+		}
+		s.Active = append(s.Active, a)
 	}
 }
+
+func (a tracked) isCrossed() bool { return a.reading.labels != nil }
 
 func (r *Rule) outcomeOf(found survey) Outcome {
 	outcome := Outcome{EvaluatedAt: &found.at, Seconds: found.took.Seconds()}
@@ -148,27 +167,23 @@ func (r *Rule) outcomeOf(found survey) Outcome {
 	return outcome
 }
 
-func (s *ruleState) update(r *Rule, a tracked, of reading, now time.Time) {
-	a.Value, a.Annotations, a.Link = of.value, r.annotate(of), r.link(a.ID, now)
+func (s *ruleState) update(r *Rule, a *tracked, now time.Time) {
+	of := a.reading
+	a.Value, a.Annotations, a.Link, a.Note = of.value, r.annotate(of), r.link(a.ID, now), ""
+	a.Condition, a.WindowSeconds, a.CountedAt = r.Condition(), r.Window.Seconds(), &now
 	// Of two equal values, the later one mostly rests on more runs.
 	if !r.isWorse(a.Peak, of.value) && (a.Peak != of.value || r.hasEnough(of)) {
-		a.Peak, a.PeakSummary = of.value, r.summarize(of)
+		a.Peak, a.PeakSummary, a.PeakAt = of.value, r.summarize(of), &now
 	}
 	if a.State == Pending && now.Sub(a.ActiveAt) >= r.For {
 		s.Revision++
 		a.State, a.FiredAt, a.Revision = Firing, &now, s.Revision
 	}
-	s.keep(a, "")
-}
-
-func (s *ruleState) keep(a tracked, note string) {
-	a.Note = note
-	s.Active = append(s.Active, a)
 }
 
 func (s *ruleState) resolve(a tracked, now time.Time, note string) {
 	s.Revision++
-	a.State, a.ResolvedAt, a.Note, a.Revision = Resolved, &now, note, s.Revision
+	a.State, a.ResolvedAt, a.Note, a.Revision, a.reading = Resolved, &now, note, s.Revision, reading{}
 	s.History = append(s.History, a)
 }
 

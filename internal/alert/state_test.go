@@ -2,9 +2,13 @@ package alert
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/runtrail/runtrail/query"
 )
 
 func ruleOf(t *testing.T, keys string) *Rule {
@@ -16,16 +20,20 @@ func ruleOf(t *testing.T, keys string) *Rule {
 	return file.Rules[0]
 }
 
-// follow evaluates a rule once a minute. A word is "bad/all" runs, and ends in ? if too few
-// have come, or in ! if ingest is stalled. It returns the first letter of each state.
+// follow evaluates a rule once a minute. A word is "bad/all" runs, and ends in ? if an affected
+// node has not run again, or in ! if ingest is stalled. It returns the first letter of each state.
 func follow(r *Rule, story string) string {
 	var (
 		states strings.Builder
 		state  ruleState
-		now    = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+		start  = time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
+		now    = start
 	)
 	for word := range strings.FieldsSeq(story) {
-		of, found := r.newReading(nil), survey{at: now, unknown: map[string]bool{"": strings.HasSuffix(word, "?")}}
+		of, found := r.newReading(nil), survey{at: now}
+		if strings.HasSuffix(word, "?") {
+			found.recovery = &recovery{open: map[string][]query.OpenRun{"": {{Certname: "quiet", Ended: start.Unix(), NextEnded: math.MaxInt64}}}}
+		}
 		if _, _ = fmt.Sscanf(word, "%d/%d", &of.affected, &of.runs); of.affected > 0 {
 			of.value = float64(of.affected) / float64(of.runs)
 			found.readings = []reading{of}
@@ -64,6 +72,36 @@ func TestARuleWithTooManyAlertsKeepsTheWorst(t *testing.T) {
 	state.advance(r, found, "")
 	if last := state.Active[len(state.Active)-1]; len(state.Active) != maxAlerts || state.Last.LeftOut != 7 || last.Labels["certname"] != "node7" {
 		t.Errorf("%d alerts, the last of %v, and %d left out", len(state.Active), last.Labels, state.Last.LeftOut)
+	}
+}
+
+func TestTheWorstAlertGetsPastThoseThatHoldTheCap(t *testing.T) {
+	r, now := ruleOf(t, "by: environment"), time.Now()
+	readingOf := func(environment string, affected, runs uint64) reading {
+		of := r.newReading([]string{environment})
+		of.value, of.affected, of.runs = float64(affected)/float64(runs), affected, runs
+		return of
+	}
+	var branches []reading
+	for i := range maxAlerts {
+		branches = append(branches, readingOf(fmt.Sprint("feature", i), 3, 3))
+	}
+	for name, later := range map[string]struct {
+		readings []reading
+		hold     string
+	}{
+		"the branches are dead":          {[]reading{readingOf("production", 3, 3)}, "held"},
+		"they are as bad, but are small": {append(slices.Clone(branches), readingOf("production", 600, 1000)), ""},
+	} {
+		var state ruleState
+		state.advance(r, survey{at: now, readings: branches}, "")
+		for minutes := range time.Duration(3) {
+			state.advance(r, survey{at: now.Add((1 + minutes) * time.Minute), readings: later.readings}, later.hold)
+		}
+		fires := slices.ContainsFunc(state.Active, func(a tracked) bool { return a.State == Firing && a.Labels["environment"] == "production" })
+		if !fires || len(state.Active) != maxAlerts || len(state.History) != 1 || !strings.Contains(state.History[0].Note, "not over") {
+			t.Errorf("%s: production fires: %t, among %d alerts, with the history %+v", name, fires, len(state.Active), state.History)
+		}
 	}
 }
 

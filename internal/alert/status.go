@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,8 +9,6 @@ import (
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-
-	"github.com/runtrail/runtrail/query"
 )
 
 // This file shows the engine's state: to the dashboard, and as metrics.
@@ -22,6 +21,8 @@ type Status struct {
 	IntervalSeconds float64          `json:"interval_seconds"`
 	Rules           []RuleStatus     `json:"rules"`
 	Receivers       []ReceiverStatus `json:"receivers"`
+	// Removed has the history of the rules that are no longer in the file, the last to fire first.
+	Removed []Alert `json:"removed_rules_history"`
 }
 
 // RuleStatus is a rule with its alerts.
@@ -64,9 +65,12 @@ type ReceiverStatus struct {
 func (e *Engine) Status() Status {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	status := Status{File: e.config.File, FileError: e.fileError, IntervalSeconds: e.config.Interval.Seconds(), Receivers: []ReceiverStatus{}}
+	status := Status{File: e.config.File, FileError: e.fileError, IntervalSeconds: e.config.Interval.Seconds(), Receivers: []ReceiverStatus{}, Removed: []Alert{}}
 	for _, r := range e.rules() {
-		state := e.stateOf(r)
+		state := *e.stateOf(r)
+		if e.config.Interval == 0 { // What fired when the rules last ran says nothing of now.
+			state.Active, state.Last = nil, Outcome{}
+		}
 		history := alertsOf(state.History[max(0, len(state.History)-historySize):])
 		slices.Reverse(history)
 		status.Rules = append(status.Rules, RuleStatus{
@@ -74,24 +78,43 @@ func (e *Engine) Status() Status {
 			Outcome: state.Last, Alerts: alertsOf(state.Active), History: history, rule: r, succeededAt: state.SucceededAt,
 		})
 	}
+	for name, state := range e.states {
+		if !e.hasRule(name) {
+			status.Removed = append(status.Removed, alertsOf(state.History)...)
+		}
+	}
+	slices.SortFunc(status.Removed, func(a, b Alert) int { return cmp.Or(b.FiredAt.Compare(*a.FiredAt), cmp.Compare(a.ID, b.ID)) })
 	for _, r := range e.receivers {
 		status.Receivers = append(status.Receivers, ReceiverStatus{r.name(), r.address.Host, r.ToldAt, r.LastError})
 	}
 	return status
 }
 
-// Firing counts the alerts that fire.
-func (e *Engine) Firing() (count int) {
+// FiringRule is a rule that has alerts which fire.
+type FiringRule struct {
+	Name   string `json:"name"`
+	Alerts uint64 `json:"alerts"`
+	// MissesRuns is for the rules that say that runs do not arrive.
+	MissesRuns bool `json:"-"`
+}
+
+// Firing has those of [Engine.Status], in its order.
+func (e *Engine) Firing() []FiringRule {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, state := range e.states {
-		for _, a := range state.Active {
-			if a.State == Firing {
-				count++
+	firing := []FiringRule{}
+	for _, r := range e.rules() {
+		rule := FiringRule{Name: r.Name, MissesRuns: r.signal == runsReceived || r.Name == ingestStalled.Name}
+		for _, a := range e.stateOf(r).Active {
+			if a.State == Firing && e.config.Interval > 0 {
+				rule.Alerts++
 			}
 		}
+		if rule.Alerts > 0 {
+			firing = append(firing, rule)
+		}
 	}
-	return count
+	return firing
 }
 
 func alertsOf(all []tracked) []Alert {
@@ -100,29 +123,6 @@ func alertsOf(all []tracked) []Alert {
 		alerts[i] = a.Alert
 	}
 	return alerts
-}
-
-var errUnknownAlert = errors.New("there is no such alert: it never fired, it has left the history, or its rule has changed")
-
-// Behind returns an alert, and the condition that selects the runs or nodes that caused it.
-func (e *Engine) Behind(id string) (Alert, query.Condition, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, r := range e.file.Rules {
-		state := e.stateOf(r)
-		for _, a := range slices.Concat(state.Active, state.History) {
-			switch {
-			case a.ID != id || r.signal == ownSQL || len(a.Group) != len(r.By) || fingerprint(r.newReading(a.Group).labels) != fingerprint(a.Labels):
-			case r.isAboutNodes():
-				return a.Alert, r.question().NodesBehind(a.Group), nil
-			case a.ResolvedAt != nil:
-				return a.Alert, r.question().RunsBehind(a.Group, a.ActiveAt, *a.ResolvedAt), nil
-			default:
-				return a.Alert, r.question().RunsBehind(a.Group, a.ActiveAt, time.Now()), nil
-			}
-		}
-	}
-	return Alert{}, query.Condition{}, errUnknownAlert
 }
 
 func (e *Engine) observe() error {

@@ -12,9 +12,6 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
-// ampleRuns can show that a group is well although many of its nodes are switched off.
-const ampleRuns = 20
-
 // reading is a rule's value for one group.
 type reading struct {
 	labels map[string]string
@@ -29,6 +26,8 @@ type reading struct {
 	summary, cause, message string
 	nodes                   uint64
 	worstNodes              []string
+	// evidence has the ids of the runs that it counts, or the names of the nodes.
+	evidence []string
 }
 
 // survey is what a rule finds at one instant.
@@ -37,8 +36,10 @@ type survey struct {
 	readings []reading
 	// zero means that a group without a reading has the value 0, and not none.
 	zero bool
-	// unknown says of each group of nodes, by [Rule.nodesOf], whether it sent too few runs to show anything.
+	// unknown has the fingerprints of the groups for which a rule's SQL gives no number.
 	unknown map[string]bool
+	// recovery is nil unless the rule counts runs, and one of its alerts may be about to resolve.
+	recovery *recovery
 	// rows counts those that it was made from.
 	rows int
 	took time.Duration
@@ -53,10 +54,7 @@ type Sources struct {
 }
 
 // nodesOf names the nodes that a group's runs come from.
-func (r *Rule) nodesOf(group []string, labels map[string]string) string {
-	if r.signal == ownSQL {
-		return fingerprint(labels)
-	}
+func (r *Rule) nodesOf(group []string) string {
 	var values []string
 	for i, field := range r.By {
 		if query.IsNodeField(field) {
@@ -76,8 +74,8 @@ func (r *Rule) newReading(group []string) reading {
 	return reading{labels: r.labelsFor(own), group: group}
 }
 
-// survey returns one for each instant, oldest first.
-func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants) ([]survey, error) {
+// survey returns one for each instant, oldest first. active has the rule's alerts before the first.
+func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants, active []tracked) ([]survey, error) {
 	var surveys []survey
 	step := max(at.Step, time.Second)
 	for t := at.First; !t.After(at.Last); t = t.Add(step) {
@@ -107,9 +105,9 @@ func (s Sources) survey(ctx context.Context, r *Rule, at query.Instants) ([]surv
 		surveyAt(count.At).addRunCount(r, count)
 	}
 	for _, sighting := range sightings {
-		surveyAt(sighting.At).addSighting(r, sighting, runs[key{sighting.At, r.nodesOf(sighting.Group, nil)}])
+		surveyAt(sighting.At).addSighting(r, sighting, runs[key{sighting.At, r.nodesOf(sighting.Group)}])
 	}
-	return surveys, nil
+	return surveys, s.addRecovery(ctx, r, at, active, surveys)
 }
 
 // count reads the sightings first, so that a run stored in between cannot raise a rate.
@@ -129,12 +127,10 @@ func (s *survey) addRunCount(r *Rule, t query.RunCount) {
 	switch s.rows++; {
 	case r.signal != runsReceived:
 		s.zero = s.zero || t.Runs > 0
-		runs := float64(t.Runs)
-		s.unknown[joinGroup(t.Group)] = runs < t.Expected/4 || runs < t.Expected/2 && t.Runs < max(r.MinRuns, ampleRuns)
 	case t.Expected > 0:
-		s.unknown[joinGroup(t.Group)] = false
 		of := r.newReading(t.Group)
 		of.value, of.runs, of.received, of.worstNodes = float64(t.Runs)/t.Expected, uint64(math.Round(t.Expected)), t.Runs, t.Overdue
+		of.evidence = t.AllOverdue
 		s.readings = append(s.readings, of)
 	}
 }
@@ -144,6 +140,7 @@ func (s *survey) addSighting(r *Rule, seen query.Sighting, runs uint64) {
 	of := r.newReading(seen.Group)
 	of.runs, of.affected = max(runs, seen.Count), seen.Count
 	of.cause, of.message, of.nodes, of.worstNodes = seen.Cause, seen.Message, seen.Nodes, seen.WorstNodes
+	of.evidence = seen.Evidence
 	switch r.signal.unit {
 	case share:
 		of.value = float64(of.affected) / float64(of.runs)

@@ -12,7 +12,7 @@ import (
 )
 
 // RulesVersion is raised by any change to what [Run] or [Diagnosis.Symptoms] makes of a run, so that the stored runs are diagnosed again.
-const RulesVersion = 1
+const RulesVersion = 2
 
 // Diagnosis is everything that is derived from one run.
 type Diagnosis struct {
@@ -66,7 +66,8 @@ func Run(r *run.Run) Diagnosis {
 			d.Fallbacks = append(d.Fallbacks, event.Subject)
 		}
 	}
-	d.FallbackImpact = impact(&d.Summary)
+	d.FallbackImpact = impact(&d.Summary, d.Events)
+	d.ResourcesPending = pending(r, d.Events)
 	d.Findings = findings(r, &d.Summary, d.Events)
 	return d
 }
@@ -127,43 +128,6 @@ func duration(r *run.Run) *float64 {
 	return &total
 }
 
-var resourceEventTypes = map[string]EventType{
-	"success": EventResourceChanged,
-	"failure": EventResourceFailed,
-	"noop":    EventResourceNoop,
-	"audit":   EventResourceAudited,
-}
-
-func resourceEvents(r *run.Run) []Event {
-	events := make([]Event, 0, len(r.ResourceEvents))
-	for _, e := range r.ResourceEvents {
-		event := Event{
-			Type: cmp.Or(resourceEventTypes[e.Status], EventResourceChanged), Time: run.KnownTime(e.Time),
-			Subject: e.Resource, Property: e.Property, Old: e.Previous, New: e.Desired,
-			Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: e.ContainmentPath,
-		}
-		if event.Type == EventResourceFailed {
-			event.Cause = puppetmsg.CauseResource
-		}
-		events = append(events, event)
-	}
-	return events
-}
-
-// Stated returns the event as an input states one. The status is empty unless it is a resource's.
-func (e Event) Stated() run.ResourceEvent {
-	stated := run.ResourceEvent{
-		Time: run.TimeOrZero(e.Time), Resource: e.Subject, Property: e.Property, Previous: e.Old, Desired: e.New,
-		Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: slices.Clone(e.ContainmentPath),
-	}
-	for status, eventType := range resourceEventTypes {
-		if eventType == e.Type {
-			stated.Status = status
-		}
-	}
-	return stated
-}
-
 // firstCause names the first thing that went wrong. A failed fact does not stop
 // a run, so it is the cause only where nothing else went wrong.
 func firstCause(r *run.Run, events []Event) (cause puppetmsg.Cause, message string) {
@@ -192,10 +156,10 @@ func firstCause(r *run.Run, events []Event) (cause puppetmsg.Cause, message stri
 	return puppetmsg.CauseNone, ""
 }
 
-func impact(s *Summary) Impact {
+func impact(s *Summary, events []Event) Impact {
 	restarted := len(s.SyncedEnvironments) > 1
 	switch {
-	case len(s.Fallbacks) == 0:
+	case !slices.ContainsFunc(OfType(events, EventFallback), func(fallback Event) bool { return BlameOn(fallback, s, events) != Unrelated }):
 		return ImpactNone
 	case s.CatalogSource == FromCache || s.CatalogSource == NoCatalog:
 		return ImpactNoFreshCatalog

@@ -113,6 +113,7 @@ type Summary struct {
 	ResourcesChanged     *uint32         `json:"resources_changed" ch:"resources_changed"`
 	ResourcesFailed      *uint32         `json:"resources_failed" ch:"resources_failed"`
 	ResourcesSkipped     *uint32         `json:"resources_skipped" ch:"resources_skipped"`
+	ResourcesPending     uint32          `json:"resources_pending" ch:"resources_pending"`
 }
 
 // IsNoop reports whether the run is known to have been a no-op.

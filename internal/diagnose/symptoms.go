@@ -35,8 +35,8 @@ type Symptom struct {
 // Symptoms lists the run's own findings and errors, each under the problem that explains it. It leaves out
 // churn and flapping, which the judge stores once it has seen whether they reach across runs.
 func (d *Diagnosis) Symptoms() []Symptom {
-	fallbacks := d.fallbackSymptoms()
-	symptoms := slices.Concat(fallbacks, d.errorSymptoms(fallbacks))
+	fallbacks, culprit := d.fallbackSymptoms()
+	symptoms := slices.Concat(fallbacks, d.errorSymptoms(fallbacks, culprit))
 	for _, kind := range d.Findings {
 		switch kind {
 		case KindEmptyCatalog:
@@ -54,29 +54,32 @@ func (d *Diagnosis) Symptoms() []Symptom {
 	return symptoms
 }
 
-func (d *Diagnosis) fallbackSymptoms() (symptoms []Symptom) {
+// fallbackSymptoms also returns the problem of the one that made the catalog fail, or the zero problem.
+func (d *Diagnosis) fallbackSymptoms() (symptoms []Symptom, culprit Problem) {
 	for _, event := range OfType(d.Events, EventFallback) {
 		symptom := Symptom{
-			Problem: sameCause(symptoms, Problem{event.Cause, signature(d.Certname, event.Message)}),
+			Problem: cmp.Or(culprit, sameCause(symptoms, Problem{event.Cause, signature(d.Certname, event.Message)})),
 			Kind:    KindFallback, Subject: event.Subject, Impact: d.FallbackImpact, Detail: strings.Join(d.Fallbacks, ", "),
 		}
-		// A warning that a site has always had is not to blame for code that stopped compiling.
-		failures := OfType(d.Events, EventCatalogError)
-		if event.Subject != CachedCatalog && d.PluginsRemoved+d.PluginsOverwritten == 0 && len(failures) > 0 && failures[0].Cause != event.Cause {
+		switch BlameOn(event, &d.Summary, d.Events) {
+		case Unrelated:
 			symptom.Impact = ImpactNone
+		case Proven:
+			culprit = symptom.Problem
+		case Possible:
 		}
 		symptoms = append(symptoms, symptom)
 	}
-	return symptoms
+	return symptoms, culprit
 }
 
 // errorSymptoms follows the order of [Summary.Errors], in which the catalog's comes first.
-func (d *Diagnosis) errorSymptoms(fallbacks []Symptom) (symptoms []Symptom) {
+func (d *Diagnosis) errorSymptoms(fallbacks []Symptom, culprit Problem) (symptoms []Symptom) {
 	failures := OfType(d.Events, EventCatalogError)
 	for i, text := range d.Errors {
 		problem := Problem{puppetmsg.CauseResource, text}
 		if i == 0 && len(failures) > 0 {
-			problem = sameCause(fallbacks, Problem{cmp.Or(failures[0].Cause, puppetmsg.CauseOther), text})
+			problem = cmp.Or(culprit, sameCause(fallbacks, Problem{cmp.Or(failures[0].Cause, puppetmsg.CauseOther), text}))
 		}
 		symptoms = append(symptoms, Symptom{Problem: problem, Kind: KindError, Subject: text})
 	}

@@ -39,6 +39,8 @@ type Conditions struct {
 	// Resources is how many the code declares, and Commit names that code.
 	Resources int
 	Commit    string
+	// Skipped is how many of them --tags or a schedule leaves out.
+	Skipped int
 	// Changes and Failures are resources, such as File[/etc/motd].
 	Changes, Failures []string
 	// PerDownload is how long one plugin takes to fetch.
@@ -169,8 +171,11 @@ func (p *pass) sync(environment *Environment) {
 func (p *pass) requestCatalog(environment *Environment) *catalog {
 	p.spend("config_retrieval", 4*time.Second)
 	if p.CatalogError == "" {
-		p.cached = &catalog{environment.Name, p.Compiler + "-" + environment.Name + "-" + p.Commit, p.Resources}
-		return p.cached
+		fresh := &catalog{environment.Name, p.Compiler + "-" + environment.Name + "-" + p.Commit, p.Resources}
+		if !p.Noop {
+			p.cached = fresh
+		}
+		return fresh
 	}
 	p.log("err", "Could not retrieve catalog from remote server: "+p.CatalogError)
 	if p.cached != nil && p.cached.environment == environment.Name {
@@ -189,6 +194,9 @@ func (p *pass) apply(catalog *catalog) {
 	r.Environment, r.ConfigurationVersion, r.CatalogUUID, r.Status = catalog.environment, catalog.version, p.uuid(), run.Unchanged
 	r.ResourceCounts = map[string]uint32{
 		"total": uint32(builtInResources + catalog.resources), "changed": uint32(len(p.Changes)), "failed": uint32(len(p.Failures)),
+	}
+	if p.Skipped > 0 {
+		r.ResourceCounts["skipped"] = uint32(p.Skipped)
 	}
 	if catalog.resources > 0 {
 		spent := p.spend("file", time.Duration(catalog.resources)*20*time.Millisecond)

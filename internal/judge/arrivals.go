@@ -88,6 +88,7 @@ func (w *work) readArrivals(ctx context.Context, query arrivalsQuery) error {
 		}
 		w.add(row.Certname, change{row.Earliest, row.Earliest})
 		w.fleet.add(row.Earliest)
+		w.doublesSince = earlier(w.doublesSince, row.Earliest)
 	}
 	return err
 }

@@ -19,7 +19,7 @@ func InSmallSteps(t *testing.T) {
 func FleetKeepsUp(t *testing.T, db clickhouse.Conn) bool {
 	InSmallSteps(t)
 	runsAtOnce = 1
-	w := newWork(database{db})
+	w := newWork(database{Conn: db})
 	for range 3 {
 		w.fleet.add(time.Now())
 		if err := w.judgeFleet(t.Context()); err != nil {

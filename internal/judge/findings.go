@@ -27,7 +27,7 @@ func (c comparison) covers(f rows.Finding) bool {
 }
 
 // changed is told of each run whose findings are about to change.
-type changed func(certname string, started time.Time)
+type changed func(certname string, started, received time.Time)
 
 // judgeFindings brings the findings about single nodes up to date, after the nodes' runs from since on have changed.
 // Planning a view costs far more than reading a node's runs, so it first asks which kinds are worth it.
@@ -50,6 +50,11 @@ func (db database) judgeFindings(ctx context.Context, certnames []string, since 
 	)
 	for _, of := range suspects {
 		byKind[of.Kind] = of.Certnames
+	}
+	if previewing := byKind["preview"]; previewing != nil {
+		if err := db.markPreviews(ctx, previewing, later(since, startOfTime), tell); err != nil {
+			return err
+		}
 	}
 	if withOwn := byKind[""]; withOwn != nil {
 		if err := db.takeBackPoorerCopies(ctx, withOwn, since, tell); err != nil {
@@ -128,7 +133,7 @@ func (db database) compare(ctx context.Context, c comparison, since, until time.
 func (db database) storeFindings(ctx context.Context, writes []*rows.Finding, tell changed) error {
 	for _, f := range writes {
 		f.StoredAt = time.Now()
-		tell(f.Certname, f.StartedSecond)
+		tell(f.Certname, f.StartedSecond, f.ReceivedAt)
 	}
 	return store.Insert(ctx, db, "stored_findings", writes)
 }

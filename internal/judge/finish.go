@@ -108,13 +108,13 @@ func (w *waiter) respond(ctx context.Context, to *nats.Msg) {
 }
 
 // take adds to the work what the new requests ask for, and returns the ids of all that wait.
-func (all *waiters) take(todo *work) (ids []string) {
+func (all *waiters) take(pending *work) (ids []string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	for id, w := range all.byID {
 		if ids = append(ids, id); !w.taken {
-			w.taken, todo.resumSince = true, earlier(todo.resumSince, w.since)
-			todo.fleet.add(w.since)
+			w.taken, pending.resumSince = true, earlier(pending.resumSince, w.since)
+			pending.fleet.add(w.since)
 		}
 	}
 	return ids

@@ -44,6 +44,11 @@ func (f *fleetWork) doubt(kind string, since time.Time) {
 }
 
 func (w *work) judgeFleet(ctx context.Context) error {
+	if !w.fleet.isDone() {
+		if err := w.db.addMoved(ctx, w.unsummed); err != nil {
+			return err
+		}
+	}
 	if err := w.findDoubts(ctx); err != nil {
 		return err
 	}
@@ -67,9 +72,9 @@ func (w *work) judgeKind(ctx context.Context, d views.Detection) error {
 		if err != nil {
 			return err
 		}
-		err = w.db.compare(ctx, comparison{Kinds: []views.Detection{d}}, since, until, func(certname string, started time.Time) {
+		err = w.db.compare(ctx, comparison{Kinds: []views.Detection{d}}, since, until, func(certname string, started, received time.Time) {
 			w.recent.add(certname, change{endOfTime, endOfTime})
-			w.unsummed.add(started)
+			w.unsummed.addRun(started, received)
 		})
 		if err != nil {
 			return err

@@ -1,8 +1,9 @@
 // Package judge keeps what takes many runs to see in tables, because working it out takes too long for a page.
 //
-// It works in passes. A pass finds what has been stored since the last one (arrivals.go). For those nodes it asks the
-// views for findings (findings.go), puts each under its problem (problems.go), and sums the node up (node.go). Then it
-// sums up the half hours that changed (sums.go), and now and then asks for the findings about the fleet (fleet.go).
+// It works in passes. A pass finds what has been stored since the last one (arrivals.go). For those nodes it marks the previews
+// (previews.go), asks the views for findings (findings.go), puts each under its problem (problems.go),
+// and sums the node up (node.go). Then it sums up the half hours that changed (sums.go). Now and then it
+// removes the runs that are stored twice (doubles.go), and asks for the findings about the fleet (fleet.go).
 //
 // Every step works its answer out anew from the runs. So a late run, a repeated one or a crash leaves no wrong figure.
 package judge
@@ -26,7 +27,7 @@ import (
 )
 
 // goRules is raised by a change to node.go or problems.go, so that the stored runs are judged again.
-const goRules = 1
+const goRules = 2
 
 const (
 	// passInterval is what a run waits for its verdict, at most. Passes that are further apart cost less.
@@ -39,7 +40,7 @@ const (
 var (
 	//go:embed *.sql
 	files      embed.FS
-	statements = template.Must(views.Rules().Funcs(template.FuncMap{"forJudge": views.ForJudge, "list": store.List}).ParseFS(files, "*.sql"))
+	statements = template.Must(views.Rules().Funcs(template.FuncMap{"forJudge": views.ForJudge, "suspect": views.Suspect, "list": store.List}).ParseFS(files, "*.sql"))
 
 	// The views look back from a range's start, and a DateTime begins in 1970.
 	startOfTime = time.Date(1970, 2, 1, 0, 0, 0, 0, time.UTC)
@@ -60,8 +61,8 @@ type Judge struct {
 }
 
 // New returns once the tables that pages read are whole, which takes a while only after an upgrade that adds one.
-func New(ctx context.Context, db clickhouse.Conn, q *queue.Queue, log *slog.Logger) (*Judge, error) {
-	j := &Judge{db: database{db}, queue: q, log: log}
+func New(ctx context.Context, db clickhouse.Conn, servers store.Servers, q *queue.Queue, log *slog.Logger) (*Judge, error) {
+	j := &Judge{db: database{db, servers}, queue: q, log: log}
 	last, err := j.db.readMark(ctx)
 	if err != nil || last.Rules != "" {
 		return j, err
@@ -87,22 +88,22 @@ func (j *Judge) Run(ctx context.Context) {
 	defer j.failing.Store(false)
 	waiters, stop := listen(ctx, j.queue)
 	defer stop()
-	for todo := newWork(j.db); ctx.Err() == nil; {
-		began, waiting := time.Now(), waiters.take(todo)
-		err := todo.pass(ctx, len(waiting) > 0)
+	for pending := newWork(j.db); ctx.Err() == nil; {
+		began, waiting := time.Now(), waiters.take(pending)
+		err := pending.pass(ctx, len(waiting) > 0)
 		if ctx.Err() != nil {
 			return
 		}
 		if wasFailing := j.failing.Swap(err != nil); err != nil && !wasFailing {
 			j.log.Error("the dashboard is falling behind; trying again", "error", err)
 		}
-		if err != nil || todo.isDone() {
+		if err != nil || pending.isDone() {
 			waiters.answer(waiting, err)
 		} else if len(waiting) > 0 {
 			continue
 		}
 		took, rest := time.Since(began), time.Duration(0)
-		if !todo.isKeepingUp() {
+		if !pending.isKeepingUp() {
 			rest = min(2*took, longestRest)
 		}
 		select {
@@ -113,8 +114,11 @@ func (j *Judge) Run(ctx context.Context) {
 	}
 }
 
-// database runs the judge's statements, at a lower priority than those of pages.
-type database struct{ clickhouse.Conn }
+// database runs the judge's statements, on fewer threads than those of pages.
+type database struct {
+	clickhouse.Conn
+	servers store.Servers
+}
 
 // statement fills in one of the SQL files, and returns the context that gives it its range.
 func statement(ctx context.Context, file string, values any, since, until time.Time) (context.Context, string) {

@@ -13,11 +13,8 @@ import (
 // This file decides what a node's runs add up to: its last run, its clock, its usual interval and when it turns silent.
 // docs/nodes.md gives the rules in words. What also depends on the present or on the site's policy is in the nodes view.
 
-const (
-	// intervalRuns is how many of a node's last runs its usual interval is taken from.
-	intervalRuns    = 25
-	puppetsInterval = 30 * time.Minute
-)
+// intervalRuns is how many of a node's last runs its usual interval is taken from.
+const intervalRuns = 25
 
 // nodeRun is a row of the node_runs view.
 type nodeRun struct {
@@ -38,6 +35,10 @@ type nodeRun struct {
 	Counts        bool      `ch:"counts"`
 	Fresh         bool      `ch:"fresh"`
 	ClearsBefore  time.Time `ch:"clears_before"`
+	Noop          bool      `ch:"noop"`
+	Pending       uint32    `ch:"resources_pending"`
+	Untried       bool      `ch:"untried"`
+	Imported      bool      `ch:"imported"`
 
 	// at is its start, corrected for a wrong clock.
 	at time.Time
@@ -115,7 +116,7 @@ func usualInterval(runs []*nodeRun) time.Duration {
 	}
 	usual := slices.Sorted(slices.Values(gaps))[len(gaps)*3/4]
 	if len(runs) < 10 && usual < 4*time.Minute { // The quick runs of a node that is being built.
-		return puppetsInterval
+		return run.DefaultInterval
 	}
 	return usual
 }
@@ -135,29 +136,49 @@ func environmentOf(runs []*nodeRun) string {
 	return ""
 }
 
-// sumUpNode takes a node's runs from some day on, in any order. It fills in all of the row that they decide.
+func failuresInARow(runs []*nodeRun) (failures uint32) {
+	for _, r := range runs {
+		if r.Status == run.Failed {
+			failures++
+		} else if !r.Untried {
+			break
+		}
+	}
+	return failures
+}
+
+// reportsLive tells a node that reports from one in an archive. An import counts if it has twice brought a run that had just ended.
+func reportsLive(runs []*nodeRun) bool {
+	prompt := latest(len(runs), runs, func(r *nodeRun) (time.Time, bool) { return r.ReceivedAt, r.lead() > -time.Hour })
+	return slices.ContainsFunc(runs, func(r *nodeRun) bool { return !r.Imported }) ||
+		len(prompt) > 1 && prompt[0].Sub(prompt[len(prompt)-1]) >= 10*time.Minute
+}
+
+// sumUpNode takes a node's runs from some day on, in any order. It fills in all of the row that they decide, and returns nil if none counts.
 func sumUpNode(all []*nodeRun, beat heartbeat) *nodeRow {
 	slices.SortFunc(all, func(a, b *nodeRun) int {
 		return cmp.Or(b.ReceivedAt.Compare(a.ReceivedAt), b.ended().Compare(a.ended()))
 	})
 	skew := clockSkew(all, beat)
 	runs := inOrder(all, skew)
+	if len(runs) == 0 { // The retention has left only previews.
+		return nil
+	}
 	newest, fresh := runs[0], last(runs, func(r *nodeRun) bool { return r.Fresh })
 	n := &nodeRow{
 		Certname: newest.Certname, LastRunID: run.ID{Certname: newest.Certname, Second: newest.Second.UTC(), Transaction: newest.Transaction}.String(),
 		Status: newest.Status, Cause: newest.Cause, FirstRunAt: newest.at, LastRunAt: newest.at, LastReceivedAt: all[0].ReceivedAt,
 		Environment: environmentOf(runs), PuppetVersion: last(runs, func(r *nodeRun) bool { return r.PuppetVersion != "" }).PuppetVersion,
 		Compiler: fresh.Compiler, CodeCommit: fresh.CodeCommit, Masterless: fresh.CatalogSource == diagnose.FromLocal,
-		ClearedBefore: time.Unix(0, 0), SettledBefore: time.Unix(0, 0).UTC(),
+		Noop: newest.Noop, Pending: newest.Pending, Imported: newest.Imported, Live: reportsLive(runs),
+		FailuresInARow: failuresInARow(runs), ClearedBefore: time.Unix(0, 0), SettledBefore: time.Unix(0, 0).UTC(),
 	}
-	for i, r := range runs {
+	for _, r := range runs {
 		n.FirstRunAt = earlier(n.FirstRunAt, r.at)
 		n.LastEndedAt = later(n.LastEndedAt, earlier(r.at.Add(r.took()), r.ReceivedAt.Add(run.ClockTolerance)).Truncate(time.Second))
-		if r.Status == run.Failed && int(n.FailuresInARow) == i {
-			n.FailuresInARow++
-		}
-		if r.Fresh {
-			n.ClearedBefore = later(n.ClearedBefore, r.ClearsBefore)
+		n.ClearedBefore = later(n.ClearedBefore, r.ClearsBefore)
+		if newest.at.Sub(r.at) < day { // A late run is a sign of life, but an old archive is not.
+			n.HeardAt = later(n.HeardAt, r.ReceivedAt)
 		}
 		if r.Fresh && (n.LastFreshCatalogAt == nil || r.at.After(*n.LastFreshCatalogAt)) {
 			n.LastFreshCatalogAt = &r.at
@@ -185,7 +206,7 @@ func settledBefore(runs, lastToArrive []*nodeRun) time.Time {
 	}
 	credible := latest(intervalRuns, runs, func(r *nodeRun) (time.Time, bool) { return r.Second, !r.ClockAhead })
 	sound := latest(2, runs, func(r *nodeRun) (time.Time, bool) {
-		return r.Second, !r.ClockAhead && r.CatalogSource == source && r.Status != run.Failed && r.Environment != "" && r.PuppetVersion != ""
+		return r.Second, !r.ClockAhead && r.CatalogSource == source && r.Status != run.Failed && !r.Untried && r.Environment != "" && r.PuppetVersion != ""
 	})
 	if len(credible) < intervalRuns || len(sound) < 2 {
 		return time.Unix(0, 0).UTC()

@@ -38,6 +38,11 @@ type nodeRow struct {
 	ClearedBefore        time.Time  `ch:"cleared_before"`
 	ClockSkewSeconds     *int64     `ch:"clock_skew_seconds"`
 	SettledBefore        time.Time  `ch:"settled_before"`
+	Noop                 bool       `ch:"noop"`
+	Pending              uint32     `ch:"resources_pending"`
+	HeardAt              time.Time  `ch:"heard_at"`
+	Imported             bool       `ch:"imported"`
+	Live                 bool       `ch:"live"`
 
 	Active    []activeFinding                    `ch:"active"`
 	Labels    *orderedmap.Map[string, string]    `ch:"labels"`
@@ -60,6 +65,8 @@ type knownNode struct {
 	Days           []uint16          `ch:"days"`
 	DayCounts      []uint32          `ch:"day_counts"`
 	Labels         map[string]string `ch:"labels"`
+	Live           bool              `ch:"live"`
+	Runs           uint64            `ch:"runs"`
 	Relabelled     bool              `ch:"relabelled"`
 	BeatSentAt     time.Time         `ch:"beat_sent_at"`
 	BeatReceivedAt time.Time         `ch:"beat_received_at"`
@@ -104,9 +111,11 @@ func (db database) readAndSumUp(ctx context.Context, nodes map[string]knownNode,
 	flush := func() {
 		if len(runs) > 0 {
 			known := nodes[runs[0].Certname]
-			row := sumUpNode(runs, heartbeat{known.BeatSentAt, known.BeatReceivedAt})
-			row.complete(known, runs, since)
-			rows, byName[row.Certname], runs = append(rows, row), row, nil
+			if row := sumUpNode(runs, heartbeat{known.BeatSentAt, known.BeatReceivedAt}); row != nil {
+				row.complete(known, runs, since)
+				rows, byName[row.Certname] = append(rows, row), row
+			}
+			runs = nil
 		}
 	}
 	reading, text := statement(ctx, "node_runs.sql", certnames, since, endOfTime)
@@ -119,6 +128,11 @@ func (db database) readAndSumUp(ctx context.Context, nodes map[string]knownNode,
 	})
 	if flush(); err != nil {
 		return nil, err
+	}
+	for _, known := range nodes {
+		if known.Runs > 0 && byName[known.Certname] == nil && !since.After(startOfTime) {
+			rows = append(rows, withoutRuns(known))
+		}
 	}
 	seen, err := selectRows[struct {
 		activeFinding
@@ -133,9 +147,21 @@ func (db database) readAndSumUp(ctx context.Context, nodes map[string]knownNode,
 	return rows, err
 }
 
+// withoutRuns is the row of a node whose runs were all doubles. The views pass over it.
+func withoutRuns(known knownNode) *nodeRow {
+	never := time.Unix(0, 0).UTC()
+	n := &nodeRow{
+		Certname: known.Certname, FirstRunAt: never, LastRunAt: never, LastEndedAt: never, LastReceivedAt: never, HeardAt: never,
+		LatestSecond: never, ClearedBefore: never, SettledBefore: never,
+	}
+	n.complete(known, nil, never)
+	return n
+}
+
 // complete adds the labels, and the counts of the runs, of which those before since have not been read again.
 func (n *nodeRow) complete(known knownNode, runs []*nodeRun, since time.Time) {
 	n.SummedAt, n.Labels = later(time.Now(), known.SummedAt.Add(time.Microsecond)), orderedmap.FromMap(known.Labels)
+	n.Live = n.Live || known.Live
 	counts := map[time.Time]uint32{}
 	for i, number := range known.Days {
 		if date := time.Unix(0, 0).UTC().AddDate(0, 0, int(number)); date.Before(since) {

@@ -18,9 +18,22 @@ type halfHours map[int64]bool
 
 func (h halfHours) add(t time.Time) { h[t.Truncate(views.SumStep).Unix()] = true }
 
+// addRun adds both half hours in which the run can count.
+func (h halfHours) addRun(started, received time.Time) {
+	h.add(started)
+	h.add(earlier(started, received))
+}
+
+// addMoved adds those that have lost a run from the future, which counts when its latest copy arrived.
+func (db database) addMoved(ctx context.Context, to halfHours) error {
+	ctx, text := statement(ctx, "moved.sql", nil, startOfTime, endOfTime)
+	return db.addHalfHours(ctx, to, text)
+}
+
 func (db database) halfHoursOfRuns(ctx context.Context) (halfHours, error) {
 	found := halfHours{}
-	return found, db.addHalfHours(ctx, found, "SELECT groupUniqArray(toStartOfInterval(started_second, INTERVAL 30 MINUTE)) FROM stored_runs")
+	return found, db.addHalfHours(ctx, found,
+		"SELECT groupUniqArrayArray([toStartOfInterval(started_second, INTERVAL 30 MINUTE), toStartOfInterval("+views.Rule("dated_second")+", INTERVAL 30 MINUTE)]) FROM stored_runs")
 }
 
 func (db database) addHalfHours(ctx context.Context, to halfHours, query string, args ...any) error {
@@ -34,11 +47,18 @@ func (db database) addHalfHours(ctx context.Context, to halfHours, query string,
 	return nil
 }
 
+// sumsQuery is for sums.sql.
+type sumsQuery struct {
+	Times []int64
+	// AreOver means that so many runs may come after them that it pays to leave those unread.
+	AreOver bool
+}
+
 // sumUp takes each out of the set once it is stored.
 func (db database) sumUp(ctx context.Context, unsummed halfHours) error {
 	for times := range slices.Chunk(slices.Sorted(maps.Keys(unsummed)), sumsAtOnce) {
 		since, until := time.Unix(times[0], 0), time.Unix(times[len(times)-1], 0).Add(views.SumStep)
-		if err := db.Exec(statement(ctx, "sums.sql", times, since, until)); err != nil {
+		if err := db.Exec(statement(ctx, "sums.sql", sumsQuery{times, time.Since(until) > views.SumStep}, since, until)); err != nil {
 			return fmt.Errorf("sum up the runs: %w", err)
 		}
 		for _, t := range times {

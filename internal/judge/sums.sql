@@ -1,27 +1,28 @@
 -- Writes the rows of some half hours again. One that has lost all its runs gets a row of zeros.
 INSERT INTO stored_half_hours
 WITH
-    [{{range $i, $time := .}}{{if $i}}, {{end}}{{.}}{{end}}] AS times,
-    toStartOfInterval(started_second, INTERVAL 30 MINUTE) AS half_hour,
-    started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND half_hour IN times AS wanted
+    [{{range $i, $time := .Times}}{{if $i}}, {{end}}{{.}}{{end}}] AS times,
+    toStartOfInterval({{template "dated_second"}}, INTERVAL 30 MINUTE) AS half_hour,
+    started_second >= {since:DateTime('UTC')} {{if .AreOver}}AND {{template "maybe_before" "{until:DateTime('UTC')}"}} {{end}}AND half_hour IN times AS wanted,
+    wanted AND NOT {{template "is_preview"}} AS counted
 SELECT
     time, now64(6), runs, fallback_runs, harmful_runs, node_definition, cached_catalog, server_failover, environment_missing, by_worst,
-    failed, changed, unchanged, commits, problems
+    failed, changed, unchanged, commits, problems, early_runs
 FROM (SELECT toDateTime(arrayJoin(times), 'UTC') AS time) AS asked
 LEFT JOIN (
-    SELECT half_hour AS time, {{template "run_counts"}}
-    FROM stored_runs FINAL WHERE wanted GROUP BY time) AS counted USING (time)
+    SELECT half_hour AS time, {{template "run_counts"}}, countIf({{template "clock_ahead"}}) AS early_runs
+    FROM stored_runs FINAL WHERE counted GROUP BY time) AS counts USING (time)
 LEFT JOIN (
     SELECT time, groupArray((environment, compiler, code_commit, first.1, {{runID "first.1" "first.2" "first.3"}})) AS commits
     FROM (
         SELECT half_hour AS time, environment, compiler, code_commit, min((started_second, transaction_hash, certname)) AS first
-        FROM stored_runs FINAL WHERE wanted AND catalog_source = 'server' AND code_commit != ''
+        FROM stored_runs FINAL WHERE counted AND catalog_source = 'server' AND code_commit != ''
         GROUP BY time, environment, compiler, code_commit, toStartOfMinute(started_second))
     GROUP BY time) AS served USING (time)
 LEFT JOIN (
     SELECT time, groupArray((problem, first, last, runs, churn_runs, churn_seconds)) AS problems
     FROM (
-        SELECT half_hour AS time, problem, min(started_at) AS first, max(started_at) AS last, {{template "problem_counts"}}
+        SELECT half_hour AS time, problem, min({{template "dated_at"}}) AS first, max({{template "dated_at"}}) AS last, {{template "problem_counts"}}
         FROM stored_findings FINAL WHERE wanted AND holds
         GROUP BY time, problem)
     GROUP BY time) AS seen USING (time)

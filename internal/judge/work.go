@@ -47,12 +47,16 @@ type work struct {
 	// resumSince is from when on all the sums are in doubt, or the end of time.
 	resumSince time.Time
 	fleet      fleetWork
+	// doublesSince is the earliest run that has arrived since the last search for doubles, or the end of time.
+	// expectsDoubles means that the last found nodes that report under two names, as they will on every run.
+	doublesSince   time.Time
+	expectsDoubles bool
 }
 
 func newWork(db database) *work {
 	return &work{
 		db: db, recent: changes{}, backlog: changes{}, partSize: firstPart,
-		unsummed: halfHours{}, afterBacklog: halfHours{}, resumSince: endOfTime, fleet: newFleetWork(),
+		unsummed: halfHours{}, afterBacklog: halfHours{}, resumSince: endOfTime, doublesSince: endOfTime, fleet: newFleetWork(),
 	}
 }
 
@@ -82,6 +86,11 @@ func (w *work) pass(ctx context.Context, urgent bool) error {
 			return err
 		}
 		w.resumSince = endOfTime
+	}
+	if urgent || w.expectsDoubles || w.fleet.isDue() {
+		if err := w.removeDoubles(ctx); err != nil {
+			return fmt.Errorf("remove the runs that are stored twice: %w", err)
+		}
 	}
 	if err := w.judgeRecent(ctx); err != nil {
 		return err
@@ -144,7 +153,7 @@ func (w *work) judgeNodes(ctx context.Context, from changes, certnames []string,
 	for _, certname := range certnames {
 		since = earlier(since, from[certname].findings)
 	}
-	if err := w.db.judgeFindings(ctx, certnames, since, func(_ string, started time.Time) { unsummed.add(started) }); err != nil {
+	if err := w.db.judgeFindings(ctx, certnames, since, func(_ string, started, received time.Time) { unsummed.addRun(started, received) }); err != nil {
 		return fmt.Errorf("work out the findings: %w", err)
 	}
 	relabelled, err := w.db.sumUpNodes(ctx, certnames, from)

@@ -22,6 +22,8 @@ type Record struct {
 	Labels    *run.Labels    `json:"labels,omitempty"`
 	Heartbeat *run.Heartbeat `json:"heartbeat,omitempty"`
 	Shipper   *run.Shipper   `json:"shipper,omitempty"`
+	// Imported marks a run that came by an import, and so need not be a new one.
+	Imported bool `json:"imported,omitempty"`
 	// Trace holds the W3C traceparent and tracestate, if the sender traces.
 	Trace propagation.MapCarrier `json:"trace,omitempty"`
 }

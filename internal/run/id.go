@@ -90,5 +90,8 @@ func TimeOrZero(known *time.Time) time.Time {
 	return *known
 }
 
+// DefaultInterval is Puppet's runinterval, which stands in for a node's own until that is known.
+const DefaultInterval = 30 * time.Minute
+
 // ClockTolerance is how far a node's clock may be off and still be believed.
 const ClockTolerance = 5 * time.Minute

@@ -41,7 +41,7 @@ func (s *Server) prepareHTTP() error {
 		log.Warn("without --tls-cert, passwords and runs cross the network in the clear", "--listen", config.Listen)
 	}
 
-	s.front = web.Front{Guard: guard, Log: log}
+	s.front = web.Front{Guard: guard, Refusals: s.refusals, Log: log}
 	host, _ := os.Hostname()
 	for _, address := range append([]string{host, config.Listen, config.Alerts.ExternalURL}, config.Hosts...) {
 		if !strings.Contains(address, "://") {

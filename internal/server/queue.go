@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"syscall"
 
 	"github.com/runtrail/runtrail/ingest"
@@ -58,4 +59,14 @@ func (s *Server) startNATS(ctx context.Context) (*queue.Queue, error) {
 		embedded.OnFailure(q.Refuse)
 	}
 	return q, err
+}
+
+var credentials = regexp.MustCompile(`(^|//|,)[^/,]*@`)
+
+// shippersURL leaves out the server's own credentials.
+func (s *Server) shippersURL() string {
+	if s.NATSURL != "" {
+		return s.NATSURL
+	}
+	return credentials.ReplaceAllString(s.config.NATS.URL, "$1")
 }

@@ -12,8 +12,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
+	"github.com/runtrail/runtrail/internal/base/reload"
 	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/judge"
+	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/chdb"
@@ -34,6 +36,7 @@ type Server struct {
 	config    Config
 	metrics   *metrics.Metrics
 	counters  ingest.Counters
+	refusals  *ingest.Refusals
 	runTraces *runtrace.Exporter
 
 	queue *queue.Queue
@@ -53,6 +56,8 @@ type Server struct {
 	judge     *judge.Judge
 	retention *retention.Enforcer
 	notices   func() ingest.Notices
+	// accepted is nil without a file of accepted findings.
+	accepted *reload.Files[[]policy.Acceptance]
 
 	front web.Front
 	// secure is nil for plain HTTP, and secureName is one that its certificate has.
@@ -69,7 +74,7 @@ type Server struct {
 
 // Start returns once the server answers. ctx bounds the start only.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	s := &Server{config: config, startEnded: make(chan struct{}), failed: make(chan error, 1)}
+	s := &Server{config: config, refusals: ingest.NewRefusals(), startEnded: make(chan struct{}), failed: make(chan error, 1)}
 	s.retention = &retention.Enforcer{Keep: queue.Retention(config.Retention), Notice: config.RetentionNotice}
 	err := s.start(ctx)
 	close(s.startEnded)

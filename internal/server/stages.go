@@ -63,20 +63,21 @@ func together(ctx context.Context, jobs []func(context.Context)) {
 func (s *Server) ingestConfig() ingest.Config {
 	return ingest.Config{
 		Queue: s.queue, DB: s.ingestDB, Judge: s.judge, Retention: s.retention.Keep,
-		NoIngest: s.config.NoIngest, Redaction: s.config.Redaction, Counters: s.counters, RunTraces: s.runTraces, Log: s.config.Log,
+		NoIngest: s.config.NoIngest, Redaction: s.config.Redaction, Counters: s.counters, Refusals: s.refusals, RunTraces: s.runTraces, Log: s.config.Log,
 	}
 }
 
 // startIngest gives every role a judge, since an import waits for one.
 func (s *Server) startIngest(ctx context.Context) error {
 	err := s.patiently(ctx, func() (err error) {
-		s.judge, err = judge.New(ctx, s.judgeDB, s.queue, s.config.Log)
+		s.judge, err = judge.New(ctx, s.judgeDB, s.servers, s.queue, s.config.Log)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	log := s.config.Log
+	s.run(ctx, func(ctx context.Context) { s.refusals.Run(ctx, s.ingestDB, log) })
 	again := &rediagnosis.Job{DB: s.judgeDB, Queue: s.queue, Log: log}
 	if s.config.Role != Web {
 		if err := s.queue.TellRetention(s.retention.Keep); err != nil {
@@ -105,7 +106,7 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 	config := web.Config{
 		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Metrics: s.metrics.Page, StoreDown: s.storeDown,
 		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.queue}, Notices: s.notices, NoIngest: s.config.NoIngest,
-		Mistakes: s.mistakes, Simulated: s.config.Simulated,
+		Mistakes: s.mistakes, AcceptedMistake: s.acceptedMistake, Simulated: s.config.Simulated, NATSURL: s.shippersURL(),
 	}
 	err := s.metrics.ObserveQueue(s.backlog)
 	if s.config.Role == Ingest || err != nil {
@@ -127,9 +128,17 @@ func (s *Server) startPolicy(ctx context.Context) error {
 	policy, db := s.config.Policy, s.ingestDB
 	err := s.patiently(ctx, func() error { return policy.Store(ctx, db) })
 	if err == nil && s.config.AcceptedFile != "" {
-		s.run(ctx, func(ctx context.Context) { policy.Follow(ctx, db, s.config.AcceptedFile, s.config.Log) })
+		s.accepted = policy.Watch(s.config.AcceptedFile, s.config.Log)
+		s.run(ctx, func(ctx context.Context) { policy.Follow(ctx, db, s.accepted, s.config.Log) })
 	}
 	return err
+}
+
+func (s *Server) acceptedMistake() (mistake error) {
+	if s.accepted != nil {
+		_, mistake = s.accepted.Check()
+	}
+	return mistake
 }
 
 func (s *Server) startAlerts(ctx context.Context, rules alert.File) (*alert.Engine, error) {

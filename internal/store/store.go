@@ -87,10 +87,11 @@ func Only(host string) func(*clickhouse.Options) {
 
 // Some of ClickHouse's error codes.
 const (
-	UnknownTable    = 60
-	UnknownDatabase = 81
-	TooManyRows     = 158
-	AccessDenied    = 497
+	UnknownTable     = 60
+	UnknownDatabase  = 81
+	TooManyRows      = 158
+	UnknownParameter = 456
+	AccessDenied     = 497
 )
 
 // HasCode reports whether ClickHouse refused with one of the codes.

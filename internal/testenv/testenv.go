@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"cmp"
 	"os"
 	"testing"
 	"time"
@@ -10,8 +11,11 @@ import (
 	"github.com/runtrail/runtrail/internal/queue/natsd"
 )
 
-// patience is only there to end a test that hangs, so it is far more than any needs.
-const patience = 5 * time.Minute
+// patience is only there to end a test that hangs, so it is far more than any needs. TEST_PATIENCE=30s shortens it.
+var patience = func() time.Duration {
+	given, _ := time.ParseDuration(os.Getenv("TEST_PATIENCE"))
+	return cmp.Or(given, 5*time.Minute)
+}()
 
 // maxPause keeps a long wait from taking the processor from what it waits for.
 const maxPause = 400 * time.Millisecond

@@ -6,7 +6,7 @@
 -- | started_at | DateTime64(3) | When the run started
 -- | error | String | The error, without its variable parts
 -- | label | String | The label that marks the group
--- | value | String | Its value
+-- | value | String | Its value, or several with ` or ` between them
 -- | failing_with_label | UInt64 | Failing nodes in the group
 -- | failing_nodes | UInt64 | All failing nodes
 -- | healthy_with_label | Int64 | Healthy nodes in the group
@@ -40,7 +40,7 @@ WITH
             arrayPushBack(groupUniqArrayArray(day_errors), '') AS node_errors
         FROM (
             SELECT certname, toDate(started_second) AS date, groupUniqArrayArray(errors) AS day_errors
-            FROM stored_runs WHERE nearby GROUP BY certname, date)
+            FROM stored_runs WHERE nearby AND NOT {{template "is_preview"}} GROUP BY certname, date)
         GROUP BY certname, day
     ),
     counted AS
@@ -56,30 +56,60 @@ WITH
         ARRAY JOIN pairs AS pair
         GROUP BY day, error, pair
     ),
+    -- A group is one value of a label, or all of its values of which half the nodes fail.
+    grouped AS
+    (
+        SELECT
+            day, error, pair.1 AS label, arraySort(groupArray(pair.2)) AS values,
+            sum(c.failing_with_label) AS failing_with_label, sum(c.with_label) AS with_label, any(c.failing_nodes) AS failing_nodes, any(c.all_nodes) AS all_nodes
+        FROM counted AS c
+        ARRAY JOIN if(c.failing_with_label >= 2 AND 2 * c.failing_with_label >= c.with_label, [pair.2, ''], [pair.2]) AS member
+        WHERE error != '' AND label != ''
+        GROUP BY day, error, label, member
+    ),
+    spans AS
+    (
+        SELECT day, error, min(toStartOfMinute(started_second)) AS first_minute, max(started_second) AS last_second
+        FROM stored_runs
+        ARRAY JOIN errors AS error
+        ARRAY JOIN arrayMap(apart -> toDate(started_second) + apart, [-1, 0, 1]) AS day
+        WHERE nearby AND NOT {{template "is_preview"}}
+        GROUP BY day, error
+    ),
+    (
+        SELECT groupArray((minute, runs)) FROM (
+            SELECT toStartOfMinute(started_second) AS minute, count() AS runs FROM stored_runs WHERE nearby AND empty(errors) GROUP BY minute)
+    ) AS good_minutes,
     cohorts AS
     (
         SELECT
-            day, error, pair, failing_with_label, failing_nodes,
+            day, error, label, values, failing_with_label, failing_nodes,
             with_label - failing_with_label AS healthy_with_label, all_nodes - failing_nodes AS healthy_nodes,
             failing_with_label / failing_nodes - healthy_with_label / healthy_nodes AS separation
-        FROM counted
-        WHERE error != '' AND failing_with_label >= 2 AND healthy_nodes > 0 AND separation >= 0.5
+        FROM grouped
+        WHERE failing_with_label >= 2 AND healthy_nodes > 0 AND separation >= 0.5
           AND failing_with_label >= 0.8 * failing_nodes
           -- The nodes without the label are spared.
           AND 5 * (failing_nodes - failing_with_label) / (all_nodes - with_label) <= failing_with_label / with_label
           -- Half of the group fails, or chance would hardly put all these failures in it.
           AND (2 * failing_with_label >= with_label OR pow(with_label / all_nodes, failing_with_label) < 0.001)
-        ORDER BY separation DESC, indexOf(['os.family', 'os.name'], pair.1) DESC, pair.1 = 'os.release.full', pair
+        ORDER BY separation DESC, length(values), indexOf(['os.family', 'os.name'], label) DESC, label = 'os.release.full', label, values
         LIMIT 1 BY day, error
+    ),
+    -- Others ran well while the error lasted. Otherwise it may have been an outage, in which only this group happened to run.
+    witnessed AS
+    (
+        SELECT * FROM cohorts JOIN spans USING (day, error)
+        WHERE 2 * arraySum(good -> if(good.1 BETWEEN first_minute AND last_second, good.2, 0), good_minutes) >= least(healthy_nodes, toInt64(failing_nodes))
     )
 SELECT
-    run_id, certname, started_at, error, pair.1 AS label, pair.2 AS value,
+    run_id, certname, started_at, error, label, arrayStringConcat(values, ' or ') AS value,
     failing_with_label, failing_nodes, healthy_with_label, healthy_nodes
 FROM (
     SELECT run_id, certname, started_at, toDate(started_second) AS day, arrayJoin(errors) AS error FROM runs
-    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}) AS failures
-JOIN cohorts USING (day, error)
+    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND NOT preview) AS failures
+JOIN witnessed USING (day, error)
 JOIN labelled USING (certname)
-WHERE has(pairs, pair)
+WHERE arrayExists(pair -> pair.1 = label AND has(values, pair.2), pairs)
 ORDER BY separation DESC, error
 LIMIT 1 BY run_id, certname

@@ -46,6 +46,9 @@ var Detections = sync.OnceValue(func() (all []Detection) {
 // ForJudge returns a view's query for the nodes in the array judged_nodes, which the statement around it defines.
 func ForJudge(view string) string { return named(view).render(view, scope{ForJudge: true}) }
 
+// Suspect returns the "suspect" of a view that finds no kind.
+func Suspect(view string) string { return named(view).render("suspect", scope{}) }
+
 // scope is what a view's template is given.
 type scope struct {
 	ForJudge   bool

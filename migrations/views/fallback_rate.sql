@@ -1,4 +1,4 @@
--- A row for each step of so many seconds in which a run started.
+-- A row for each step of so many seconds in which a run started. Previews are left out.
 --
 -- Group: detections
 -- | time | DateTime | The step's start
@@ -10,15 +10,15 @@
 -- | cached_catalog | UInt64 | Runs that fell back on the cached catalog
 -- | server_failover | UInt64 | Runs that passed over a server
 -- | environment_missing | UInt64 | Runs that started in an environment that the server lacks
--- | by_worst | Map(String, UInt64) | The fallback runs, each counted once: as the first that it has of `cached_catalog`, `environment_missing`, `node_definition` and `server_failover`
+-- | by_worst | Map(String, UInt64) | The fallback runs, each counted once: by its `worst_fallback`
 -- | failed | UInt64 | All its runs that failed
 -- | changed | UInt64 | Those that changed something
 -- | unchanged | UInt64 | Those that changed nothing
 
 SELECT
-    toDateTime(intDiv(toUInt32(started_second), {step:UInt32}) * {step:UInt32}, 'UTC') AS time,
+    toDateTime(intDiv(toUInt32({{template "dated_second"}}), {step:UInt32}) * {step:UInt32}, 'UTC') AS time,
     {{template "run_counts"}}
 FROM stored_runs FINAL
-WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
+WHERE {{template "in_range"}} AND NOT {{template "is_preview"}}
 GROUP BY time
 ORDER BY time

@@ -1,4 +1,4 @@
--- A row for each run that fell back.
+-- A row for each run that fell back, and is no preview.
 --
 -- Group: detections
 -- | run_id | String | The run
@@ -13,5 +13,4 @@
 
 SELECT run_id, certname, started_at, status, environment, fallbacks, fallback_impact, cause, cause_message
 FROM runs
-WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
-  AND notEmpty(fallbacks)
+WHERE {{template "in_range"}} AND notEmpty(fallbacks) AND NOT preview

@@ -18,7 +18,7 @@ SELECT
     toBool(max(p.active)) AS active,
     {{template "states"}}[min(indexOf({{template "states"}}, p.state))] AS state,
     if(state = 'accepted', maxIf(p.accepted_reason, p.active), '') AS accepted_reason,
-    if(kind = 'silent', any(silent_run_id), {{runID "last_seen" "argMax(last_hash, p.last_seen)" "certname"}}) AS last_run_id,
+    if(kind = 'silent', any(silent_run_id), {{template "id_of_key" "argMax(last_key, p.last_seen)"}}) AS last_run_id,
     argMax(p.detail, p.last_seen) AS detail, sum(p.churn_seconds) AS churn_seconds
 FROM ({{template "standings" false}}) AS p
 WHERE kind != 'error'

@@ -26,7 +26,7 @@ WITH
             minIf((started_at, run_id, missing_key), catalog_source != 'none' OR missing_key != '') AS first,
             minIf((started_at, run_id), catalog_source = 'server') AS working
         FROM stored_runs AS s FINAL
-        WHERE catalog_source != 'local' AND s.certname IN (
+        WHERE catalog_source != 'local' AND NOT {{template "is_preview"}} AND s.certname IN (
             SELECT certname FROM stored_runs
             PREWHERE catalog_source = 'none'
             WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND missing_key != '' {{template "and_judged" .}})

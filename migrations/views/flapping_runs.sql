@@ -22,7 +22,7 @@ WITH
     (
         SELECT
             certname, started_at, started_second, transaction_hash, synced_environments, has(findings, 'flapping') AS flapped_alone,
-            catalog_source = 'server' AND environment != '' AS fresh,
+            {{template "is_preview"}} AS preview, catalog_source = 'server' AND environment != '' AND NOT preview AS fresh,
             anyLastIf((started_second, synced_environments[-1]), notEmpty(synced_environments))
                 OVER (node ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS last_sync,
             groupArrayIf((started_second, environment), fresh)
@@ -47,7 +47,8 @@ WITH
             -- Only the run that moves is marked, so that the finding clears once the node stays put.
             fresh AND recent[-1] != recent[-2] AND has(returned_to, recent[-1]) AND length(returned_to) >= 2 AS across_runs
         FROM history
-        WHERE started_second >= {since:DateTime('UTC')}
+        -- A preview does leave its plugins behind, so it has stayed until here.
+        WHERE started_second >= {since:DateTime('UTC')} AND NOT preview
     )
 SELECT
     {{template "run_id"}},

@@ -9,7 +9,7 @@
 
 SELECT
     certname,
-    multiIf(retired, 'retired', has(findings, 'silent'), 'silent', status = 'failed', 'failed', notEmpty(findings), 'degraded', 'ok') AS health,
+    multiIf(retired, 'retired', has(findings, 'silent'), 'silent', failures_in_a_row > 0, 'failed', notEmpty(findings), 'degraded', 'ok') AS health,
     findings,
     arraySort(arrayDistinct(arrayExcept(arrayFilter(kind -> NOT retired, active_findings.kind), findings))) AS accepted,
     * EXCEPT (certname, findings)

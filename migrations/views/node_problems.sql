@@ -25,6 +25,6 @@
 
 SELECT
     kind, certname, leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, impact, first_seen, last_seen,
-    length(run_keys) AS runs, if(kind = 'silent', silent_run_id, {{runID "last_seen" "last_hash" "certname"}}) AS last_run_id, detail, churn_seconds, active, accepted_reason, state,
+    length(run_keys) AS runs, if(kind = 'silent', silent_run_id, {{template "id_of_key" "last_key"}}) AS last_run_id, detail, churn_seconds, active, accepted_reason, state,
     environment, labels, puppet_version, compiler, code_commit, arrayDistinct(p.run_keys) AS run_keys
 FROM ({{template "standings" true}}) AS p

@@ -15,7 +15,7 @@
 -- | last_fresh_catalog_at | Nullable(DateTime64(3)) | When the last run with a fresh catalog started
 -- | last_received_at | DateTime | When a run of it last arrived
 -- | runs | UInt64 | How many runs it had stored when it last ran
--- | failures_in_a_row | UInt32 | How many of its last runs failed
+-- | failures_in_a_row | UInt32 | How many of its last runs failed, not counting the no-op runs that could not show otherwise
 -- | usual_interval_seconds | Nullable(UInt32) | The time between its runs. Null under three runs
 -- | silent_since | Nullable(DateTime) | When it became silent, or null
 -- | last_heartbeat_at | Nullable(DateTime) | When its shipper was last heard
@@ -23,13 +23,15 @@
 -- | disabled_reason | String | The message given to `puppet agent --disable`
 -- | clock_skew_seconds | Nullable(Int64) | How far its clock is ahead, or behind if negative. Null if it seems right
 -- | short_lived | Bool | It matches `--short-lived`
--- | retired_by_hand | Bool | Someone retired it, and it has not run since
+-- | retired_by_hand | Bool | Someone retired it, and no run of it has arrived since
 -- | retired | Bool | By hand, or after `--node-ttl`
 -- | cleared_before | DateTime64(3) | Findings last seen before this are cleared
 -- | silence_reason | String | Why it is silent, in words, or empty
 -- | active_findings | Array(Tuple(kind String, cause String, impact String, message String)) | Those that are active, whether or not they are accepted
 -- | last_ended_at | DateTime | When its last run ended, corrected for a wrong clock
 -- | silent_at | Nullable(DateTime) | When it turns silent without another run, unless it is retired or short-lived
+-- | noop | Bool | Its last run was a no-op run
+-- | resources_pending | UInt32 | The resources that no-op kept from changing in that run
 
 -- internal/judge/node.go decides what the runs add up to, and rules/node_state.sql what depends on the present.
 SELECT
@@ -40,7 +42,7 @@ SELECT
     agent_state, disabled_reason, clock_skew_seconds, short_lived, retired_by_hand, retired, cleared_before,
     if(silent, {{template "silence_reason"}}, '') AS silence_reason,
     if(silent, arrayPushBack(active, ('silent', 'silent', '', agent_state)), active)::Array(Tuple(kind String, cause String, impact String, message String)) AS active_findings,
-    last_ended_at, silent_at
+    last_ended_at, silent_at, noop, resources_pending
 FROM ({{template "node_states" `environment, status, cause, puppet_version, compiler, code_commit, labels,
     last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, last_received_at, runs, failures_in_a_row, usual_interval_seconds,
-    silent_at, clock_skew_seconds, cleared_before, active, last_ended_at`}})
+    silent_at, clock_skew_seconds, cleared_before, active, last_ended_at, noop, resources_pending`}})

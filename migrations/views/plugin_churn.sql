@@ -32,7 +32,7 @@ WITH
         ARRAY JOIN `drift.key` AS key, `drift.lost` AS lost, `drift.files` AS files, `drift.time` AS time
         WHERE started_second >= {since:DateTime('UTC')} - INTERVAL 7 DAY
           AND toInt64(started_second) < toInt64({until:DateTime('UTC')}) + 7 * 86400
-          AND {{template "suspects" .}}
+          AND {{template "suspects" .}} AND NOT {{template "is_preview"}}
     ),
     pairs AS
     (
@@ -64,7 +64,7 @@ WITH
         FROM stored_runs FINAL
         WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
           -- What a run shows alone is decided by its diagnosis.
-          AND has(findings, 'plugin_churn') {{template "and_judged" .}}
+          AND has(findings, 'plugin_churn') AND NOT {{template "is_preview"}} {{template "and_judged" .}}
         UNION ALL
         SELECT part.1, certname, part.2, part.3, part.4, part.5, false, part.6
         FROM put_back

@@ -16,28 +16,30 @@
 -- | runs | UInt64 | How many runs had it
 -- | churn_seconds | Nullable(Float64) | The time that they lost to churn
 -- | example_run_id | String | A recent run that shows it
+-- | fallback_runs | UInt64 | How many of its runs fell back for it. The others have only what came of that
 
 SELECT
     leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, harmless, kinds, state, accepted_reason,
     if(ever_seen > 0, least(first_in_range, ever_seen), first_in_range) AS first_seen, greatest(first_seen, bout_began) AS began_at,
     last_seen, nodes, active_nodes, runs, churn_seconds,
-    if(example.4 = '', {{runID "example.1" "example.2" "example.3"}}, example.4) AS example_run_id
+    if(example.3 = '', {{template "id_of_key" "example.1"}}, example.3) AS example_run_id, fallback_runs
 FROM (
     SELECT
         problem, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
         arraySort(groupUniqArrayArray(n.kinds)) AS kinds, {{template "states"}}[min(standing)] AS state, max(n.accepted_reason) AS accepted_reason,
         min(n.first_seen) AS first_in_range, max(n.last_seen) AS last_seen,
         count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
-        argMax((n.last_seen, last_hash, certname, silent_run_id), (standing = 1, length(n.kinds), n.last_seen, certname)) AS example
+        argMax((last_key, n.certname, silent_run_id), (standing = 1, length(n.kinds), n.last_seen, n.certname)) AS example, example.2 AS certname,
+        sum(n.fallback_runs) AS fallback_runs
     FROM (
         SELECT
             problem, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
             groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
             toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs, sum(p.churn_seconds) AS churn_seconds,
-            argMax(p.last_hash, p.last_seen) AS last_hash, any(p.silent_run_id) AS silent_run_id,
+            toUInt64(arrayUniq(groupArrayArrayIf(run_keys, kind = 'fallback'))) AS fallback_runs,
+            argMax(p.last_key, p.last_seen) AS last_key, any(p.silent_run_id) AS silent_run_id,
             maxIf(p.accepted_reason, p.state = 'accepted') AS accepted_reason,
-            -- A site that has accepted a fallback has accepted the error behind it too.
-            if(accepted_reason != '' AND NOT max(p.state = 'active' AND kind != 'error'), 2, min(indexOf({{template "states"}}, p.state))) AS standing
+            {{template "standing"}} AS standing
         FROM ({{template "standings" true}}) AS p
         GROUP BY problem, certname) AS n
     GROUP BY problem) AS in_range

@@ -31,7 +31,7 @@ WITH
                 PARTITION BY certname, catalog_source ORDER BY started_at ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)) AS repeated_total
         FROM stored_runs FINAL
         WHERE started_second >= {since:DateTime('UTC')} - INTERVAL 8 DAY AND started_second < {until:DateTime('UTC')}
-          AND {{template "counted"}} AND {{template "suspects" .}}
+          AND {{template "counted"}} AND {{template "suspects" .}} AND NOT {{template "is_preview"}}
     ),
     judged AS
     (

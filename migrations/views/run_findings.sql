@@ -10,5 +10,5 @@
 
 SELECT kind, certname, run_id, started_at, any(p.detail) AS detail, any(p.churn_seconds) AS churn_seconds
 FROM run_problems AS p
-WHERE kind != 'error' AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
+WHERE kind != 'error' AND {{template "in_range"}}
 GROUP BY kind, certname, run_id, started_at

@@ -1,4 +1,4 @@
--- A row for each finding or error of a run.
+-- A row for each finding or error of a run. A preview has none.
 --
 -- Group: findings
 -- | run_id | String | The run
@@ -22,12 +22,14 @@
 -- | started_second | DateTime | Its start, cut to the second. Filter by this for speed
 -- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
 -- | across_runs | Bool | It took the node's other runs, or other nodes', to see it
+-- | dated_second | DateTime | As in `runs`
 
 SELECT
     {{template "run_id"}},
     CAST(certname AS String) AS certname, started_at, CAST(kind AS String) AS kind, subject,
     leftPad(lower(hex(problem)), 16, '0') AS problem_id,
     CAST(cause AS String) AS cause, message, CAST(impact AS String) AS impact, detail, seconds AS churn_seconds, other_run_id,
-    puppet_version, compiler, code_commit, environment, ended_at, received_at, started_second, transaction_hash, across_runs
+    puppet_version, compiler, code_commit, environment, ended_at, received_at, started_second, transaction_hash, across_runs,
+    {{template "dated_second"}} AS dated_second
 FROM stored_findings FINAL
 WHERE holds

@@ -45,6 +45,10 @@
 -- | started_second | DateTime | Its start, cut to the second. Filter by this for speed
 -- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
 -- | clock_ahead | Bool | It started well after it arrived, so its node's clock was ahead
+-- | dated_second | DateTime | `started_second`, or `received_at` if the clock was ahead. Pages' ranges and lists go by this
+-- | resources_pending | UInt32 | The resources that no-op kept from changing or from being refreshed
+-- | preview | Bool | It is a [preview](nodes.md#no-op-runs), which counts for no finding, rate or chart
+-- | worst_fallback | String | The first that it has of `cached_catalog`, `environment_missing`, `node_definition` and `server_failover`
 
 SELECT
     run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, reported_host, input,
@@ -55,5 +59,6 @@ SELECT
     resources_total, resources_changed, resources_failed, resources_skipped,
     timings, `slowest.resource` AS slowest_resources, `slowest.seconds` AS slowest_seconds,
     {{template "ended_at"}} AS ended_at,
-    received_at, started_second, transaction_hash, toBool({{template "clock_ahead"}}) AS clock_ahead
+    received_at, started_second, transaction_hash, toBool({{template "clock_ahead"}}) AS clock_ahead, {{template "dated_second"}} AS dated_second,
+    resources_pending, toBool({{template "is_preview"}}) AS preview, {{template "worst_fallback"}} AS worst_fallback
 FROM stored_runs FINAL

@@ -25,14 +25,14 @@ WITH
             if(catalog_source = 'server', toUnixTimestamp64Milli(started_at), 0) AS fresh_at, transaction_hash AS fresh_hash
         FROM stored_runs FINAL
         PREWHERE {{template "suspects" .}} AND started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}
-        WHERE catalog_source != 'local'
+        WHERE catalog_source != 'local' AND NOT {{template "is_preview"}}
         UNION ALL
         SELECT
             certname, max(started_at), max(started_second), 0, false, false, argMax(catalog_source IN ('cache', 'none'), started_at), min(started_at),
             maxIf(toUnixTimestamp64Milli(started_at), catalog_source = 'server'), argMaxIf(transaction_hash, started_at, catalog_source = 'server')
         FROM stored_runs FINAL
         PREWHERE {{template "suspects" .}} AND started_second < {since:DateTime('UTC')}
-        WHERE catalog_source != 'local'
+        WHERE catalog_source != 'local' AND NOT {{template "is_preview"}}
         GROUP BY certname
     ),
     judged AS

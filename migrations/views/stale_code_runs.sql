@@ -32,13 +32,14 @@ WITH
     )
 SELECT
     {{template "run_id"}},
-    certname, started_at, environment, compiler, code_commit,
+    CAST(r.certname AS String) AS certname, started_at, environment, compiler, code_commit,
     displacement.2 AS displaced_by, displacement.1 AS displaced_at, displacement.3 AS displacing_run_id
 FROM (
     SELECT
-        CAST(certname AS String) AS certname, started_at, started_second, transaction_hash,
+        certname, started_at, started_second, transaction_hash,
         toString(environment) AS environment, toString(compiler) AS compiler, toString(code_commit) AS code_commit
     FROM stored_runs AS own FINAL
-    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'server' AND own.code_commit != '') AS r
+    WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} AND catalog_source = 'server' AND own.code_commit != ''
+      AND NOT {{template "is_preview"}}) AS r
 ASOF JOIN reigns ON r.environment = reigns.environment AND r.code_commit = reigns.code_commit AND r.started_second >= reigns.reign_began
 WHERE displaced_by != '' AND started_second >= displaced_at + {{template "deploy_grace"}}

@@ -49,13 +49,16 @@ type Column struct{ Name, Type, About string }
 // Rules returns the shared rules, to which other SQL can be added as templates that use them.
 func Rules() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"runID":          RunID,
-		"clockTolerance": func() int { return int(run.ClockTolerance.Seconds()) },
+		"runID":           RunID,
+		"defaultInterval": func() int { return int(run.DefaultInterval.Seconds()) },
+		"clockTolerance":  func() int { return int(run.ClockTolerance.Seconds()) },
 	}).ParseFS(files, "rules/*.sql"))
 }
 
-// Rule returns the SQL of a shared rule, for a query that is put together in Go.
-func Rule(name string) string { return sharedRules().render(name, "") }
+// Rule returns the SQL of a shared rule, for a query that is put together in Go. Some rules take SQL as an argument.
+func Rule(name string, argument ...string) string {
+	return sharedRules().render(name, strings.Join(argument, ""))
+}
 
 var sharedRules = sync.OnceValue(func() View { return View{source: Rules()} })
 

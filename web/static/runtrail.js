@@ -18,13 +18,13 @@ function offerOtherZone() {
 
 // A <title> shows too slowly for sweeping over a chart, and never for the keyboard.
 // Each chart is one stop for Tab, and the arrow keys move within it.
-function prepareCharts() {
-  for (const title of document.querySelectorAll("main svg title")) {
+function prepareCharts(page) {
+  for (const title of page.querySelectorAll("main svg title")) {
     title.parentNode.dataset.tip = title.textContent;
     title.parentNode.setAttribute("aria-label", title.textContent);
     title.remove();
   }
-  for (const chart of document.querySelectorAll(".chart")) {
+  for (const chart of page.querySelectorAll(".chart")) {
     const bars = [...chart.querySelectorAll("a")];
     bars.forEach((bar, i) => bar.setAttribute("tabindex", i === bars.length - 1 ? 0 : -1));
   }
@@ -54,27 +54,35 @@ function moveInChart(event) {
   next.focus();
 }
 
-// The page is replaced in place, which keeps the scroll position and the focus. If that
-// fails it says so: a page that has stopped must not pass for a quiet fleet.
+// Only what differs is changed, which keeps the scroll position, the focus and selected text. A form that is open is left alone.
+function update(shown, fresh) {
+  if (shown.isEqualNode(fresh) || (shown.matches?.("details[open]") && fresh.matches?.("details"))) return;
+  if (shown.nodeName !== fresh.nodeName || shown.id !== fresh.id || !fresh.attributes) return shown.replaceWith(fresh);
+  for (const { name } of [...shown.attributes]) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (name !== "tabindex") shown.setAttribute(name, value);
+  // Banners come and go at the top, so the children are paired from the end.
+  const [old, wanted] = [shown, fresh].map((parent) => [...parent.childNodes].reverse());
+  wanted.forEach((child, i) => (old[i] ? update(old[i], child) : shown.prepend(child)));
+  old.slice(wanted.length).forEach((child) => child.remove());
+}
+
+// If a refresh fails the page says so: one that has stopped must not pass for a quiet fleet.
 async function refresh(shownAt) {
   const main = document.querySelector("main");
-  const busy = () => main.querySelector("details[open]") || !getSelection().isCollapsed;
   await new Promise((resolve) => setTimeout(resolve, main.dataset.refresh * 1000));
   if (document.hidden) await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 
   const notice = document.getElementById("stale");
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(60000) });
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("main");
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page.querySelector("main");
     if (!fresh?.dataset.refresh) throw new Error(fresh?.querySelector("p").textContent ?? `the answer was ${response.status}`);
-    if (!busy()) {
-      const focused = [...main.querySelectorAll("a, summary")].indexOf(document.activeElement);
-      main.replaceWith(fresh);
-      prepareCharts();
-      fresh.querySelectorAll("a, summary")[focused]?.focus({ preventScroll: true });
-      tooltip.hidden = true;
-      shownAt = new Date();
-    }
+    prepareCharts(page);
+    update(document.querySelector("header nav"), page.querySelector("header nav"));
+    update(main, fresh);
+    tooltip.hidden = true;
+    shownAt = new Date();
     notice.hidden = true;
   } catch (error) {
     const when = shownAt.toLocaleTimeString([], { timeZone: document.getElementById("zone").dataset.zone });
@@ -85,7 +93,7 @@ async function refresh(shownAt) {
 }
 
 offerOtherZone();
-prepareCharts();
+prepareCharts(document);
 document.addEventListener("pointermove", showTooltip);
 document.addEventListener("focusin", showTooltip);
 // Focus scrolls a bar into view, so the tip of a focused bar moves along. Any other goes.

@@ -94,6 +94,9 @@ func (r runReport) outcome() string {
 	if r.ResourcesTotal != nil && *r.ResourcesTotal > 0 {
 		outcome += fmt.Sprintf("; of %s, %d changed and %d failed", human.Count(*r.ResourcesTotal, "resource"), *r.ResourcesChanged, *r.ResourcesFailed)
 	}
+	if r.ResourcesPending > 0 {
+		outcome += fmt.Sprintf("; %d pending", r.ResourcesPending)
+	}
 	return outcome
 }
 

@@ -45,6 +45,9 @@ func Cells(result api.SQLResult) [][]string {
 	return grid(result, "NULL", func(text string) string { return text })
 }
 
+// decimalType is that of a number which JSON has as text, so that no digit is lost.
+var decimalType = regexp.MustCompile(`^(?:Nullable\()?Decimal\(`)
+
 // grid returns the header and the rows, with all text passed through escape.
 func grid(result api.SQLResult, null string, escape func(string) string) [][]string {
 	header := make([]string, len(result.Columns))
@@ -59,7 +62,9 @@ func grid(result api.SQLResult, null string, escape func(string) string) [][]str
 			case string(value) == "null":
 				cells[i] = null
 			case json.Unmarshal(value, &cells[i]) == nil:
-				cells[i] = escape(cells[i])
+				if !decimalType.MatchString(result.Columns[i].Type) {
+					cells[i] = escape(cells[i])
+				}
 			case value[0] == '[' || value[0] == '{':
 				cells[i] = escape(human.OneLine(string(value)))
 			default:

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,34 +43,54 @@ var silences = map[string]Advice{
 		"With a shipper on the node, Runtrail can tell which."},
 }
 
+// disputes are the problems of an environment that have words of their own, by a part of their message.
+var disputes = map[string]Advice{
+	"didn't stabilize": {"The server keeps naming another environment", classifierRemedy},
+	"strict_environment_mode": {
+		"The agent refuses the server's environment",
+		"Make environment in the agent's puppet.conf the one that the classifier names, or turn strict_environment_mode off.",
+	},
+}
+
+const otherTitle = "A run fails for another reason"
+
 // Advise words a problem, with a remedy that suits the agent of an example run.
 // found has the kinds of the problem's symptoms.
 func Advise(p diagnose.Problem, found []diagnose.Kind, example *diagnose.Summary) Advice {
 	if p.Cause == diagnose.KindSilent {
 		return silences[p.Message]
 	}
-	if p.Cause == puppetmsg.CauseEnvironment && strings.Contains(p.Message, "didn't stabilize") {
-		return Advice{"The server keeps naming another environment", classifierRemedy}
-	}
-	if p.Cause == puppetmsg.CauseEnvironment && strings.Contains(p.Message, "strict_environment_mode") {
-		return Advice{
-			"The agent refuses the server's environment",
-			"Make environment in the agent's puppet.conf the one that the classifier names, or turn strict_environment_mode off.",
+	for _, part := range slices.Sorted(maps.Keys(disputes)) {
+		if p.Cause == puppetmsg.CauseEnvironment && strings.Contains(p.Message, part) {
+			return disputes[part]
 		}
 	}
-	return Advice{Title: cmp.Or(problemTitle(p.Cause), "A run fails for another reason"), Remedy: remedyFor(p, found, example)}
+	return Advice{Title: problemTitle(p.Cause), Remedy: remedyFor(p, found, example)}
 }
 
-func problemTitle(cause string) string { return cmp.Or(causeTitles[cause], kindNamed(cause).problem) }
+func problemTitle(cause string) string {
+	return cmp.Or(causeTitles[cause], kindNamed(cause).problem, otherTitle)
+}
 
-// CausesTitled lists the causes whose usual title holds the text, in any case.
-func CausesTitled(text string) (causes []string) {
-	for _, cause := range slices.Sorted(slices.Values(ProblemCauses)) {
-		if title := problemTitle(cause); title != "" && strings.Contains(strings.ToLower(title), strings.ToLower(text)) {
-			causes = append(causes, cause)
+// Titled lists the problems whose title holds the text, in any case. Each has a part of its message, or none if any will do.
+func Titled(text string) (problems []diagnose.Problem) {
+	add := func(cause, part, title string) {
+		if strings.Contains(strings.ToLower(title), strings.ToLower(text)) {
+			problems = append(problems, diagnose.Problem{Cause: cause, Message: part})
 		}
 	}
-	return causes
+	for _, cause := range ProblemCauses {
+		if cause != diagnose.KindSilent {
+			add(cause, "", problemTitle(cause))
+		}
+	}
+	for _, state := range slices.Sorted(maps.Keys(silences)) {
+		add(diagnose.KindSilent, state, silences[state].Title)
+	}
+	for _, part := range slices.Sorted(maps.Keys(disputes)) {
+		add(puppetmsg.CauseEnvironment, part, disputes[part].Title)
+	}
+	return problems
 }
 
 func remedyFor(p diagnose.Problem, found []diagnose.Kind, s *diagnose.Summary) string {

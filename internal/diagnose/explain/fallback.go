@@ -29,7 +29,7 @@ func explainFallback(s *diagnose.Summary, fallback diagnose.Event, events []diag
 	case diagnose.NodeDefinition:
 		e.Title = "The node request failed, and the agent carried on"
 		e.Text = fmt.Sprintf("The agent could not ask the server which environment it belongs in, because %s. %s",
-			causeInWords(fallback.Cause), nodeRequestOutcome(s, events))
+			causeInWords(fallback.Cause), nodeRequestOutcome(s, events, diagnose.BlameOn(fallback, s, events)))
 		e.Remedy = repair(fallback.Cause, s) + " " + environmentRemedy(s)
 		if link, lines := failureForRemovedFacts(events); link != "" {
 			e.Text, e.Evidence = e.Text+" "+link, append(e.Evidence, lines...)
@@ -42,6 +42,11 @@ func explainFallback(s *diagnose.Summary, fallback diagnose.Event, events []diag
 			e.Title = "The agent likely applied its cached catalog"
 			e.Text = fmt.Sprintf("Its plugin sync failed, because %s. From Puppet 7 an agent then takes its cached catalog, "+
 				"and does not say so at this log level. The run's report would settle it.", causeInWords(fallback.Cause))
+		}
+		if slices.ContainsFunc(diagnose.OfType(events, diagnose.EventFallback), func(earlier diagnose.Event) bool {
+			return diagnose.BlameOn(earlier, s, events) == diagnose.Proven
+		}) {
+			fallback.Cause = s.Cause
 		}
 		e.Remedy = repair(fallback.Cause, s) + " To make such runs fail instead, set usecacheonfailure = false."
 	case diagnose.ServerFailover:
@@ -63,7 +68,7 @@ func explainFallback(s *diagnose.Summary, fallback diagnose.Event, events []diag
 }
 
 // nodeRequestOutcome says what came of starting in the configured environment.
-func nodeRequestOutcome(s *diagnose.Summary, events []diagnose.Event) string {
+func nodeRequestOutcome(s *diagnose.Summary, events []diagnose.Event, blame diagnose.Blame) string {
 	configured := "its configured environment"
 	if len(s.Environments) > 0 {
 		configured = s.Environments[0]
@@ -76,6 +81,11 @@ func nodeRequestOutcome(s *diagnose.Summary, events []diagnose.Event) string {
 	case len(removed) > 0 && s.FallbackImpact == diagnose.ImpactNoFreshCatalog:
 		return fmt.Sprintf("It synced plugins against %s%s, and then got no fresh catalog. "+
 			"What was removed stays missing until a run reaches the right environment.", configured, whichRemoved(removed))
+	case blame == diagnose.Proven:
+		return fmt.Sprintf("It stayed in %s, and so lacked the plugins and facts of the environment that it belongs in. "+
+			"That is likely why its catalog failed, and will until a run reaches the right environment.", configured)
+	case blame == diagnose.Unrelated:
+		return "The catalog then failed for a reason of its own."
 	case s.FallbackImpact == diagnose.ImpactNoFreshCatalog:
 		return "The run then got no fresh catalog."
 	case s.FallbackImpact == diagnose.ImpactWrongEnvironment && len(s.SyncedEnvironments) > 1:
@@ -115,7 +125,7 @@ func failureForRemovedFacts(events []diagnose.Event) (link string, lines []uint3
 			removed = append(removed, event)
 		case event.Type == diagnose.EventEnvironmentSwitch:
 			removed = nil // Another sync follows.
-		case event.Type == diagnose.EventCatalogError && len(removed) > 0 && couldWantFact(event):
+		case event.Type == diagnose.EventCatalogError && len(removed) > 0 && puppetmsg.CouldWantFact(event.Message):
 			named := slices.DeleteFunc(slices.Clone(removed), func(fact diagnose.Event) bool { return !mentionsFact(event.Message, fact.Subject) })
 			if len(named) > 0 {
 				return fmt.Sprintf("The catalog then failed on a fact that this sync had just removed: the error names that of %s.",
@@ -126,11 +136,6 @@ func failureForRemovedFacts(events []diagnose.Event) (link string, lines []uint3
 		}
 	}
 	return "", nil
-}
-
-func couldWantFact(failure diagnose.Event) bool {
-	compileCauses := []puppetmsg.Cause{puppetmsg.CauseCompile, puppetmsg.CauseHieraKey, puppetmsg.CauseTemplate}
-	return slices.Contains(compileCauses, failure.Cause) && !puppetmsg.IsSyntaxError(failure.Message)
 }
 
 // mentionsFact reports whether an error has, as a word outside any path, the name of a fact's file.

@@ -2,6 +2,7 @@ package puppetmsg
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -72,8 +73,20 @@ const syntaxErrors = `Syntax error|Could not parse for environment`
 
 var syntaxError = wrappable(syntaxErrors)
 
-// IsSyntaxError reports whether the code failed before any of it could read a fact.
-func IsSyntaxError(detail string) bool { return syntaxError.MatchString(detail) }
+// CouldWantFact reports whether an error is the code's, and came late enough for it to have read a fact.
+func CouldWantFact(detail string) bool {
+	return slices.Contains([]Cause{CauseCompile, CauseHieraKey, CauseTemplate}, CauseOf(detail)) && !syntaxError.MatchString(detail)
+}
+
+var environmentPath = regexp.MustCompile(`/environments/([\w-]+)/`)
+
+// EnvironmentOfCode returns the one in the path of the file that an error names, or "".
+func EnvironmentOfCode(detail string) string {
+	if match := environmentPath.FindStringSubmatch(detail); match != nil {
+		return strings.ReplaceAll(match[1], "-", "_")
+	}
+	return ""
+}
 
 // missingKeys are the errors for a value that Hiera lacks. Puppet looks up a
 // class's parameter by itself, as CLASS::PARAMETER.

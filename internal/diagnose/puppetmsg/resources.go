@@ -51,6 +51,17 @@ func MatchResource(line run.Log) (run.ResourceEvent, bool) {
 	return event, event.Status != ""
 }
 
+// WouldRefresh returns the resource whose refresh no-op held back, or "". Classes and defined types, which only pass one on, log under no path.
+func WouldRefresh(line run.Log) string {
+	if !strings.HasPrefix(line.Message, "Would have triggered '") {
+		return ""
+	}
+	if resource, property := SplitSource(line.Source); property == "" {
+		return resource
+	}
+	return ""
+}
+
 // SplitSource takes /Stage[main]/Ntp/File[/etc/ntp.conf]/mode apart, into
 // File[/etc/ntp.conf] and mode. A title can hold slashes and brackets.
 func SplitSource(source string) (resource, property string) {

@@ -64,10 +64,14 @@ type Acceptance struct {
 	Expires time.Time
 }
 
+// Watch returns the file from which the accepted findings were read.
+func (p Policy) Watch(acceptedFile string, log *slog.Logger) *reload.Files[[]Acceptance] {
+	return reload.From(p.Accepted, log, "the accepted findings", func() ([]Acceptance, error) { return ReadAccepted(acceptedFile) }, acceptedFile)
+}
+
 // Follow stores the policy again whenever the file of accepted findings changes,
 // until ctx ends. A file with a mistake changes nothing.
-func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, acceptedFile string, log *slog.Logger) {
-	file := reload.From(p.Accepted, log, "the accepted findings", func() ([]Acceptance, error) { return ReadAccepted(acceptedFile) }, acceptedFile)
+func (p Policy) Follow(ctx context.Context, db clickhouse.Conn, file *reload.Files[[]Acceptance], log *slog.Logger) {
 	complaints := telemetry.Complainer{Grave: true}
 	for stored := p.Accepted; pace.Sleep(ctx, pollInterval); {
 		var err error

@@ -5,6 +5,7 @@
 package rediagnosis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -26,6 +27,15 @@ const (
 	// lookInterval is for the runs that a process with older rules still stores.
 	lookInterval, retryInterval = time.Hour, time.Minute
 )
+
+// changedBy has, for a version of the rules, a condition for all the runs that it can diagnose otherwise than the version before.
+// The others need not be read. A version that is not here has them all read.
+var changedBy = map[int]string{
+	2: "hasAny(`event.type`, ['catalog_error', 'resource_noop']) OR input = 'summary'",
+}
+
+// isInDoubt is true for the runs that today's rules, or older ones than the last, may have left otherwise.
+var isInDoubt = fmt.Sprintf("(rules_version != %d OR %s)", diagnose.RulesVersion-1, cmp.Or(changedBy[diagnose.RulesVersion], "true"))
 
 // Progress counts the runs that older rules diagnosed, and those of them that have been looked at.
 type Progress struct {
@@ -66,7 +76,7 @@ func (j *Job) catchUp(ctx context.Context) error {
 	}
 	err := j.DB.Select(store.InBackground(ctx), &days, `
 		SELECT toString(day) AS date, runs, toBool(last_stored_at < stored_before) AS done
-		FROM (SELECT toDate(started_second) AS day, count() AS runs, max(stored_at) AS last_stored_at FROM stored_runs WHERE rules_version < $1 GROUP BY day) AS older
+		FROM (SELECT toDate(started_second) AS day, count() AS runs, max(stored_at) AS last_stored_at FROM stored_runs WHERE rules_version < $1 AND `+isInDoubt+` GROUP BY day) AS older
 		LEFT JOIN (SELECT day, stored_before FROM stored_rediagnoses FINAL WHERE rules_version = $1) AS noted USING (day)
 		ORDER BY done DESC, day DESC`, diagnose.RulesVersion)
 	if err != nil {
@@ -102,7 +112,7 @@ func (j *Job) diagnoseDay(ctx context.Context, progress Progress) error {
 		SELECT min(node) AS first, max(node) AS last, sum(older) AS runs
 		FROM (
 			SELECT toString(certname) AS node, countIf(rules_version < ?) AS older, sum(count()) OVER (ORDER BY node) AS running
-			FROM stored_runs WHERE `+onDay+` GROUP BY node)
+			FROM stored_runs WHERE `+onDay+` AND `+isInDoubt+` GROUP BY node)
 		GROUP BY intDiv(running, ?) ORDER BY first`, diagnose.RulesVersion, partSize)
 	if err != nil {
 		return err
@@ -125,6 +135,7 @@ func (j *Job) diagnoseDay(ctx context.Context, progress Progress) error {
 
 // diagnosePart takes in the runs that have today's rules: one that was delivered again can still have its first findings.
 func (j *Job) diagnosePart(ctx context.Context, where string) error {
+	where += " AND (certname, started_second, transaction_hash) IN (SELECT certname, started_second, transaction_hash FROM stored_runs WHERE " + where + " AND " + isInDoubt + ")"
 	findings, err := rows.OwnFindings(ctx, j.DB, where)
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 const (
 	nodesTable    = "stored_nodes"
 	findingsTable = "stored_findings"
+	evidenceTable = "stored_evidence"
 
 	// shortLifetime is how many seconds an old part is kept meanwhile. It outlasts the embedded
 	// engine's check of its writes, so it does no harm if a crash leaves it set.

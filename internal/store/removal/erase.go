@@ -74,6 +74,10 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 	if err := policy.NoteErased(ctx, e.DB, found.Nodes); err != nil {
 		return err
 	}
+	refusals := storeScrub{DB: e.DB, Write: true, Changed: func(string, []string, []string) {}}
+	if err := refusals.rewordRefusals(ctx, redact.WithoutNodes(e.certnames)); err != nil {
+		return err
+	}
 	// The judge may be about to write what it has read. Its next pass waits for that one, so a second round finds all.
 	if err := e.delete(ctx, tables, "true"); err != nil {
 		return err
@@ -94,7 +98,7 @@ func (e *erasure) count(ctx context.Context, tables []store.Table, found *api.Re
 		if err := e.DB.QueryRow(ctx, "SELECT count(), groupUniqArray(toString(certname)) FROM "+t.Name+" FINAL WHERE "+e.ofNodes).Scan(&rows, &certnames); err != nil {
 			return err
 		}
-		if found.Nodes = append(found.Nodes, certnames...); !t.ByRun && t.Name != nodesTable {
+		if found.Nodes = append(found.Nodes, certnames...); !t.ByRun && t.Name != nodesTable && t.Name != evidenceTable {
 			found.Records += int(rows)
 		}
 	}

@@ -65,12 +65,23 @@ func (s *storeScrub) scrubRecords(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.rewordRefusals(ctx, s.Rules.Text); err != nil {
+		return err
+	}
 	return scrubTable(ctx, s, "stored_shippers", func(row *rows.Shipper) (string, []string, []string) {
 		before := slices.Clone(row.Reasons)
 		for i, reason := range before {
 			row.Reasons[i] = s.Rules.Text(reason)
 		}
 		return row.Certname, before, row.Reasons
+	})
+}
+
+func (s *storeScrub) rewordRefusals(ctx context.Context, reword func(string) string) error {
+	return scrubTable(ctx, s, "stored_refusals", func(row *rows.Refusal) (string, []string, []string) {
+		before := row.Reason
+		row.Reason = reword(before)
+		return row.Sender, []string{before}, []string{row.Reason}
 	})
 }
 

@@ -102,6 +102,11 @@ func (r *Enforcer) drop(ctx context.Context, day string) error {
 			}
 		}
 	}
+	for _, server := range r.Servers.Pools {
+		if err := server.Exec(ctx, "ALTER TABLE "+r.Servers.Local("stored_previews")+" DELETE WHERE "+store.OnDay(day)); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -17,6 +17,7 @@ type Finding struct {
 	Version         uint64    `ch:"version"`
 	Compared        bool      `ch:"compared"`
 	Holds           bool      `ch:"holds"`
+	OfPreview       bool      `ch:"of_preview"`
 	StartedAt       time.Time `ch:"started_at"`
 	EndedAt         time.Time `ch:"ended_at"`
 	ReceivedAt      time.Time `ch:"received_at"`

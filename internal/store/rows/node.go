@@ -44,3 +44,13 @@ func NewShipper(s *run.Shipper, received time.Time) *Shipper {
 	}
 	return row
 }
+
+// Refusal is a row of stored_refusals.
+type Refusal struct {
+	FirstAt time.Time `ch:"first_at"`
+	LastAt  time.Time `ch:"last_at"`
+	Sender  string    `ch:"sender"`
+	Status  uint16    `ch:"status"`
+	Reason  string    `ch:"reason"`
+	Reports uint64    `ch:"reports"`
+}

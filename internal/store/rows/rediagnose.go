@@ -25,7 +25,11 @@ func (r *Run) Rediagnosed(own []*Finding) *Run {
 
 	own = slices.DeleteFunc(slices.Clone(own), func(f *Finding) bool { return f.Version != r.Fullness }) // Those are another copy's.
 	same := len(own) == len(symptoms) && reflect.DeepEqual(old, after.Diagnosis())
-	worse := losesVerdict(&r.Summary, &d.Summary)
+	was := r.Summary
+	if len(own) > 0 && !slices.ContainsFunc(own, func(f *Finding) bool { return f.Impact == r.FallbackImpact }) {
+		was.FallbackImpact = diagnose.ImpactNone // Where the run and its findings disagree, the findings had it right.
+	}
+	worse := losesVerdict(&was, &d.Summary)
 	for _, f := range own {
 		same = same && slices.ContainsFunc(symptoms, func(s diagnose.Symptom) bool { return reflect.DeepEqual(s, f.Symptom) })
 		// An error's subject is its wording, which newer rules may change.

@@ -19,6 +19,7 @@ type Run struct {
 	Fullness        uint64    `ch:"fullness"`
 	ReceivedAt      time.Time `ch:"received_at"`
 	StoredAt        time.Time `ch:"stored_at"`
+	Imported        bool      `ch:"imported"`
 
 	SlowestResource []string  `ch:"slowest.resource"`
 	SlowestSeconds  []float64 `ch:"slowest.seconds"`
@@ -104,7 +105,7 @@ func (r *Run) ID() run.ID {
 func (r *Run) with(lists *run.Run, d *diagnose.Diagnosis) *Run {
 	row := &Run{
 		Summary: d.Summary, Inputs: r.Inputs, RulesVersion: r.RulesVersion,
-		StartedSecond: r.StartedSecond, TransactionHash: r.TransactionHash, Fullness: r.Fullness, ReceivedAt: r.ReceivedAt,
+		StartedSecond: r.StartedSecond, TransactionHash: r.TransactionHash, Fullness: r.Fullness, ReceivedAt: r.ReceivedAt, Imported: r.Imported,
 		SyncFrom: run.KnownTime(d.Sync.From), SyncTo: run.KnownTime(d.Sync.To),
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
 	}

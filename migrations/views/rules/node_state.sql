@@ -25,11 +25,13 @@ FROM (
         running_seconds >= usual_interval_seconds AS stuck,
         toBool(arrayExists(match -> arrayAll((field, pattern) -> if(field = 'certname', n.certname, labels[substring(field, 8)]) ILIKE pattern,
             match.fields, match.patterns), policy.2)) AS short_lived,
-        toBool(by_hand.retired AND last_ended_at <= decided_at) AS retired_by_hand,
-        -- By the fleet's last run, not by now, so that an archive which was just imported is not retired whole.
+        toBool(by_hand.retired AND (heard_at, runs) <= (toDateTime(decided_at), known_runs)) AS retired_by_hand,
         toBool(retired_by_hand OR policy.1 > 0 AND greatest(
-            assumeNotNull((SELECT max(last_ended_at) FROM stored_nodes)) - greatest(last_ended_at, beat_at),
-            now() - greatest(last_received_at, beat_at)) > policy.1) AS retired
+            now() - greatest(last_received_at, beat_at),
+            -- An old last run also retires a node, unless it reports trouble, for then its clock may just be behind.
+            -- That goes by the fleet's last run and not by now, so that an archive is not retired whole.
+            if(imported OR failures_in_a_row = 0 AND empty(active),
+                assumeNotNull((SELECT max(last_ended_at) FROM stored_nodes)) - greatest(last_ended_at, beat_at), 0)) > policy.1) AS retired
     FROM stored_nodes AS n FINAL
     LEFT JOIN stored_heartbeats AS beat FINAL USING (certname)
     LEFT JOIN stored_retirements AS by_hand FINAL USING (certname)
@@ -43,3 +45,6 @@ transform(agent_state, ['disabled', 'stuck', 'stopped', 'host_down'], [
         'its shipper is silent too: the host is down or cut off'], 'no shipper on the node can say why')
         || if(disabled_reason = '', '', ': ' || disabled_reason)
 {{- end}}
+
+{{- /* For a row of stored_nodes or nodes: how long a pause is too long, even while the node's own interval is not known. */}}
+{{- define "patience"}}ifNull(silent_at - last_ended_at, intDiv({{defaultInterval}} * 5, 2)){{end}}

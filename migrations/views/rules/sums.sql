@@ -1,3 +1,7 @@
+{{- define "worst_fallback" -}}
+arrayFirst(kind -> has(fallbacks, kind), ['cached_catalog', 'environment_missing', 'node_definition', 'server_failover'])
+{{- end}}
+
 {{- /* What is counted of some runs, as fallback_rate describes it. The judge keeps the same for each half hour. */}}
 {{- define "run_counts" -}}
     count() AS runs,
@@ -8,11 +12,7 @@
     countIf(has(fallbacks, 'cached_catalog')) AS cached_catalog,
     countIf(has(fallbacks, 'server_failover')) AS server_failover,
     countIf(has(fallbacks, 'environment_missing')) AS environment_missing,
-    mapFilter((kind, count) -> count > 0, map(
-        'cached_catalog', cached_catalog,
-        'environment_missing', countIf(has(fallbacks, 'environment_missing') AND NOT has(fallbacks, 'cached_catalog')),
-        'node_definition', countIf(has(fallbacks, 'node_definition') AND NOT has(fallbacks, 'environment_missing') AND NOT has(fallbacks, 'cached_catalog')),
-        'server_failover', countIf(has(fallbacks, 'server_failover') AND length(fallbacks) = 1))) AS by_worst,
+    sumMapIf(map({{template "worst_fallback"}}, toUInt64(1)), notEmpty(fallbacks)) AS by_worst,
     countIf(status = 'failed') AS failed,
     countIf(status = 'changed') AS changed,
     countIf(status = 'unchanged') AS unchanged

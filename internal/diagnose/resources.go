@@ -1,0 +1,68 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/run"
+)
+
+// wouldRefresh stands for the property in a refresh that no-op held back, which Puppet tells of only in its log.
+const wouldRefresh = "(refresh)"
+
+var resourceEventTypes = map[string]EventType{
+	"success": EventResourceChanged,
+	"failure": EventResourceFailed,
+	"noop":    EventResourceNoop,
+	"audit":   EventResourceAudited,
+}
+
+func resourceEvents(r *run.Run) []Event {
+	events := make([]Event, 0, len(r.ResourceEvents))
+	for _, e := range r.ResourceEvents {
+		event := Event{
+			Type: cmp.Or(resourceEventTypes[e.Status], EventResourceChanged), Time: run.KnownTime(e.Time),
+			Subject: e.Resource, Property: e.Property, Old: e.Previous, New: e.Desired,
+			Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: e.ContainmentPath,
+		}
+		if event.Type == EventResourceFailed {
+			event.Cause = puppetmsg.CauseResource
+		}
+		events = append(events, event)
+	}
+	for _, line := range r.Logs {
+		if resource := puppetmsg.WouldRefresh(line); resource != "" {
+			events = append(events, Event{
+				Type: EventResourceNoop, Time: run.KnownTime(line.Time), Subject: resource, Property: wouldRefresh, Message: line.Message, Manifest: line.Manifest,
+			})
+		}
+	}
+	return events
+}
+
+// pending counts the resources that no-op kept from changing or refreshing. A summary has no events, and knows of no refresh.
+func pending(r *run.Run, events []Event) uint32 {
+	if counts := r.ResourceCounts; r.Input == run.FromSummary {
+		return counts["out_of_sync"] - min(counts["out_of_sync"], counts["changed"]+counts["failed"])
+	}
+	resources := map[string]bool{}
+	for _, event := range OfType(events, EventResourceNoop) {
+		resources[event.Subject] = true
+	}
+	return uint32(len(resources))
+}
+
+// Stated returns the event as an input states one. The status is empty unless the input has it as a resource's event.
+func (e Event) Stated() run.ResourceEvent {
+	stated := run.ResourceEvent{
+		Time: run.TimeOrZero(e.Time), Resource: e.Subject, Property: e.Property, Previous: e.Old, Desired: e.New,
+		Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: slices.Clone(e.ContainmentPath),
+	}
+	for status, eventType := range resourceEventTypes {
+		if eventType == e.Type && (e.Type != EventResourceNoop || e.Property != wouldRefresh) {
+			stated.Status = status
+		}
+	}
+	return stated
+}
