@@ -62,10 +62,14 @@ paths:
         - $ref: '#/components/parameters/problem'
         - $ref: '#/components/parameters/status'
         - $ref: '#/components/parameters/alert'
+        - $ref: '#/components/parameters/readings'
+        - $ref: '#/components/parameters/noop'
         - {name: search, in: query, schema: {type: string}, description: 'Words, each part of the name, the environment or a label, or else NAME=PATTERN'}
         - {name: health, in: query, schema: {type: string, enum: [failed, silent, degraded, ok, retired, any]}, description: By default all but the retired}
-        - {name: environment, in: query, schema: {type: string}, description: The node's}
+        - {name: environment, in: query, schema: {type: string}, description: 'Patterns, for the node''s'}
         - {name: finding, in: query, schema: {type: string}, description: A kind that is active on it}
+        - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared]}, description: That of the problem on the node}
+        - {name: in_common, in: query, schema: {type: string}, description: 'FIELD=VALUE, one of the problem''s in_common'}
         - {name: sort, in: query, schema: {type: string, enum: [health, certname, status, environment, last_run_at, last_fresh_catalog_at, failures_in_a_row]}, description: By default health}
         - {name: order, in: query, schema: {type: string, enum: [asc, desc]}, description: By default asc}
       responses:
@@ -109,16 +113,20 @@ paths:
         - $ref: '#/components/parameters/commit'
         - $ref: '#/components/parameters/eventful'
         - $ref: '#/components/parameters/alert'
+        - $ref: '#/components/parameters/readings'
+        - $ref: '#/components/parameters/noop'
         - {name: certname, in: query, schema: {type: string}, description: 'One node, with no pattern'}
         - {name: text, in: query, schema: {type: string}, description: 'Part of a log line or of its source, in any case'}
         - {name: resource, in: query, schema: {type: string}, description: 'Part of the name of one that changed, failed or would have changed'}
-        - {name: environment, in: query, schema: {type: string}, description: One that the run ended in or synced against}
+        - {name: environment, in: query, schema: {type: string}, description: 'Patterns, for one that the run ended in or synced against'}
         - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, or any'}
         - {name: fallback, in: query, schema: {type: string, enum: [node_definition, cached_catalog, server_failover, environment_missing, any]}, description: One that the run made}
+        - {name: worst_fallback, in: query, schema: {type: string, enum: [node_definition, cached_catalog, server_failover, environment_missing]}, description: The worst that it made}
+        - {name: preview, in: query, schema: {type: boolean}, description: 'Only previews, or none. By default they are listed with the others'}
         - {name: impact, in: query, schema: {type: string, enum: [no_fresh_catalog, wrong_environment, churn, none, any]}, description: That of its fallbacks. any is all but none}
         - {name: cause, in: query, schema: {type: string}, description: 'What went wrong first, such as forbidden'}
-        - {name: puppet_version, in: query, schema: {type: string}, description: The agent's}
-        - {name: compiler, in: query, schema: {type: string}, description: The server that compiled the catalog}
+        - {name: puppet_version, in: query, schema: {type: string}, description: 'Patterns, for the agent''s'}
+        - {name: compiler, in: query, schema: {type: string}, description: 'Patterns, for the server that compiled the catalog'}
       responses:
         '200':
           description: OK
@@ -151,8 +159,8 @@ paths:
         - $ref: '#/components/parameters/nodes'
         - $ref: '#/components/parameters/label'
         - $ref: '#/components/parameters/commit'
-        - {name: environment, in: query, schema: {type: string}, description: The node's}
-        - {name: outcome, in: query, schema: {type: string, enum: [in_time, late_for_churn, late, fell_back, failed, noop, other_code, unknown, never_ran]}, description: List only these nodes}
+        - {name: environment, in: query, schema: {type: string}, description: 'Patterns, for one that the node had in the window'}
+        - {name: outcome, in: query, schema: {type: string, enum: [in_time, late_for_churn, late, fell_back, failed, partial, noop, other_code, unknown, never_ran]}, description: List only these nodes}
       responses:
         '200':
           description: OK
@@ -425,6 +433,8 @@ components:
     label: {name: label, in: query, schema: {type: array, items: {type: string}}, description: NAME=PATTERN. All must fit}
     problem: {name: problem, in: query, schema: {type: string}, description: A problem_id}
     alert: {name: alert, in: query, schema: {type: string}, description: 'The id of an alert, for what lies behind it'}
+    readings: {name: readings, in: query, schema: {type: string, enum: [all, worst, last]}, description: 'Which of that alert''s. By default all, or last for the nodes of one that has not resolved'}
+    noop: {name: noop, in: query, schema: {type: string, enum: ['true', pending, 'false']}, description: 'Whether the run, or the node''s last, was a no-op run. pending picks those that left changes pending'}
     status: {name: status, in: query, schema: {type: string, enum: [failed, changed, unchanged, unknown]}, description: Puppet's own}
     commit: {name: commit, in: query, schema: {type: string}, description: At least its first 7 characters}
     eventful: {name: eventful, in: query, schema: {type: boolean}, description: Only the runs in which something happened}
@@ -432,7 +442,8 @@ components:
   schemas:
     Overview:
       type: object
-      required: [period, freshness, undelivered, announced_deletion, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green]
+      required: [period, freshness, undelivered, announced_deletion, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green,
+        firing]
       properties:
         period: {$ref: '#/components/schemas/Period'}
         freshness: {$ref: '#/components/schemas/Freshness'}
@@ -446,14 +457,23 @@ components:
         top_problems: {type: array, items: {$ref: '#/components/schemas/Problem'}, description: 'The first five that are not accepted, without in_common'}
         flapping: {type: array, items: {$ref: '#/components/schemas/Finding'}, description: The first six}
         look_green: {type: array, items: {$ref: '#/components/schemas/GreenGroup'}}
+        firing: {type: array, items: {$ref: '#/components/schemas/FiringRule'}}
+    FiringRule:
+      type: object
+      description: A rule whose alerts fire
+      required: [name, alerts]
+      properties:
+        name: {type: string}
+        alerts: {type: integer, format: int64}
     Undelivered:
       type: object
-      description: The sums of the shipper_troubles view
-      required: [shippers, dropped_runs, unsent_files]
+      description: The sums of the views shipper_troubles and refused_reports
+      required: [shippers, dropped_runs, unsent_files, refused_reports]
       properties:
         shippers: {type: integer, format: int64}
         dropped_runs: {type: integer, format: int64}
         unsent_files: {type: integer, format: int64}
+        refused_reports: {type: integer, format: int64}
     Deletion:
       type: object
       nullable: true
@@ -467,7 +487,7 @@ components:
     Delivery:
       type: object
       required: [queue_error, store_error, queued_messages, queued_seconds, stuck, set_aside_messages, set_aside, shippers, announced_deletion,
-        rediagnosis]
+        rediagnosis, refused, missing]
       properties:
         queue_error: {type: string, description: Empty if NATS answered}
         store_error: {type: string, description: Empty if ClickHouse answered}
@@ -479,6 +499,8 @@ components:
         shippers: {type: array, items: {$ref: '#/components/schemas/ShipperTrouble'}, description: The worst 50}
         announced_deletion: {$ref: '#/components/schemas/Deletion'}
         rediagnosis: {$ref: '#/components/schemas/Rediagnosis'}
+        refused: {type: array, items: {$ref: '#/components/schemas/RefusedReports'}, description: The latest 50}
+        missing: {type: string, description: 'Why runs may be missing although none waits here, or empty'}
     Rediagnosis:
       type: object
       nullable: true
@@ -510,6 +532,17 @@ components:
         unsent_files: {type: integer, format: int64}
         unsent_paths: {type: array, items: {type: string}}
         unsent_reasons: {type: array, items: {type: string}}
+    RefusedReports:
+      type: object
+      description: A row of the refused_reports view
+      required: [sender, status, reason, reports, first_at, last_at]
+      properties:
+        sender: {type: string}
+        status: {type: integer}
+        reason: {type: string}
+        reports: {type: integer, format: int64}
+        first_at: {type: string, format: date-time}
+        last_at: {type: string, format: date-time}
     Settled:
       type: object
       required: [messages]
@@ -527,7 +560,7 @@ components:
       description: Whether the data can be believed
       required: [state, message, last_run_at, last_heartbeat_at, runs_due, queued_messages, set_aside_messages]
       properties:
-        state: {type: string, description: 'live, empty, queue_down, backlog, catching_up, agents_idle or stalled'}
+        state: {type: string, description: 'live, empty, queue_down, backlog, catching_up, archive, agents_idle or stalled'}
         message: {type: string}
         last_run_at: {type: string, format: date-time, nullable: true}
         last_heartbeat_at: {type: string, format: date-time, nullable: true}
@@ -538,7 +571,7 @@ components:
       type: object
       description: Runs are counted over the period, and nodes as they are now
       required: [runs, fallback_runs, harmful_runs, fallback_rate, churn_runs, churn_seconds, nodes, unwell_nodes, flapping_nodes,
-        problems, active_problems, oldest_problem_at, newest_problem_at]
+        problems, active_problems, oldest_problem_at, newest_problem_at, pending_nodes]
       properties:
         runs: {type: integer, format: int64}
         fallback_runs: {type: integer, format: int64}
@@ -553,6 +586,7 @@ components:
         active_problems: {type: integer, format: int64}
         oldest_problem_at: {type: string, format: date-time, nullable: true}
         newest_problem_at: {type: string, format: date-time, nullable: true}
+        pending_nodes: {type: integer, format: int64, description: Those whose last run left changes pending in no-op}
     FallbackStep:
       type: object
       description: A row of the fallback_rate view
@@ -622,7 +656,8 @@ components:
       type: object
       description: A row of the problems view, and what is needed to act on it
       required: [problem_id, cause, message, harmless, kinds, state, accepted_reason, first_seen, began_at, last_seen, nodes,
-        active_nodes, runs, churn_seconds, example_run_id, title, remedy, example_message, trend, in_common]
+        active_nodes, runs, churn_seconds, example_run_id, title, remedy, example_message, trend, in_common,
+        fallback_runs]
       properties:
         problem_id: {type: string}
         cause: {type: string}
@@ -644,6 +679,7 @@ components:
         example_message: {type: string, description: 'The words of the example run, where message has lost numbers from them'}
         trend: {type: array, items: {$ref: '#/components/schemas/TrendStep'}}
         in_common: {type: array, items: {$ref: '#/components/schemas/Trait'}}
+        fallback_runs: {type: integer, format: int64}
     TrendStep:
       type: object
       required: [time, runs]
@@ -681,7 +717,8 @@ components:
       description: A row of the node_health view
       required: [certname, health, status, cause, findings, accepted, environment, last_run_id, first_run_at, last_run_at,
         last_fresh_catalog_at, failures_in_a_row, runs, usual_interval_seconds, silent_since, agent_state, disabled_reason,
-        last_heartbeat_at, clock_skew_seconds, retired_by_hand, short_lived, puppet_version, compiler, code_commit, labels]
+        last_heartbeat_at, clock_skew_seconds, retired_by_hand, short_lived, puppet_version, compiler, code_commit, labels,
+        noop, resources_pending]
       properties:
         certname: {type: string}
         health: {type: string}
@@ -708,6 +745,8 @@ components:
         compiler: {type: string}
         code_commit: {type: string}
         labels: {type: object, additionalProperties: {type: string}}
+        noop: {type: boolean}
+        resources_pending: {type: integer, format: int64}
     NodeDetail:
       type: object
       required: [node, period, findings, errors, environments, durations, runs, next]
@@ -768,7 +807,8 @@ components:
       type: object
       description: Part of a row of the runs view. Its findings and churn take in what shows only beside other runs
       required: [run_id, certname, started_at, received_at, status, noop, environment, synced_environments, catalog_source,
-        code_commit, cause, duration_seconds, resources_changed, resources_failed, findings, churn_seconds, match]
+        code_commit, cause, duration_seconds, resources_changed, resources_failed, findings, churn_seconds, match,
+        resources_pending, preview]
       properties:
         run_id: {type: string}
         certname: {type: string}
@@ -787,6 +827,8 @@ components:
         findings: {type: array, items: {type: string}}
         churn_seconds: {type: number, nullable: true}
         match: {type: string, description: The first line or resource that the search found}
+        resources_pending: {type: integer, format: int64}
+        preview: {type: boolean}
     RunDetail:
       type: object
       required: [run, previous_run_id, next_run_id, timeline, explanations, since_last_good_run, resources, log]
@@ -806,7 +848,7 @@ components:
         configuration_version, code_commit, code_id, job_id, status, noop, environment, environments, synced_environments, fallbacks, fallback_impact, cause,
         cause_message, errors, findings, catalog_source, compiler, first_sync, plugins_removed, plugins_added, plugins_overwritten,
         plugins_restored, plugin_sync_seconds, churn_seconds, resources_total, resources_changed, resources_failed, resources_skipped,
-        received_at, timings, slowest_resources, slowest_seconds]
+        received_at, timings, slowest_resources, slowest_seconds, resources_pending, preview]
       properties:
         run_id: {type: string}
         certname: {type: string}
@@ -848,6 +890,8 @@ components:
         timings: {type: object, additionalProperties: {type: number}}
         slowest_resources: {type: array, items: {type: string}}
         slowest_seconds: {type: array, items: {type: number}}
+        resources_pending: {type: integer, format: int64}
+        preview: {type: boolean}
     Phase:
       type: object
       required: [phase, text, at_seconds, seconds, log_line]
@@ -916,14 +960,23 @@ components:
         message: {type: string}
     ChangeWindow:
       type: object
-      required: [window, outcomes, total, nodes, next, unknown_nodes]
+      required: [window, outcomes, total, nodes, next, unknown_nodes, left_out, unknown_commit]
       properties:
         window: {$ref: '#/components/schemas/Window'}
         outcomes: {type: object, additionalProperties: {type: integer, format: int64}, description: The number of nodes with each}
         total: {type: integer, format: int64}
         nodes: {type: array, items: {$ref: '#/components/schemas/WindowNode'}}
         next: {type: string, description: 'The after of the next page, or empty on the last'}
-        unknown_nodes: {type: array, items: {type: string}, description: Those asked for by name that have no stored run}
+        unknown_nodes: {type: array, items: {type: string}, description: The names and patterns that fit no node with a stored run}
+        left_out: {type: array, items: {$ref: '#/components/schemas/LeftOut'}}
+        unknown_commit: {type: boolean, description: No stored run has the commit}
+    LeftOut:
+      type: object
+      description: A node that was asked for by its name, and is not counted
+      required: [certname, reason]
+      properties:
+        certname: {type: string}
+        reason: {type: string}
     Window:
       type: object
       required: [since, until]
@@ -1008,13 +1061,14 @@ components:
         sql: {type: string}
     Alerts:
       type: object
-      required: [file, file_error, interval_seconds, rules, receivers]
+      required: [file, file_error, interval_seconds, rules, receivers, removed_rules_history]
       properties:
         file: {type: string, description: Empty for the built-in rules}
         file_error: {type: string, description: Why what the file now holds is not in force}
         interval_seconds: {type: number, description: 0 if the rules are off}
         rules: {type: array, items: {$ref: '#/components/schemas/Rule'}}
         receivers: {type: array, items: {$ref: '#/components/schemas/Receiver'}}
+        removed_rules_history: {type: array, items: {$ref: '#/components/schemas/Alert'}, description: The resolved alerts of rules that have left the file in the last 30 days}
     Rule:
       type: object
       required: [name, signal, condition, labels, state, evaluated_at, error, seconds, value, summary, too_few_runs, left_out, alerts, history]
@@ -1035,7 +1089,8 @@ components:
         history: {type: array, items: {$ref: '#/components/schemas/Alert'}, description: 'The resolved ones, newest first'}
     Alert:
       type: object
-      required: [id, state, labels, annotations, value, peak, peak_summary, note, link, active_at, fired_at, resolved_at]
+      required: [id, state, labels, annotations, value, peak, peak_summary, note, link, active_at, fired_at, resolved_at,
+        condition, window_seconds, counted_at, peak_at]
       properties:
         id: {type: string, description: A new one each time that a group crosses the threshold}
         state: {type: string, enum: [pending, firing, resolved]}
@@ -1044,11 +1099,15 @@ components:
         value: {type: number, description: The last that was past the threshold}
         peak: {type: number, description: The worst}
         peak_summary: {type: string}
-        note: {type: string, description: 'Why it does not resolve, or why it did although nothing got better'}
+        note: {type: string, description: 'Why it does not resolve, or why it did'}
         link: {type: string, description: The path of the page with what lies behind it}
         active_at: {type: string, format: date-time}
         fired_at: {type: string, format: date-time, nullable: true}
         resolved_at: {type: string, format: date-time, nullable: true}
+        condition: {type: string, description: Its rule in words when it was last past the threshold}
+        window_seconds: {type: number}
+        counted_at: {type: string, format: date-time, nullable: true, description: When that was}
+        peak_at: {type: string, format: date-time, nullable: true}
     Receiver:
       type: object
       required: [kind, host, notified_at, error]
