@@ -92,7 +92,8 @@ func TestRealAlertmanagerAndPrometheus(t *testing.T) {
 		t.Errorf("it began at %v, and is sent again with %v", fired.StartsAt, again.StartsAt)
 	}
 	_ = s.Process.Signal(syscall.SIGHUP)
-	postReports(t, s, "web", 30, testenv.Healthy)
+	postReports(t, s, "web", 10, testenv.Healthy)
+	postReports(t, s, "mail", 20, testenv.Healthy)
 	awaitAlerts(0)
 
 	rate := url.QueryEscape(`sum by (environment) (runtrail_fallback_runs{window="10m"}) / sum by (environment) (runtrail_runs{window="10m"})`)

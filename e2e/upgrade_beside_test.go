@@ -27,6 +27,7 @@ const (
 	historyMargin = time.Minute
 	// differencesShown ends a comparison early, as one mistake shows in many answers.
 	differencesShown = 12
+	examplesShown    = 3
 )
 
 // bothBuilds is a server of the release and one of today, which should answer alike.
@@ -90,7 +91,7 @@ func (b bothBuilds) compare(t *testing.T, q question) string {
 	case todayErr != nil:
 		return fmt.Sprintf("today's build fails: %.600v", todayErr)
 	}
-	return differences(released, today)
+	return differences(released, today).text(examplesShown)
 }
 
 func upgradeSeeds(t *testing.T) (first, last uint64) {

@@ -15,13 +15,13 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
-// examplesShown is how many records are shown for each way in which two answers differ.
-const examplesShown = 3
+// departures has the records that differ, by the way in which they do.
+type departures map[string][]string
 
-// differences says how today's answer departs from the release's, or nothing if it only has further fields.
-func differences(released, today answer) string {
-	examples := map[string][]string{}
-	note := func(way, example string) { examples[way] = append(examples[way], example) }
+// differences says how today's answer departs from the release's, which further fields do not.
+func differences(released, today answer) departures {
+	found := departures{}
+	note := func(way, example string) { found[way] = append(found[way], example) }
 	for _, name := range slices.Sorted(maps.Keys(released)) {
 		if today[name] == nil {
 			note("missing today", name)
@@ -41,10 +41,15 @@ func differences(released, today answer) string {
 			note("only today", name)
 		}
 	}
+	return found
+}
+
+// text shows up to so many records for each way.
+func (d departures) text(examples int) string {
 	var text strings.Builder
-	for _, way := range slices.Sorted(maps.Keys(examples)) {
-		fmt.Fprintf(&text, "%s (%d)\n", way, len(examples[way]))
-		for _, example := range examples[way][:min(examplesShown, len(examples[way]))] {
+	for _, way := range slices.Sorted(maps.Keys(d)) {
+		fmt.Fprintf(&text, "%s (%d)\n", way, len(d[way]))
+		for _, example := range d[way][:min(examples, len(d[way]))] {
 			fmt.Fprintf(&text, "    %.400s\n", example)
 		}
 	}
@@ -92,7 +97,7 @@ func aroundDifference(a, b string) (string, string) {
 func TestUpgradeComparisonAllowsOnlyAdditions(t *testing.T) {
 	released := answer{"types": {"runs": "UInt64", "state": "String"}, "row a": {"runs": "1"}, "row b": {"runs": "2"}}
 	added := answer{"types": {"runs": "UInt64", "state": "String", "new": "Bool"}, "row a": {"runs": "1", "new": "true"}, "row b": {"runs": "2"}, "page.new": {}}
-	if got := differences(released, added); got != "" {
+	if got := differences(released, added).text(1); got != "" {
 		t.Errorf("it refuses additions:\n%s", got)
 	}
 	const want = `missing today (1)
@@ -104,7 +109,7 @@ runs differs (1)
 state is missing today (1)
     types
 `
-	if diff := cmp.Diff(want, differences(released, answer{"types": {"runs": "UInt64"}, "row a": {"runs": "3"}, "row c": {}})); diff != "" {
+	if diff := cmp.Diff(want, differences(released, answer{"types": {"runs": "UInt64"}, "row a": {"runs": "3"}, "row c": {}}).text(1)); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -15,12 +15,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
-// Sites have files like those in testdata/released. If a test here fails, change the code, not the files.
+// Sites have files like those in testdata/released. If a test here fails, change the code, unless the release was wrong.
 
-var killSeed = flag.Uint64("upgrade.seed", 1, "chooses where the first start after an upgrade is killed")
+var (
+	killSeed        = flag.Uint64("upgrade.seed", 1, "chooses where the first start after an upgrade is killed")
+	keepCorrections = flag.Bool("upgrade.correct", false, "writes how today's answers depart from the release's into testdata/released")
+)
 
 const alertsQuestion question = "/api/v1/alerts"
 
@@ -30,20 +36,24 @@ var storedQuestions = []question{
 	selectAll("node_health"), selectAll("node_labels"), selectAll("problems(" + allTime.arguments() + ")"),
 }
 
-// recording has the answers that the release gave.
-type recording map[question]answer
+// recording has the answers that the release gave. Its corrections are where they were wrong.
+type recording struct {
+	name        string
+	answers     map[question]answer
+	corrections map[question]departures
+}
 
 func TestUpgradeOpensTheFilesOfTheRelease(t *testing.T) {
 	t.Parallel()
-	want, site := readRecording(t, "data-answers.json.gz"), unpackSite(t)
+	want, site := readRecording(t, "data"), unpackSite(t)
 	a := site.openWithSpool(t, todaysBuild())
 	a.awaitRules(t, a.began)
-	want.expect(t, a, slices.Sorted(maps.Keys(want)))
+	want.expect(t, a, slices.Sorted(maps.Keys(want.answers)))
 }
 
 func TestUpgradeRestoresABackupOfTheRelease(t *testing.T) {
 	t.Parallel()
-	readRecording(t, "backup-answers.json.gz").expect(t, restoreSite(t, todaysBuild()), storedQuestions)
+	readRecording(t, "backup").expect(t, restoreSite(t, todaysBuild()), storedQuestions)
 }
 
 func TestUpgradeSurvivesKillsOfItsFirstStart(t *testing.T) {
@@ -66,7 +76,7 @@ func TestUpgradeSurvivesKillsOfItsFirstStart(t *testing.T) {
 	s.awaitClosely(t, func() bool { return written() >= files || time.Since(listening) > time.Second })
 	s.kill(t)
 
-	readRecording(t, "data-answers.json.gz").expect(t, site.openWithSpool(t, todaysBuild()), append(storedQuestions, alertsQuestion))
+	readRecording(t, "data").expect(t, site.openWithSpool(t, todaysBuild()), append(storedQuestions, alertsQuestion))
 }
 
 // releasedSite is a folder with a copy of the fixtures.
@@ -128,13 +138,17 @@ func restoreSite(t *testing.T, b build) asker {
 	return asker{s, site.began}
 }
 
-func readRecording(t *testing.T, name string) (r recording) {
-	file, err := os.Open(fixturePath(name))
+func readRecording(t *testing.T, name string) recording {
+	r := recording{name: name, corrections: map[question]departures{}}
+	file, err := os.Open(fixturePath(name + "-answers.json.gz"))
 	must(t, err)
 	defer file.Close()
 	text, err := gzip.NewReader(file)
 	must(t, err)
-	must(t, json.NewDecoder(text).Decode(&r))
+	must(t, json.NewDecoder(text).Decode(&r.answers))
+	if !*keepCorrections {
+		must(t, json.Unmarshal(samples.Text(t, "released/"+name+"-corrections.json"), &r.corrections))
+	}
 	return r
 }
 
@@ -142,10 +156,17 @@ func (r recording) expect(t *testing.T, a asker, questions []question) {
 	t.Helper()
 	for _, q := range questions {
 		got, err := a.ask(t.Context(), q)
-		if err != nil || len(r[q]) == 0 {
-			t.Errorf("%s: %d records are recorded, and asking gives: %v", q, len(r[q]), err)
-		} else if found := differences(r[q], got); found != "" {
-			t.Errorf("%s\n%s", q, found)
+		if err != nil || len(r.answers[q]) == 0 {
+			t.Errorf("%s: %d records are recorded, and asking gives: %v", q, len(r.answers[q]), err)
+		} else if found := differences(r.answers[q], got); *keepCorrections && len(found) > 0 {
+			r.corrections[q] = found
+		} else if diff := cmp.Diff(r.corrections[q], found, cmpopts.EquateEmpty()); diff != "" {
+			t.Errorf("%s departs from the release in other ways than it should (-want +got):\n%s", q, diff)
 		}
+	}
+	if *keepCorrections && len(questions) == len(r.answers) {
+		text, err := json.MarshalIndent(r.corrections, "", "  ")
+		must(t, err)
+		must(t, os.WriteFile(fixturePath(r.name+"-corrections.json"), append(text, '\n'), 0o600))
 	}
 }

@@ -103,7 +103,7 @@ func (site releasedSite) fillQueue(t *testing.T, b build, runs []*run.Run) {
 }
 
 func writeRecording(t *testing.T, name string, a asker, questions []question) {
-	r := recording{}
+	r := map[question]answer{}
 	for _, q := range questions {
 		var err error
 		r[q], err = a.ask(t.Context(), q)

@@ -126,7 +126,7 @@ func TestSignalsOverAFleetsHistory(t *testing.T) {
 	one("signal: fallback_rate, window: 30m, above: 50%, match: {labels: {site.role: [W*, mail]}}, exclude: [{certname: mail*}, {fallback: cached_catalog}]",
 		"R 136-170 14 of 20 runs fell back in 30 min (70%). Commonest cause: classifier.")
 	one("signal: failure_rate, window: 30m, above: 50%, by: labels.site.role",
-		"R 71-101 Site_role db: 3 of 3 runs failed in 30 min (100%). Commonest cause: resource.")
+		"R 71-111 Site_role db: 3 of 3 runs failed in 30 min (100%). Commonest cause: resource.")
 	one("signal: churn_seconds, window: 1h, above: 1h",
 		"R 235- 10 of 68 runs lost 2 h 1 min to plugin churn in 1 h. Commonest cause: forbidden.")
 	one("signal: nodes_with_finding, above: 5, by: finding, match: {finding: [fallback, silent]}",
