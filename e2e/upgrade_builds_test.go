@@ -137,6 +137,10 @@ func (s *buildServer) judgeAll(t *testing.T) { s.judgeSince(t, time.Time{}) }
 func (s *buildServer) judgeSince(t *testing.T, since time.Time) {
 	t.Helper()
 	s.drain(t)
+	s.await(t, "the stored runs have today's diagnosis", func() bool {
+		log := s.output.String()
+		return !strings.Contains(log, "diagnosing stored runs again") || strings.Contains(log, "all stored runs have been diagnosed again")
+	})
 	must(t, s.Finish(t.Context(), since))
 }
 

@@ -27,8 +27,18 @@ var mishaps = []func(*fleetsim.Conditions){
 	func(c *fleetsim.Conditions) { c.Failures = []string{"Package[ntp]"} },
 	func(c *fleetsim.Conditions) { c.FirstServerDown = true },
 	func(c *fleetsim.Conditions) { c.Noop, c.Changes = true, []string{"File[/etc/motd]"} },
-	func(c *fleetsim.Conditions) { c.Noop, c.Configured, c.Assigned = true, branch, nil },
+	preview,
 	func(c *fleetsim.Conditions) { c.Masterless = true },
+}
+
+func preview(c *fleetsim.Conditions) { c.Noop, c.Configured, c.Assigned = true, branch, nil }
+
+func meetMishaps(random *rand.Rand, c *fleetsim.Conditions) {
+	for _, meet := range mishaps {
+		if random.IntN(14) == 0 {
+			meet(c)
+		}
+	}
 }
 
 // randomFleet has run every half hour for six hours.
@@ -66,10 +76,9 @@ func newRandomFleet(random *rand.Rand) randomFleet {
 			if left < rounds/2 {
 				conditions.Commit = "bbbbbb2"
 			}
-			for n, meet := range mishaps {
-				if random.IntN(14) == 0 || agent.Certname == f.previewer && n == 5 && left%3 == 0 {
-					meet(&conditions)
-				}
+			meetMishaps(random, &conditions)
+			if agent.Certname == f.previewer && left%3 == 0 {
+				preview(&conditions)
 			}
 			if r := agent.Run(last.Add(time.Duration(-left)*30*time.Minute), conditions); random.IntN(6) == 0 {
 				f.late = append(f.late, r)

@@ -94,7 +94,7 @@ type alertBehind struct {
 
 // behindAlert reads the alert parameter of the list at path. The alert is nil without one.
 func (s *site) behindAlert(v *visit, path string) (*alertBehind, query.Condition) {
-	id, readings := v.hex("alert", 16), v.oneOf("readings", alert.Readings...)
+	id, readings := v.id("alert"), v.oneOf("readings", alert.Readings...)
 	if id == "" {
 		return nil, query.Condition{}
 	}

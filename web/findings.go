@@ -44,7 +44,7 @@ func (p *findingsPage) title() string { return "Findings" }
 func (s *site) findings(v *visit) (*findingsPage, error) {
 	asked, page := v.period(), v.page()
 	filter := query.ProblemFilter{
-		ID: v.hex("problem", 16), State: v.oneOf("state", append(choices["state"], query.Any)...),
+		ID: v.id("problem"), State: v.oneOf("state", append(choices["state"], query.Any)...),
 		Kind: v.oneOf("finding", append(choices["finding"], diagnose.KindError)...), Search: v.text("search"),
 	}
 	if err := v.check(); err != nil {

@@ -137,8 +137,9 @@ func (v *visit) oneOf(name string, choices ...string) string {
 
 func (v *visit) flag(name string) bool { return v.oneOf(name, "true", "false") == "true" }
 
-// hex reads an id of so many digits or more.
-func (v *visit) hex(name string, digits int) string {
+// id reads that of a problem or an alert.
+func (v *visit) id(name string) string {
+	const digits = 16
 	value := strings.ToLower(v.text(name))
 	if value != "" && (len(value) < digits || strings.Trim(value, "0123456789abcdef") != "") {
 		v.refuse(name, "%q is not an id of %d or more hexadecimal digits", value, digits)

@@ -123,10 +123,7 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 			kept = append(kept, a)
 		case a.State == Pending:
 		default:
-			if a.Note = cmp.Or(hold, found.notOver(r, a)); a.Note == "" && found.unknown[id] {
-				a.Note = "Its value is unknown, so nothing shows that it is over."
-			}
-			if a.Note != "" {
+			if a.Note = cmp.Or(hold, found.notOver(r, a), found.whyUnknown(id)); a.Note != "" {
 				kept = append(kept, a)
 			} else {
 				s.resolve(a, found.at, r.whyResolved(a))
@@ -151,6 +148,13 @@ func (s *ruleState) advance(r *Rule, found survey, hold string) {
 		}
 		s.Active = append(s.Active, a)
 	}
+}
+
+func (s survey) whyUnknown(fingerprint string) string {
+	if s.unknown[fingerprint] {
+		return "Its value is unknown, so nothing shows that it is over."
+	}
+	return ""
 }
 
 func (a tracked) isCrossed() bool { return a.reading.labels != nil }

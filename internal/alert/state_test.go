@@ -95,8 +95,8 @@ func TestTheWorstAlertGetsPastThoseThatHoldTheCap(t *testing.T) {
 	} {
 		var state ruleState
 		state.advance(r, survey{at: now, readings: branches}, "")
-		for minutes := range time.Duration(3) {
-			state.advance(r, survey{at: now.Add((1 + minutes) * time.Minute), readings: later.readings}, later.hold)
+		for minutes := range 3 {
+			state.advance(r, survey{at: now.Add(time.Duration(1+minutes) * time.Minute), readings: later.readings}, later.hold)
 		}
 		fires := slices.ContainsFunc(state.Active, func(a tracked) bool { return a.State == Firing && a.Labels["environment"] == "production" })
 		if !fires || len(state.Active) != maxAlerts || len(state.History) != 1 || !strings.Contains(state.History[0].Note, "not over") {

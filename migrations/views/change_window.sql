@@ -81,7 +81,7 @@ WITH
     by_node AS
     (
         SELECT
-            certname, countIf(inside AND counts) AS window_runs, toBool(max(misdated)) AS wrong_clock,
+            certname, countIf(inside) AS window_runs, toBool(max(misdated)) AS wrong_clock,
             argMinIf(verdict, rank, can_decide) AS decided, argMinIf(j.run_id, rank, can_decide) AS run_id,
             argMinIf(tuple(lost_seconds), rank, can_decide).1 AS churn_seconds, argMinIf(kinds, rank, can_decide) AS findings,
             minOrNullIf(ended_at, stays) AS applied_at,
