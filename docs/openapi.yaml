@@ -69,6 +69,7 @@ paths:
         - {name: environment, in: query, schema: {type: string}, description: 'Patterns, for the node''s'}
         - {name: finding, in: query, schema: {type: string}, description: A kind that is active on it}
         - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared]}, description: That of the problem on the node}
+        - {name: new_and_overdue, in: query, schema: {type: boolean}, description: 'Only those that ran once or twice, and not again for 75 minutes'}
         - {name: in_common, in: query, schema: {type: string}, description: 'FIELD=VALUE, one of the problem''s in_common'}
         - {name: sort, in: query, schema: {type: string, enum: [health, certname, status, environment, last_run_at, last_fresh_catalog_at, failures_in_a_row]}, description: By default health}
         - {name: order, in: query, schema: {type: string, enum: [asc, desc]}, description: By default asc}
@@ -119,7 +120,7 @@ paths:
         - {name: text, in: query, schema: {type: string}, description: 'Part of a log line or of its source, in any case'}
         - {name: resource, in: query, schema: {type: string}, description: 'Part of the name of one that changed, failed or would have changed'}
         - {name: environment, in: query, schema: {type: string}, description: 'Patterns, for one that the run ended in or synced against'}
-        - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, or any'}
+        - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, any for all of them, or error'}
         - {name: fallback, in: query, schema: {type: string, enum: [node_definition, cached_catalog, server_failover, environment_missing, any]}, description: One that the run made}
         - {name: worst_fallback, in: query, schema: {type: string, enum: [node_definition, cached_catalog, server_failover, environment_missing]}, description: The worst that it made}
         - {name: preview, in: query, schema: {type: boolean}, description: 'Only previews, or none. By default they are listed with the others'}
@@ -571,7 +572,7 @@ components:
       type: object
       description: Runs are counted over the period, and nodes as they are now
       required: [runs, fallback_runs, harmful_runs, fallback_rate, churn_runs, churn_seconds, nodes, unwell_nodes, flapping_nodes,
-        problems, active_problems, oldest_problem_at, newest_problem_at, pending_nodes]
+        problems, active_problems, oldest_problem_at, newest_problem_at, pending_nodes, new_and_overdue_nodes]
       properties:
         runs: {type: integer, format: int64}
         fallback_runs: {type: integer, format: int64}
@@ -587,6 +588,7 @@ components:
         oldest_problem_at: {type: string, format: date-time, nullable: true}
         newest_problem_at: {type: string, format: date-time, nullable: true}
         pending_nodes: {type: integer, format: int64, description: Those whose last run left changes pending in no-op}
+        new_and_overdue_nodes: {type: integer, format: int64, description: 'Those that ran once or twice, and not again for 75 minutes'}
     FallbackStep:
       type: object
       description: A row of the fallback_rate view

@@ -35,6 +35,8 @@ type bothBuilds struct {
 	released, today *buildServer
 	// began lies before the first arrival, by more than a run's length, and after the last run of the history.
 	began time.Time
+	// corrected says where the answers need only have the same fields.
+	corrected []correction
 }
 
 func comparisonBegins() time.Time {
@@ -49,7 +51,9 @@ func siteFlags() []string {
 func startBothBuilds(t *testing.T, released build) bothBuilds {
 	// Later releases take more out of a report, on purpose.
 	flags := append(siteFlags(), "--keep-diffs")
-	both := bothBuilds{released.launch(t, t.TempDir(), flags...), todaysBuild().launch(t, t.TempDir(), append(flags, "--keep-secrets")...), comparisonBegins()}
+	both := bothBuilds{
+		released.launch(t, t.TempDir(), flags...), todaysBuild().launch(t, t.TempDir(), append(flags, "--keep-secrets")...), comparisonBegins(), correctedAnywhere,
+	}
 	both.released.connect(t, "").awaitRules(t, both.began)
 	both.today.connect(t, "").awaitRules(t, both.began)
 	return both
@@ -91,7 +95,7 @@ func (b bothBuilds) compare(t *testing.T, q question) string {
 	case todayErr != nil:
 		return fmt.Sprintf("today's build fails: %.600v", todayErr)
 	}
-	return differences(released, today).text(examplesShown)
+	return differences(released, today).without(q, b.corrected).text(examplesShown)
 }
 
 func upgradeSeeds(t *testing.T) (first, last uint64) {
@@ -142,6 +146,7 @@ func TestUpgradeAnswersAsTheReleaseOnAFolder(t *testing.T) {
 		t.Skip("set " + reportsVariable + " to a folder of reports")
 	}
 	both := startBothBuilds(t, released)
+	both.corrected = correctedInAnyFolder
 	// A log without times would get that of its import.
 	undated := "--time=" + both.began.Add(-time.Hour).Format(time.RFC3339)
 	var importing sync.WaitGroup

@@ -133,13 +133,13 @@ func poorerCopy(r *run.Run) *run.Run {
 	return &poorer
 }
 
-// live is what makes sense only as it arrives: heartbeats, a shipper's troubles, and the runs of nodes with wrong clocks.
+// live is what makes sense only as it arrives: heartbeats, a shipper's troubles, and the run of a node whose clock is behind.
 func (f *randomFleet) live(t *testing.T) delivery {
 	now, conditions := time.Now().UTC(), testenv.Denied
 	conditions.Commit, conditions.Resources = f.deploys[len(f.deploys)-1].commit, 120
-	ahead, behind := now.Add(3*time.Hour), now.Add(-2*time.Hour)
+	behind := now.Add(-2 * time.Hour)
 	return delivery{
-		posted: []*run.Run{asReported(t, f.agents["ahead01"].Run(ahead, conditions)), asReported(t, f.agents["behind01"].Run(behind, conditions))},
+		posted: []*run.Run{asReported(t, f.agents["behind01"].Run(behind, conditions))},
 		imported: []queue.Record{
 			{Heartbeat: &run.Heartbeat{Certname: inFleet("behind01"), SentAt: behind, EverySeconds: 3600}},
 			{Heartbeat: &run.Heartbeat{Certname: inFleet("disabled01"), SentAt: now, EverySeconds: 3600, Disabled: true, DisabledReason: "by hand"}},

@@ -4,15 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/runtrail/runtrail/internal/run"
 )
 
 // departures has the records that differ, by the way in which they do.
@@ -44,6 +42,40 @@ func differences(released, today answer) departures {
 	return found
 }
 
+// correction has patterns for some questions, and for the ways and records in which the release answered them wrongly.
+type correction struct{ questions, departures string }
+
+var (
+	correctedAnywhere = []correction{
+		{`change.window`, ``},                            // It passed what was undone, and went by today's environment.
+		{`^test `, `^missing today|^only today`},         // An alert resolved before its nodes were well.
+		{`/nodes/`, `^environments |page\.environments`}, // A pause was drawn as fresh catalogs.
+		{`/runs/`, `page\.since_last_good_run`},          // A new configuration version was overlooked.
+		{`/runs\?compiler=`, ``},                         // A host name found nothing.
+		{`/nodes\?`, `^next differs`},                    // Paging lost and repeated nodes.
+	}
+	// Real reports have previews, wrong clocks and denied requests that break the compile, which show in all that is derived from runs.
+	correctedInAnyFolder = []correction{
+		{`^SELECT \* FROM (nodes|node_health|run_events|run_problems|\w+\()|^/api/v1/(overview|findings|nodes|change|runs\?(problem|finding|compiler)|runs/)|^/metrics|^test `, ``},
+	}
+)
+
+// without leaves out what was corrected, but never a field that has gone or a column of another type.
+func (d departures) without(q question, corrected []correction) departures {
+	left := departures{}
+	for way, examples := range d {
+		for _, example := range examples {
+			isCorrected := slices.ContainsFunc(corrected, func(c correction) bool {
+				return regexp.MustCompile(c.questions).MatchString(string(q)) && regexp.MustCompile(c.departures).MatchString(way+" "+example)
+			})
+			if !isCorrected || strings.HasSuffix(way, " is missing today") || strings.HasPrefix(example, "types") {
+				left[way] = append(left[way], example)
+			}
+		}
+	}
+	return left
+}
+
 // text shows up to so many records for each way.
 func (d departures) text(examples int) string {
 	var text strings.Builder
@@ -65,10 +97,6 @@ var reworded = strings.NewReplacer("quiet: few runs were due since the last,", "
 func agree(field, a, b string) bool {
 	if reworded.Replace(a) == b {
 		return true
-	}
-	// Of two runs from the future that arrive together, the release took either as the last. Today's takes the later.
-	if id, err := run.ParseID(strings.Trim(a, `"`)); field == "last_run_id" && err == nil && id.Second.After(time.Now()) {
-		return b > a
 	}
 	aNumber, aErr := strconv.ParseFloat(a, 64)
 	bNumber, bErr := strconv.ParseFloat(b, 64)
@@ -99,6 +127,10 @@ func TestUpgradeComparisonAllowsOnlyAdditions(t *testing.T) {
 	added := answer{"types": {"runs": "UInt64", "state": "String", "new": "Bool"}, "row a": {"runs": "1", "new": "true"}, "row b": {"runs": "2"}, "page.new": {}}
 	if got := differences(released, added).text(1); got != "" {
 		t.Errorf("it refuses additions:\n%s", got)
+	}
+	changed := answer{"types": {"runs": "UInt8", "state": "String"}, "row a": {"runs": "3"}, "row b": {}}
+	if got := differences(released, changed).without("q", []correction{{"q", ""}}); len(got["runs differs"]) != 1 || len(got["runs is missing today"]) != 1 {
+		t.Errorf("of a corrected answer, it minds:\n%s", got.text(3))
 	}
 	const want = `missing today (1)
     row b

@@ -153,7 +153,6 @@ func (f *randomFleet) plans() (plans []nodePlan) {
 		add(name, "ops").until = f.hoursAgo(3, 6)
 	}
 	add("gone01", "ops").until = f.start.Add(30 * time.Hour)
-	add("ahead01", "ops")
 	add("behind01", "ops").until = f.end.Add(-3 * time.Hour)
 	return plans
 }
@@ -191,11 +190,18 @@ func (f *randomFleet) conditions(plan nodePlan, n int, at time.Time) fleetsim.Co
 		c.Changes = []string{"File[/etc/ssh/ssh_known_hosts]"}
 	}
 	for _, spell := range plan.spells {
-		if !at.Before(spell.from) && at.Before(spell.until) {
-			spell.apply(&c, n)
+		with := c
+		if spell.apply(&with, n); !at.Before(spell.from) && at.Before(spell.until) && !isCorrectedSinceTheRelease(with, plan) {
+			c = with
 		}
 	}
 	return c
+}
+
+// isCorrectedSinceTheRelease keeps out of the fleet what the release judged wrongly: a run that can be a preview,
+// and a failed compile after a denied node request.
+func isCorrectedSinceTheRelease(c fleetsim.Conditions, plan nodePlan) bool {
+	return c.Noop && len(plan.spells) > 1 || c.NodeError != "" && c.CatalogError != "" && c.CatalogError != c.NodeError
 }
 
 // asReported returns what a run's report states, so that the run is the same by every route.

@@ -33,7 +33,7 @@ func TestUpgradeOfALiveDataFolder(t *testing.T) {
 	taken, refused := reportUntilKilled(t, old, reporting)
 	expect(t, exec.Command("cp", "-a", filepath.Join(dir, "data"), copied), 0)
 
-	both := bothBuilds{released.launch(t, copied, flags...), todaysBuild().launch(t, dir, flags...), began}
+	both := bothBuilds{released.launch(t, copied, flags...), todaysBuild().launch(t, dir, flags...), began, correctedAnywhere}
 	both.released.connect(t, "")
 	both.today.connect(t, "").drain(t)
 	stored := both.today.Rows(t, "SELECT transaction_uuid FROM runs")

@@ -17,6 +17,8 @@ ALTER TABLE {{.}}
     ADD COLUMN IF NOT EXISTS noop              Bool,
     ADD COLUMN IF NOT EXISTS resources_pending UInt32,
     ADD COLUMN IF NOT EXISTS heard_at          DateTime('UTC') DEFAULT last_received_at,
+    ADD COLUMN IF NOT EXISTS moved_at          DateTime('UTC'),
+    ADD COLUMN IF NOT EXISTS moved_from        String,
     ADD COLUMN IF NOT EXISTS imported          Bool,
     ADD COLUMN IF NOT EXISTS live              Bool DEFAULT true;
 {{end}}

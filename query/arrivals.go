@@ -18,13 +18,16 @@ type RunCount struct {
 	AllOverdue []string `ch:"all_overdue"`
 }
 
-// sitesNodes says of each node whether the site expects it to run, and expectedNodes has those for which it does.
+// sitesNodes says of each node whether the site excuses it from running, and whether it is gone with that excuse.
+// expectedNodes has those without one.
 var (
 	sitesNodes = joinLines(
 		"(SELECT certname, environment, labels, first_run_at, last_run_at, last_run_id, last_ended_at, usual_interval_seconds,",
+		"    last_fresh_catalog_at, failures_in_a_row, retired OR short_lived OR silent_since IS NOT NULL AND "+isAccepted+" AS gone,",
 		"    retired OR short_lived OR "+isAccepted+" AS excused",
 		"FROM (SELECT * EXCEPT cause, 'silent' AS kind, 'silent' AS cause, '' AS impact, agent_state AS message FROM nodes))")
-	expectedNodes = "(SELECT * EXCEPT excused FROM " + sitesNodes + " WHERE NOT excused)"
+	// A node owes its runs to the environment that it is in now, so they all count there.
+	expectedNodes = "(SELECT * EXCEPT excused, toDateTime(0) AS moved_at, '' AS moved_from FROM " + sitesNodes + " WHERE NOT excused)"
 )
 
 // RunCounts has a row for each group that has runs, or for [Arrivals] nodes that should send some.

@@ -68,7 +68,7 @@ type Problem struct {
 // ProblemFilter picks problems. Its zero value picks them all.
 type ProblemFilter struct {
 	ID, State, Kind string
-	// Search is part of a problem's title or message, or of the first error of one of its runs.
+	// Search is part of a problem's title or message, of an error that it explains, or of the first error of one of its runs.
 	Search string
 	// Past is for a range that is over, in which it does not matter what has cleared since.
 	Past bool
@@ -84,6 +84,7 @@ func (f ProblemFilter) conditions(r Range) (where conditions) {
 		}
 		fits.add("problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
 			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + ")")
+		fits.add("problem_id IN (SELECT problem_id FROM run_problems " + append(r.conditions(), "kind = 'error'", "positionCaseInsensitiveUTF8(subject, "+text+") > 0").where() + ")")
 		where.anyOf(fits)
 	}
 	return where

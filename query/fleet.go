@@ -44,6 +44,8 @@ type HealthGroup struct {
 	Examples []string `ch:"examples"`
 	// Pending counts those whose last run left changes pending.
 	Pending uint64 `ch:"pending"`
+	// NewAndOverdue counts those that ran once or twice, and not again when due.
+	NewAndOverdue uint64 `ch:"new_and_overdue"`
 	// RunsPerHour is what their usual intervals add up to.
 	RunsPerHour     float64    `ch:"runs_per_hour"`
 	LastRunAt       time.Time  `ch:"last_run"`
@@ -55,7 +57,7 @@ func FleetHealth() Query[HealthGroup] {
 	return newQuery[HealthGroup]("the fleet's health",
 		"SELECT health, arrayJoin(arrayPushFront(findings, '')) AS kind, count() AS nodes, groupArraySorted(3)(certname) AS examples,",
 		"    countIf(resources_pending > 0) AS pending, sumIf(ifNull(3600 / usual_interval_seconds, 0), NOT short_lived) AS runs_per_hour,",
-		"    max(last_run_at) AS last_run, max(last_heartbeat_at) AS last_heartbeat",
+		"    countIf("+isNewAndOverdue+") AS new_and_overdue, max(last_run_at) AS last_run, max(last_heartbeat_at) AS last_heartbeat",
 		"FROM node_health",
 		"GROUP BY health, kind ORDER BY nodes DESC, kind")
 }

@@ -77,10 +77,10 @@ type NodeError struct {
 // Errors has the ten that the node had last, the latest first.
 func Errors(certname string, r Range) Query[NodeError] {
 	where := r.conditions()
-	where.with("certname = %s", certname)
+	where.add("certname = "+store.Quote(certname), "kind = 'error'")
 	return newQuery[NodeError]("the node's errors",
-		"SELECT problem_id, argMaxIf(subject, run_id, kind = 'error') AS message, uniqExact(run_id) AS runs,",
+		"SELECT problem_id, argMax(subject, run_id) AS message, uniqExact(run_id) AS runs,",
 		"    max("+views.Rule("dated_at")+") AS last_seen, argMax(run_id, (dated_second, run_id)) AS last_run_id",
 		"FROM run_problems", where.where(),
-		"GROUP BY problem_id HAVING max(kind = 'error') ORDER BY last_seen DESC, message LIMIT 10")
+		"GROUP BY problem_id ORDER BY last_seen DESC, message LIMIT 10")
 }

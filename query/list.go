@@ -28,6 +28,7 @@ type ListedRun struct {
 	DurationSeconds    *float64  `json:"duration_seconds" ch:"duration_seconds"`
 	ResourcesChanged   *uint32   `json:"resources_changed" ch:"resources_changed"`
 	ResourcesFailed    *uint32   `json:"resources_failed" ch:"resources_failed"`
+	ResourcesSkipped   *uint32   `json:"-" ch:"resources_skipped"`
 	ResourcesPending   uint32    `json:"resources_pending" ch:"resources_pending"`
 	Preview            bool      `json:"preview" ch:"preview"`
 	// After [Annotate], these take in what shows only beside other runs.

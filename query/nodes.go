@@ -60,13 +60,15 @@ func Environments() Query[Count] {
 // NodeFilter picks nodes. Its zero value picks all that are not retired.
 type NodeFilter struct {
 	NodeSet
-	// Search has words, each of which must be part of the name, the environment or a label.
+	// Search has words, each of which must be part of the name, the environment or a label. A word that names a node is enough to pick it.
 	Search []string
 	// Health "any" takes in the retired too.
 	Health, Status, Finding string
 	// Environments are patterns, of which one must fit. Noop is one of [Noops].
 	Environments []string
 	Noop         string
+	// NewAndOverdue picks the nodes that ran once or twice, and not again when due.
+	NewAndOverdue bool
 	// Problem picks the nodes that had it in ProblemRange, and have it in that State, or with that Trait, if one is given.
 	Problem, State string
 	ProblemRange   Range
@@ -131,8 +133,12 @@ func listNodes(where conditions, sort, clauses string) Query[ListedNode] {
 func (f NodeFilter) conditions() conditions {
 	where := f.nameConditions()
 	where.add(f.labelConditions()...)
+	var words conditions
 	for _, word := range f.Search {
-		where.with("concat(certname, ' ', environment, ' ', arrayStringConcat(mapValues(labels), ' ')) ILIKE %s", "%"+store.Like(word)+"%")
+		words.with("concat(certname, ' ', environment, ' ', arrayStringConcat(mapValues(labels), ' ')) ILIKE %s", "%"+store.Like(word)+"%")
+	}
+	if exact, _ := (NodeSet{Names: f.Search}).split(); len(words) > 0 {
+		where.anyOf(append(NodeSet{Names: exact}.nameConditions(), words.all()))
 	}
 	switch f.Health {
 	case "":
@@ -145,6 +151,9 @@ func (f NodeFilter) conditions() conditions {
 	where.with("status = %s", f.Status)
 	where.with("has(findings, %s)", f.Finding)
 	where.noop(f.Noop)
+	if f.NewAndOverdue {
+		where.add(isNewAndOverdue)
+	}
 	if f.Problem != "" {
 		had := conditions{"problem_id = " + store.Quote(f.Problem)}
 		if f.State != "" {

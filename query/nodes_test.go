@@ -40,13 +40,14 @@ func TestANodeIsSilentByItsOwnInterval(t *testing.T) {
 		playRecent(day, "ci-7", "ok ok ok"),
 		playRecent(day, "labelled", "ok ok ok"),
 		playRecent(day, "failed-then-gone", "ok ok package"),
+		playRecent(17*time.Hour, "paused", "ok ok ok 15h ok"),
 		playRecent(time.Hour, "failing", "package ok -20m package -20m package"),
 	)), withRole("labelled", "runner"))...)
 
 	s.Expect(t, "SELECT certname, health, usual_interval_seconds, failures_in_a_row FROM node_health ORDER BY certname",
 		"agent-gone silent 1800 0", "applied-after failed null 1", "ci-7 ok 1800 0", "daily ok 86400 0", "failed-then-gone silent 1800 1",
 		"failing failed 1800 2", "gave-up-agent ok 1800 0", "just-built ok 1800 0", "labelled ok 1800 0",
-		"one-missed ok 1800 0", "run-by-hand ok 1800 0", "two-missed silent 1800 0", "two-runs ok null 0")
+		"one-missed ok 1800 0", "paused ok 1800 0", "run-by-hand ok 1800 0", "two-missed silent 1800 0", "two-runs ok null 0")
 	s.Expect(t, "SELECT certname, active FROM findings(since = now() - 60, until = now() + 60) WHERE kind = 'silent' ORDER BY certname",
 		"agent-gone true", "failed-then-gone true", "two-missed true")
 

@@ -22,6 +22,12 @@ func TestAPreviewCountsForNothing(t *testing.T) {
 		"always-noop":  {"noop noop preview+motd+exec", "0 ok green fffffe9 true 2 []"},
 		"went-noop":    {"ok " + days + "preview", "0 ok green fffffe9 true 0 []"},
 		"untried":      {"package noop+motd noop+motd", "0 failed production aaaaaa1 true 1 []"},
+		"tagged":       {"package tags tags", "0 failed production aaaaaa1 false 0 []"},
+		"tagged-dry":   {"package noop+tags noop+tags", "0 failed production aaaaaa1 true 0 []"},
+		"skips-it":     {"ok package skips", "0 failed production aaaaaa1 false 0 []"},
+		"scheduled":    {"skips skips package skips skips", "0 ok production aaaaaa1 false 0 []"},
+		"pinned":       {"blue preview+blue preview+blue", "2 ok blue aaaaaa1 false 0 []"},
+		"pinned-dry":   {"blue blue+noop", "0 ok blue aaaaaa1 true 0 []"},
 		"mended":       {"package noop", "0 ok production aaaaaa1 true 0 []"},
 		"compiles":     {"broken noop+motd", "0 ok production aaaaaa1 true 1 []"},
 	}
@@ -40,7 +46,7 @@ func TestAPreviewCountsForNothing(t *testing.T) {
 		s.Expect(t, state+"'"+certname+"'", c.want)
 	}
 	s.Expect(t, "SELECT DISTINCT certname FROM node_problems("+always+") WHERE active ORDER BY certname",
-		"compiles", "failing", "late", "left-alone", "mended", "never-worked", "untried")
+		"compiles", "failing", "late", "left-alone", "mended", "never-worked", "skips-it", "tagged", "tagged-dry", "untried")
 	s.Expect(t, "SELECT count() FROM compared_findings("+always+")", "0")
 
 	// Only the run before it shows that this one was a preview.

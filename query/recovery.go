@@ -12,25 +12,36 @@ import (
 type OpenRun struct {
 	Group    []string `ch:"group_key"`
 	Certname string   `ch:"node"`
-	// Ended is when it did, and NextEnded when the node's next run did, or the end of time. Both are in Unix seconds.
+	// These are in Unix seconds, or the end of time: when it ended, when the node had run again,
+	// and when it had done so in a way that shows whether the trouble is over.
 	Ended     int64 `ch:"ended"`
 	NextEnded int64 `ch:"next_ended"`
+	Settled   int64 `ch:"settled"`
 }
 
-// OpenRuns has those from since on that are their node's last at any of the instants, the earliest first.
+// OpenRuns has those from since on that no later run has settled at one of the instants, the earliest first.
+// Only a fresh catalog settles a fallback, and only a run that tried the resource a failure.
 func (s Signal) OpenRuns(since time.Time, at Instants) Query[OpenRun] {
 	span := Range{since, at.Last.Add(time.Second)}
 	// A run that ended after its node's last has not been judged yet.
-	next, following := forEver, "LEFT JOIN "+sitesNodes+" AS n ON n.certname = node WHERE NOT excused AND (run_id = last_run_id OR ended > last_ended_at)"
+	isLast := "run_id = last_run_id OR ended > last_ended_at"
+	unsettled, settles := "ifNull(toInt64(toDateTime(last_fresh_catalog_at)), 0) <= started", "catalog_source IN ('server', 'local')"
+	if s.Subject == Failures {
+		unsettled, settles = "failures_in_a_row > 0", "true"
+	}
+	next, settled := "if("+isLast+", "+forEver+", ended)", forEver
+	following := "LEFT JOIN " + sitesNodes + " AS n ON n.certname = node WHERE NOT gone AND (" + isLast + " OR " + unsettled + ")"
 	if at.Step > 0 {
-		next, following = "following", joinLines(
-			"JOIN (SELECT "+runID+" AS run_id, "+nextEnd+" AS following FROM runs WHERE "+endedIn(span)+" AND NOT preview",
-			"    AND certname IN (SELECT certname FROM "+expectedNodes+")) AS later USING (run_id)",
-			"WHERE following > toInt64(toDateTime("+store.Time(at.First)+"))")
+		next, settled, following = "following", "settling", joinLines(
+			"JOIN (SELECT "+runID+" AS run_id, "+nextEnd+" AS following,",
+			"        ifNull(anyLastOrNullIf(toInt64(ended_at), "+settles+")",
+			"            OVER (PARTITION BY certname ORDER BY ended_at DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), "+forEver+") AS settling",
+			"    FROM runs WHERE "+endedIn(span)+" AND NOT preview AND certname IN (SELECT certname FROM "+expectedNodes+")) AS later USING (run_id)",
+			"WHERE settling > toInt64(toDateTime("+store.Time(at.First)+"))")
 	}
 	return newQuery[OpenRun]("the nodes that have not run well since",
-		"SELECT group_key, node, ended, "+next+" AS next_ended FROM (",
-		"SELECT DISTINCT "+s.groupKey()+", toString(certname) AS node, "+runID+" AS run_id, toInt64(ended_at) AS ended",
+		"SELECT group_key, node, ended, "+next+" AS next_ended, "+settled+" AS settled FROM (",
+		"SELECT DISTINCT "+s.groupKey()+", toString(certname) AS node, "+runID+" AS run_id, toInt64(started_second) AS started, toInt64(ended_at) AS ended",
 		"FROM ("+s.countedRuns(span)+")", s.conditions().where()+") AS counted",
 		following, "ORDER BY ended, node")
 }
@@ -41,11 +52,11 @@ type NodeGroup struct {
 	Nodes uint64   `ch:"nodes"`
 }
 
-// NodeGroups counts the nodes that are expected to run.
+// NodeGroups counts the nodes that an alert would wait for.
 func (s Signal) NodeGroups() Query[NodeGroup] {
 	nodes := s.ofNodes()
 	return newQuery[NodeGroup]("the rule's nodes",
-		"SELECT "+nodes.groupKey()+", count() AS nodes FROM "+expectedNodes, nodes.conditions().where(), "GROUP BY group_key")
+		"SELECT "+nodes.groupKey()+", count() AS nodes FROM (SELECT * FROM "+sitesNodes+" WHERE NOT gone)", nodes.conditions().where(), "GROUP BY group_key")
 }
 
 // Fate is what is now true of some of the nodes that an alert has counted.

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (f RunFilter) conditions() conditions {
 	where.with("status = %s", f.Status)
 	where.like("environment ILIKE %s OR arrayExists(synced -> synced ILIKE %[1]s, synced_environments)", f.Environments)
 	where.with("cause = %s", f.Cause)
-	where.like("puppet_version ILIKE %s", f.PuppetVersions)
+	where.like("puppet_version ILIKE %s OR puppet_version ILIKE %[1]s || '.%%'", f.PuppetVersions)
 	where.like("compiler ILIKE %s OR substringIndex(compiler, '.', 1) ILIKE %[1]s", f.Compilers)
 	where.with("worst_fallback = %s", f.WorstFallback)
 	where.with("preview = toBool(%s)", f.Preview)
@@ -130,8 +131,15 @@ func (f RunFilter) selectFrom(columns string) string {
 		"SELECT "+columns, "FROM stored_runs FINAL")
 }
 
+// People copy a resource from a log, where its classes come first, or from a manifest, where its title is quoted.
+var (
+	containers  = regexp.MustCompile(`^/Stage\[\w+\]/([\w:]+/)*`)
+	quotedTitle = regexp.MustCompile(`\[['"](.*)['"]\]`)
+)
+
 func (f RunFilter) resourceMatches() string {
-	return "startsWith(type, 'resource_') AND positionCaseInsensitiveUTF8(subject, " + store.Quote(f.Resource) + ") > 0"
+	name := quotedTitle.ReplaceAllString(containers.ReplaceAllString(f.Resource, ""), "[$1]")
+	return "startsWith(type, 'resource_') AND subject ILIKE " + store.Quote("%"+store.Like(name)+"%")
 }
 
 func (f RunFilter) lineMatches() string {

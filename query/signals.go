@@ -76,11 +76,11 @@ func endedIn(r Range) string {
 	return "started_second >= " + store.Time(r.Since.Add(-longestRun)) + " AND ended_at >= " + store.Time(r.Since) + " AND ended_at < " + store.Time(r.Until)
 }
 
-// nodeEnvironment takes that of the run r for a node n that is not known yet.
-const nodeEnvironment = "if(n.environment = '', toString(r.environment), n.environment) AS environment"
+// nodeEnvironment is where the node n was at the run r. It takes the run's own for a node that is not known yet.
+const nodeEnvironment = "multiIf(n.environment = '', toString(r.environment), started_second < moved_at, moved_from, n.environment) AS environment"
 
 // placedNodes is far quicker to plan than the nodes view, and enough to pick and group by.
-const placedNodes = "(SELECT certname, environment, labels FROM stored_nodes FINAL)"
+const placedNodes = "(SELECT certname, environment, labels, moved_at, moved_from FROM stored_nodes FINAL)"
 
 // endedRuns has the runs that ended in the range, each with its node's row from a view or a subquery.
 func endedRuns(r Range, nodes string) string {

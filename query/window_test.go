@@ -19,6 +19,7 @@ func TestChangeWindow(t *testing.T) {
 		"second-try":    {"ok -10m B+package B", "in_time"},
 		"failed-after":  {"ok -10m B B+package", "failed"},
 		"went-back":     {"ok -10m B A", "other_code"},
+		"moved-away":    {"ok -10m B green+C", "other_code"},
 		"moved-on":      {"ok -10m B C", "in_time"},
 		"dry-after":     {"ok -10m B B+noop", "in_time"},
 		"straddles":     {"ok -15m2s B", "in_time"},

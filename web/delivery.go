@@ -77,7 +77,7 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 		return p, nil
 	}
 	p.Firing, p.SilentNodes = s.Alerts.Firing(), countByHealth(fleet.health.Rows)["silent"]
-	if fresh := s.freshness(ctx, fleet); !fresh.Sound() {
+	if fresh := s.freshness(ctx, fleet); !fresh.Sound() && fresh.State != "archive" {
 		p.Missing = fresh.Message
 	} else if i := slices.IndexFunc(p.Firing, func(rule alert.FiringRule) bool { return rule.MissesRuns }); i >= 0 {
 		p.Missing = "The alert " + p.Firing[i].Name + " says that runs are missing."

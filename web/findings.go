@@ -36,6 +36,8 @@ type problem struct {
 	Trend          []query.TrendStep `json:"trend"`
 	Traits         []query.Trait     `json:"in_common"`
 
+	// Breaks is the error that the example run got through this problem, where that is another one.
+	Breaks    string    `json:"-"`
 	Sparkline sparkline `json:"-"`
 }
 
@@ -124,6 +126,9 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 			Problem: one, Advice: explain.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
 			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
 			Traits: only(traits, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
+		}
+		if slices.Contains(one.Kinds, diagnose.KindError) && one.FallbackRuns > 0 && len(example.Errors) > 0 && example.Errors[0] != one.Message {
+			p.Breaks = example.Errors[0]
 		}
 		p.Traits = p.Traits[:min(traitsShown, len(p.Traits))]
 		p.Sparkline = newSparkline(timeAxis{shown, v.zone}, p.Trend)

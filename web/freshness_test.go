@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -62,4 +63,15 @@ func TestAQuietFleetAndABrokenPipelineLookDifferent(t *testing.T) {
 
 	stopNATS()
 	becomes("queue_down", "The queue does not answer")
+}
+
+func TestOneLiveNodeDoesNotHideThoseThatStoppedEarly(t *testing.T) {
+	s := testenv.Start(t)
+	s.Store(t, slices.Concat(halfHourly(1, 0), testenv.FirstRuns("new", 4, time.Now().Add(-20*time.Hour), testenv.Healthy))...)
+	if page := testenv.Get(t, s.URL); !strings.Contains(page, "<h1>4 new nodes may have stopped") {
+		t.Errorf("the overview is:\n%s", page)
+	}
+	if names := testenv.GetJSON[anyList](t, s.URL+"/api/v1/nodes?new_and_overdue=true").names(); len(names) != 4 {
+		t.Errorf("its link lists %v", names)
+	}
 }

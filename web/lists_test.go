@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"html"
 	"net/http"
 	"net/url"
 	"slices"
@@ -64,6 +65,7 @@ func TestListsAndPagesTellWhatIsSo(t *testing.T) {
 	t.Run("runs and nodes", l.runsAndNodes)
 	t.Run("a run from the future gives way", l.futureRunGivesWay)
 	t.Run("nodes that report while they are paged", l.pagingWhileNodesReport)
+	t.Run("a denied request that breaks the compile", l.deniedAndBroken)
 	t.Run("refused reports", l.refusedReports)
 }
 
@@ -91,10 +93,15 @@ func (s listedFleet) filtersAsTyped(t *testing.T) {
 		"runs?label=role=&range=1h":                                 "future paused dry",
 		"runs?label=role=web site=ams west":                         "web01",
 		"runs?label=Role=WEB,site=ams*":                             "web01",
+		`runs?label=site="ams west"&puppet_version=7.9`:             "web01",
+		"runs?resource=Package['libssl*']":                          "web01",
+		"runs?resource=/Stage[main]/Profile::Base/Package[libssl3]": "web01",
 		"nodes?label=role=db,web":                                   "web01",
 		"runs?environment=PAY*&nodes=WEB01.example.com":             "web01",
 		"runs?environment=Production&compiler=compiler01&noop=true": "dry",
 		"nodes?environment=staging, Pay":                            "web01",
+		"nodes?search=dry web01&sort=certname":                      "dry web01",
+		"nodes?search=web ams":                                      "web01",
 		"nodes?noop=pending":                                        "dry",
 		"change-window?environment=pay*&nodes=Web01":                "web01",
 		"findings?search=agent is disabled":                         "silent",
@@ -119,6 +126,7 @@ func (s listedFleet) slipsKeepTheForm(t *testing.T) {
 		"/change-window?commit=main":                                   {`value="main" placeholder="any"><small class="slip"`},
 		"/runs?commit=main":                                            {`name="compiler"`, `name="puppet_version"`, "no branch or tag"},
 		"/?since=2026-12-25T10:00&until=2026-12-25T09:00":              {"<details open>", "The end must be after"},
+		"/nodes?label=role!=web":                                       {"is not a name and a value"},
 		"/nodes?colour=red":                                            {`name="search"`, "<code>colour</code>"},
 		"/sql?q=SELECT" + strings.Repeat("+", 70_000) + "42":           {"  42</textarea>", "over the limit of 64 KiB"},
 	} {
@@ -172,6 +180,21 @@ func (s listedFleet) pagingWhileNodesReport(t *testing.T) {
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(fleet) || len(names) != len(fleet) {
 		t.Errorf("the pages have %v", names)
+	}
+}
+
+func (s listedFleet) deniedAndBroken(t *testing.T) {
+	agent, conditions := fleetsim.NewAgent("stranded", "7.9.0"), testenv.Healthy
+	conditions.Assigned, conditions.NodeError = pinned, testenv.Denied.NodeError
+	first := agent.Run(time.Now().Add(-time.Hour), conditions)
+	conditions.CatalogError = "Error 500 on SERVER: Server Error: Evaluation Error: Fact role does not exist!"
+	s.Store(t, first, agent.Run(time.Now().Add(-30*time.Minute), conditions), agent.Run(time.Now().Add(-time.Minute), conditions))
+	s.shows(t, "/findings?search=fact+role", http.StatusOK, "Forbidden", "Then the catalog fails: <code>Fact role does not exist!")
+	_, errors, _ := strings.Cut(testenv.Get(t, s.URL+"/nodes/stranded"), `id="errors"`)
+	if link := listLink.FindStringSubmatch(errors[strings.Index(errors, `<td class="n">`)+1:]); link[3] != "2 runs" {
+		t.Errorf("the node's page has the error in %s", link[3])
+	} else {
+		s.shows(t, html.UnescapeString(link[1]), http.StatusOK, "<h2>2 runs")
 	}
 }
 

@@ -27,7 +27,7 @@ func (p *nodesPage) title() string { return "Nodes" }
 func (s *site) nodes(v *visit) (*nodesPage, error) {
 	filter := query.NodeFilter{
 		NodeSet: v.nodeSet(), Environments: v.words("environment"), Noop: v.oneOf("noop", query.Noops...),
-		Problem: v.id("problem"), State: v.oneOf("state", query.States...), Trait: v.trait(),
+		Problem: v.id("problem"), State: v.oneOf("state", query.States...), Trait: v.trait(), NewAndOverdue: v.flag("new_and_overdue"),
 		Health: v.oneOf("health", append(choices["health"], query.Any)...),
 		Status: v.oneOf("status", choices["status"]...), Finding: v.oneOf("finding", choices["finding"]...),
 	}

@@ -52,6 +52,7 @@ type totals struct {
 	UnwellNodes    uint64 `json:"unwell_nodes"`
 	FlappingNodes  uint64 `json:"flapping_nodes"`
 	PendingNodes   uint64 `json:"pending_nodes"`
+	NewAndOverdue  uint64 `json:"new_and_overdue_nodes"`
 	Problems       uint64 `json:"problems"`
 	ActiveProblems uint64 `json:"active_problems"`
 	// OldestProblemAt and NewestProblemAt are when active problems began.
@@ -89,6 +90,8 @@ func (p *overviewPage) Verdict() string {
 		return "Runs are not getting through"
 	case len(p.Firing) > 0:
 		return "Alerts are firing"
+	case t.NewAndOverdue > 0:
+		return human.Count(t.NewAndOverdue, "new node") + " may have stopped"
 	case p.Freshness.SetAside > 0 || p.Undelivered != query.Undelivered{}:
 		return "Not every run has been stored"
 	case t.ActiveProblems > 0 || t.PendingNodes > 0:
@@ -130,10 +133,27 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	p.addTotals(problems.Rows)
 	p.Charts = p.charts(v)
 
-	problems.Rows = slices.DeleteFunc(problems.Rows, func(one query.Problem) bool { return one.State == "accepted" })
-	problems.Rows = problems.Rows[:min(topProblems, len(problems.Rows))]
+	problems.Rows = topOf(problems.Rows)
 	p.Problems, err = s.describe(v, p.Period, problems, nil)
 	return p, err
+}
+
+// topOf takes the first of the resources that change on every run, and the others last: one module can have dozens.
+func topOf(problems []query.Problem) []query.Problem {
+	var top, restless []query.Problem
+	isRestless := func(one query.Problem) bool { return one.Cause == diagnose.KindChangesEveryRun }
+	for _, one := range problems {
+		if isRestless(one) && slices.ContainsFunc(top, isRestless) && one.State == "active" {
+			restless = append(restless, one)
+		} else if one.State != "accepted" {
+			top = append(top, one)
+		}
+	}
+	top = append(top, restless...)
+	slices.SortStableFunc(top, func(a, b query.Problem) int {
+		return slices.Index(query.States, a.State) - slices.Index(query.States, b.State)
+	})
+	return top[:min(topProblems, len(top))]
 }
 
 func (p *overviewPage) addHealth(groups result[query.HealthGroup]) {
@@ -143,6 +163,7 @@ func (p *overviewPage) addHealth(groups result[query.HealthGroup]) {
 	for _, group := range groups.Rows {
 		if group.Kind == "" && group.Health != "retired" {
 			p.Totals.PendingNodes += group.Pending
+			p.Totals.NewAndOverdue += group.NewAndOverdue
 		}
 		if group.Kind == diagnose.KindFlapping {
 			p.Totals.FlappingNodes += group.Nodes

@@ -68,7 +68,7 @@ func (s *site) run(v *visit) (*runPage, error) {
 	}
 	detail, err := query.ReadRun(v.Request().Context(), s.DB, id)
 	if errors.Is(err, query.ErrNotFound) {
-		return nil, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("The run %s is not stored. It may be past the retention, or still on its way.", id))
+		return nil, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("The run %s is not stored. It may be past the retention, still on its way, or a logged run that its report has replaced.", id))
 	} else if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (p *runsPage) title() string { return "Runs" }
 
 // Kinds lists the findings that a run can have.
 func (*runsPage) Kinds() []string {
-	return slices.DeleteFunc(slices.Concat([]string{query.Any}, explain.Kinds), func(kind string) bool { return kind == diagnose.KindSilent })
+	return slices.DeleteFunc(slices.Concat([]string{query.Any}, explain.Kinds, []string{diagnose.KindError}), func(kind string) bool { return kind == diagnose.KindSilent })
 }
 
 func (s *site) runs(v *visit) (*runsPage, error) {

@@ -210,10 +210,10 @@ func (v *visit) nodeSet() query.NodeSet {
 		var labels []query.Label
 		for term := range strings.SplitSeq(nextLabel.ReplaceAllString(text, "\x00$1"), "\x00") {
 			name, value, found := strings.Cut(term, "=")
-			if name = strings.TrimSpace(name); !found || name == "" {
+			if name = strings.TrimSpace(name); !found || name == "" || strings.HasSuffix(name, "!") {
 				v.refuse("label", "%q is not a name and a value, such as role=web", term)
 			}
-			labels = withLabel(labels, name, strings.Trim(value, " ,"))
+			labels = withLabel(labels, name, strings.Trim(value, ` ,"'`))
 		}
 		set.Labels = append(set.Labels, labels...)
 	}

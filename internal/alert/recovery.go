@@ -65,10 +65,10 @@ func (s survey) notOver(r *Rule, a tracked) string {
 		if run.Ended > s.at.Unix() {
 			break
 		}
-		if run.Ended <= a.ActiveAt.Add(-r.Window).Unix() || run.NextEnded <= s.at.Unix() {
+		if run.Ended <= a.ActiveAt.Add(-r.Window).Unix() || run.Settled <= s.at.Unix() {
 			continue
 		}
-		if affected = append(affected, run.Certname); a.CountedAt == nil || run.Ended <= a.CountedAt.Unix() {
+		if affected = append(affected, run.Certname); run.NextEnded > s.at.Unix() && (a.CountedAt == nil || run.Ended <= a.CountedAt.Unix()) {
 			quiet = append(quiet, run.Certname)
 		}
 	}
@@ -78,7 +78,7 @@ func (s survey) notOver(r *Rule, a tracked) string {
 		return fmt.Sprintf("It waits for the next run of %s, to see that it is over: %s. Retire any that are gone for good.",
 			human.Count(len(quiet), "node"), human.List(quiet, query.NamedNodes))
 	case r.signal.unit == share && uint64(len(affected)) >= max(1, r.MinAffected) && r.isCrossedBy(float64(len(affected))/float64(max(1, all))):
-		return fmt.Sprintf("It is not over for %s of %s, whose last run still shows it.", human.Number(len(affected)), human.Count(all, "node"))
+		return fmt.Sprintf("It is not over for %s of %s, which have not run well since.", human.Number(len(affected)), human.Count(all, "node"))
 	}
 	return ""
 }
@@ -137,7 +137,7 @@ func (s Sources) explain(ctx context.Context, r *Rule, resolved []tracked) error
 			}
 		}
 		if parts != nil {
-			a.Note = fmt.Sprintf("%s It no longer counts some of its %s: %s.", backWithin, human.Count(all, "node"), strings.Join(parts, ", "))
+			a.Note = fmt.Sprintf("%s It no longer counts %s of its %s: %s.", backWithin, human.Number(gone+accepted+moved), human.Count(all, "node"), strings.Join(parts, ", "))
 		}
 	}
 	return err

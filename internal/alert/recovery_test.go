@@ -80,6 +80,55 @@ func TestAnAlertWaitsForItsNodesAndKeepsWhatItCounted(t *testing.T) {
 	}
 }
 
+func TestAnAlertWaitsToSeeItsNodesWell(t *testing.T) {
+	w := watch(t, `rules:
+  - {name: Fallbacks, signal: fallback_rate, window: 1h, above: 15%, by: environment}
+  - {name: Failures, signal: failure_rate, window: 1h, above: 15%, match: {environment: skipped}}`, withAcceptedFile(t))
+	write(t, w.Config.AcceptedFile, "accepted: [{match: {kind: silent}, reason: They are laptops., expires: 2099-01-01}]")
+	type change = func(*fleetsim.Conditions)
+	broken := func(c *fleetsim.Conditions) {
+		c.CatalogError = "Error 500 on SERVER: Server Error: Syntax error at '}'"
+	}
+	// Each node has an environment of its name, and its trouble and then this run.
+	stories := map[string][2]change{
+		"asleep":  {broken, nil},
+		"frozen":  {broken, func(c *fleetsim.Conditions) { c.UseCachedCatalog = true }},
+		"healed":  {broken, func(*fleetsim.Conditions) {}},
+		"moved":   {broken, func(c *fleetsim.Conditions) { c.Configured = pay }},
+		"skipped": {func(c *fleetsim.Conditions) { c.Failures = []string{"Package[ntp]"} }, func(c *fleetsim.Conditions) { c.Skipped = c.Resources - 1 }},
+	}
+	var troubles, sequels []*run.Run
+	for name, story := range stories {
+		agent, usual := fleetsim.NewAgent(name, "7.9.0"), testenv.Healthy
+		usual.Configured = fleetsim.NewEnvironment(name)
+		with := func(change change) fleetsim.Conditions { c := usual; change(&c); return c }
+		troubles = append(troubles, agent.Run(time.Now().Add(-40*time.Minute), usual), agent.Run(time.Now().Add(-10*time.Minute), with(story[0])))
+		if story[1] != nil {
+			sequels = append(sequels, agent.Run(time.Now().Add(-5*time.Minute), with(story[1])))
+		}
+		sequels = append(sequels, steady("busy-"+name, 9*time.Minute, time.Minute, time.Minute, usual)...)
+	}
+	w.Store(t, troubles...)
+	w.await(t, "Fallbacks", func(r alert.RuleStatus) bool { return firing(r) && len(r.Alerts) == 4 })
+	w.await(t, "Failures", firing)
+
+	w.Store(t, sequels...)
+	judged := time.Now()
+	evaluated := func(r alert.RuleStatus) bool { return r.EvaluatedAt.After(judged) }
+	var left []string
+	for _, a := range slices.Concat(w.await(t, "Fallbacks", evaluated).Alerts, w.await(t, "Failures", evaluated).Alerts) {
+		left = append(left, a.Labels["alertname"]+" "+a.Labels["environment"]+": "+a.Note)
+	}
+	want := []string{
+		"Failures : It is not over for 1 of 2 nodes, which have not run well since.",
+		"Fallbacks asleep: It waits for the next run of 1 node, to see that it is over: asleep. Retire any that are gone for good.",
+		"Fallbacks frozen: It is not over for 1 of 2 nodes, which have not run well since.",
+	}
+	if slices.Sort(left); !slices.Equal(left, want) {
+		t.Errorf("what is left is %q", left)
+	}
+}
+
 func TestRunsAreMissingOnlyFromNodesThatAreExpected(t *testing.T) {
 	w := watch(t, "rules: [{name: Missing, signal: runs_received, window: 1h, below: 50%}]", withAcceptedFile(t))
 	var archive []*run.Run

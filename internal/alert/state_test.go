@@ -32,7 +32,7 @@ func follow(r *Rule, story string) string {
 	for word := range strings.FieldsSeq(story) {
 		of, found := r.newReading(nil), survey{at: now}
 		if strings.HasSuffix(word, "?") {
-			found.recovery = &recovery{open: map[string][]query.OpenRun{"": {{Certname: "quiet", Ended: start.Unix(), NextEnded: math.MaxInt64}}}}
+			found.recovery = &recovery{open: map[string][]query.OpenRun{"": {{Certname: "quiet", Ended: start.Unix(), NextEnded: math.MaxInt64, Settled: math.MaxInt64}}}}
 		}
 		if _, _ = fmt.Sscanf(word, "%d/%d", &of.affected, &of.runs); of.affected > 0 {
 			of.value = float64(of.affected) / float64(of.runs)

@@ -69,6 +69,7 @@ const (
 	KindResourceCollapse Kind = "resource_collapse"
 	KindCohortFailure    Kind = "cohort_failure"
 	KindFirstRunFailure  Kind = "first_run_failure"
+	KindChangesEveryRun  Kind = "changes_every_run"
 )
 
 // InputReport is how a [Summary] spells [run.FromReport].

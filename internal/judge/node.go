@@ -114,7 +114,11 @@ func usualInterval(runs []*nodeRun) time.Duration {
 	if len(runs) < 3 || len(gaps) == 0 {
 		return 0
 	}
-	usual := slices.Sorted(slices.Values(gaps))[len(gaps)*3/4]
+	slices.Sort(gaps)
+	usual := gaps[len(gaps)*3/4]
+	if len(gaps) > 2 && usual > run.DefaultInterval { // Among few gaps the quartile is the longest, which may be one pause.
+		usual = max(min(usual, gaps[len(gaps)-2]), run.DefaultInterval)
+	}
 	if len(runs) < 10 && usual < 4*time.Minute { // The quick runs of a node that is being built.
 		return run.DefaultInterval
 	}
@@ -134,6 +138,20 @@ func environmentOf(runs []*nodeRun) string {
 		}
 	}
 	return ""
+}
+
+// lastMove returns when the node came into its environment and from where, if its last runs show that.
+func lastMove(runs []*nodeRun, environment string) (at time.Time, from string) {
+	for _, r := range runs[:min(intervalRuns, len(runs))] {
+		switch {
+		case !r.Fresh || r.Environment == "":
+		case r.Environment == environment:
+			at = r.Second
+		case !at.IsZero():
+			return at, r.Environment
+		}
+	}
+	return time.Unix(0, 0), ""
 }
 
 func failuresInARow(runs []*nodeRun) (failures uint32) {
@@ -173,6 +191,7 @@ func sumUpNode(all []*nodeRun, beat heartbeat) *nodeRow {
 		Noop: newest.Noop, Pending: newest.Pending, Imported: newest.Imported, Live: reportsLive(runs),
 		FailuresInARow: failuresInARow(runs), ClearedBefore: time.Unix(0, 0), SettledBefore: time.Unix(0, 0).UTC(),
 	}
+	n.MovedAt, n.MovedFrom = lastMove(runs, n.Environment)
 	for _, r := range runs {
 		n.FirstRunAt = earlier(n.FirstRunAt, r.at)
 		n.LastEndedAt = later(n.LastEndedAt, earlier(r.at.Add(r.took()), r.ReceivedAt.Add(run.ClockTolerance)).Truncate(time.Second))

@@ -41,6 +41,8 @@ type nodeRow struct {
 	Noop                 bool       `ch:"noop"`
 	Pending              uint32     `ch:"resources_pending"`
 	HeardAt              time.Time  `ch:"heard_at"`
+	MovedAt              time.Time  `ch:"moved_at"`
+	MovedFrom            string     `ch:"moved_from"`
 	Imported             bool       `ch:"imported"`
 	Live                 bool       `ch:"live"`
 

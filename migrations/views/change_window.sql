@@ -26,7 +26,8 @@ WITH
             toString(certname) AS certname,
             toString(argMaxIf(environment, started_second, started_second < opens AND environment != '')) AS environment_before,
             quantileExactLowIf(ifNull(resources_skipped, 0), started_second < opens AND status != 'failed') AS usually_skipped,
-            minMapIf(map(toString(code_commit), started_second), wanted != '') AS first_had
+            minMapIf(map(toString(code_commit), started_second), wanted != '') AS first_had,
+            groupUniqArrayIf(toString(environment), wanted != '' AND code_commit = wanted) AS had_it_in
         FROM (SELECT * FROM stored_runs WHERE that_week AND catalog_source = 'server' AND NOT {{template "is_preview"}})
         GROUP BY certname
     ),
@@ -48,13 +49,13 @@ WITH
                 ifNull(noop, false), 'noop',
                 catalog_source = 'cache' OR has_other_commit, 'other_code',
                 status = 'unknown' OR catalog_source NOT IN ('server', 'local') OR wanted != '' AND code_commit = '', 'unknown',
-                -- Puppet does not say whether --tags or a schedule skipped a resource, but a schedule does so on most runs.
-                ifNull(resources_skipped > usually_skipped OR 2 * resources_skipped > resources_total, false), 'partial',
+                {{template "is_partial"}}, 'partial',
                 ended_at <= closes, 'in_time',
                 ended_at - toIntervalMillisecond(toInt64(1000 * ifNull(lost_seconds, 0))) <= closes, 'late_for_churn',
                 'late') AS verdict,
             counts AND verdict IN ('in_time', 'late_for_churn', 'late') AS applied,
-            has_other_commit AND catalog_source != 'cache' AND appeared[code_commit] > appeared[wanted] AND first_had[code_commit] >= first_had[wanted] AS moved_on,
+            has_other_commit AND catalog_source != 'cache' AND appeared[code_commit] > appeared[wanted] AND first_had[code_commit] >= first_had[wanted]
+                AND has(had_it_in, environment) AS moved_on,
             counts AND began_at < closes AND NOT moved_on AND (verdict IN ('fell_back', 'failed') OR verdict = 'other_code' AND has_other_commit) AS undoes
         FROM runs AS r
         LEFT JOIN (

@@ -21,29 +21,32 @@
 -- | clears_before | DateTime64(3) | The findings last seen before this are cleared once it has ended. It is 1970 for a run that clears none
 -- | noop | Bool | It was a no-op run
 -- | resources_pending | UInt32 | As in `runs`
--- | untried | Bool | It was a no-op run with changes pending, within a day of a resource that failed. So it does not show that the resource works
+-- | untried | Bool | It skipped resources, or left them pending in no-op, within a day of a resource that failed. So it does not show that the resource works
 -- | imported | Bool | It came by `runtrail import`
 
 SELECT
-    * EXCEPT (dated_at, dry, pending, failure, by_import),
+    * EXCEPT (dated_at, dry, pending, partial, failure, by_import),
     -- A finding clears when two later fresh catalogs lack it: this one and the one before.
     if(fresh AND NOT untried, lagInFrame(dated_at) OVER (PARTITION BY certname, fresh AND NOT untried ORDER BY dated_at ROWS 1 PRECEDING),
         toDateTime64(0, 3, 'UTC')) AS clears_before,
     toBool(dry) AS noop, pending AS resources_pending,
-    toBool(dry AND pending > 0 AND failure > dated_at - INTERVAL 1 DAY) AS untried, by_import AS imported
+    toBool((dry AND pending > 0 OR partial) AND failure > dated_at - INTERVAL 1 DAY) AS untried, by_import AS imported
 FROM (
-    SELECT
-        certname, started_second, transaction_hash, started_at, received_at,
-        {{template "ended_at"}} AS ended_at, ifNull(duration_seconds, 0) AS seconds,
-        status, cause, environment, puppet_version, compiler, code_commit, catalog_source,
-        toBool({{template "clock_ahead"}}) AS clock_ahead, {{template "dated_at"}} AS dated_at,
-        toBool(NOT {{template "is_preview"}} AND (catalog_source != 'local' OR started_second NOT BETWEEN
-            minIf(started_second, catalog_source IN ('server', 'cache')) OVER node AND
-            maxIf(started_second, catalog_source IN ('server', 'cache')) OVER node + INTERVAL 7 DAY)) AS counts,
-        toBool(counts AND catalog_source IN ('server', 'local')) AS fresh,
-        ifNull(noop, false) AS dry, resources_pending AS pending, imported AS by_import,
-        anyLastIf(if(status = 'failed', dated_at, toDateTime64(0, 3, 'UTC')), NOT dry AND catalog_source != 'none')
-            OVER (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING) AS failure
-    FROM stored_runs FINAL
-    WHERE started_second >= {since:DateTime('UTC')} {{template "and_judged" .}}
-    WINDOW node AS (PARTITION BY certname))
+    SELECT *, anyLastIf(if(status = 'failed', dated_at, toDateTime64(0, 3, 'UTC')), NOT dry AND NOT partial AND catalog_source != 'none')
+        OVER (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING) AS failure
+    FROM (
+        WITH arraySort(groupArrayLastIf(9)(ifNull(resources_skipped, 0), status != 'failed') OVER earlier) AS skips, skips[intDiv(length(skips) + 1, 2)] AS usually_skipped
+        SELECT
+            certname, started_second, transaction_hash, started_at, received_at,
+            {{template "ended_at"}} AS ended_at, ifNull(duration_seconds, 0) AS seconds,
+            status, cause, environment, puppet_version, compiler, code_commit, catalog_source,
+            toBool({{template "clock_ahead"}}) AS clock_ahead, {{template "dated_at"}} AS dated_at,
+            toBool(NOT {{template "is_preview"}} AND (catalog_source != 'local' OR started_second NOT BETWEEN
+                minIf(started_second, catalog_source IN ('server', 'cache')) OVER node AND
+                maxIf(started_second, catalog_source IN ('server', 'cache')) OVER node + INTERVAL 7 DAY)) AS counts,
+            toBool(counts AND catalog_source IN ('server', 'local')) AS fresh,
+            ifNull(noop, false) AS dry, resources_pending AS pending, imported AS by_import,
+            status != 'failed' AND {{template "is_partial"}} AS partial
+        FROM stored_runs FINAL
+        WHERE started_second >= {since:DateTime('UTC')} {{template "and_judged" .}}
+        WINDOW node AS (PARTITION BY certname), earlier AS (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING)))

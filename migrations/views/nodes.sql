@@ -15,7 +15,7 @@
 -- | last_fresh_catalog_at | Nullable(DateTime64(3)) | When the last run with a fresh catalog started
 -- | last_received_at | DateTime | When a run of it last arrived
 -- | runs | UInt64 | How many runs it had stored when it last ran
--- | failures_in_a_row | UInt32 | How many of its last runs failed, not counting the no-op runs that could not show otherwise
+-- | failures_in_a_row | UInt32 | How many of its last runs failed, not counting the runs that could not show otherwise
 -- | usual_interval_seconds | Nullable(UInt32) | The time between its runs. Null under three runs
 -- | silent_since | Nullable(DateTime) | When it became silent, or null
 -- | last_heartbeat_at | Nullable(DateTime) | When its shipper was last heard

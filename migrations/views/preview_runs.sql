@@ -1,4 +1,4 @@
--- A row for each [preview](nodes.md#no-op-runs): a no-op run in another environment than its node's own.
+-- A row for each [preview](nodes.md#no-op-runs): a no-op run for another environment than its node's own.
 --
 -- Group: detections
 -- | certname | String | The node
@@ -20,7 +20,8 @@ WITH
     (
         SELECT
             certname, started_second, transaction_hash, received_at, environment, {{template "dated_at"}} AS dated_at,
-            ifNull(noop, false) AS dry, catalog_source = 'local' AS applied_locally,
+            ifNull(noop, false) AS dry, catalog_source = 'local' AS applied_locally, toString(environments[1]) AS began_in,
+            anyLastIf(began_in, NOT dry AND began_in != '') OVER earlier AS usually_begins_in,
             anyLastIf(toString(environment), NOT dry AND environment != '' AND catalog_source IN ('server', 'local')) OVER earlier AS served_in,
             anyLastIf(toString(environment), NOT dry AND environment != '') OVER earlier AS ran_in,
             countIf(NOT dry) OVER earlier AS enforcing_runs
@@ -37,7 +38,9 @@ WITH
             PARTITION BY certname, applied_locally, enforcing_runs ORDER BY dated_at, started_second, transaction_hash ROWS UNBOUNDED PRECEDING)
     )
 SELECT
-    CAST(s.certname AS String) AS certname, started_second, transaction_hash, received_at, CAST(s.environment AS String) AS environment,
+    CAST(s.certname AS String) AS certname, started_second, transaction_hash, received_at,
+    -- The server can have sent the agent back from the environment that was asked for.
+    if(s.environment = own_environment AND began_in != '' AND began_in != usually_begins_in, began_in, toString(s.environment)) AS environment,
     if(served_in = '', ran_in, served_in) AS own_environment
 FROM streaks AS s
 WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')}

@@ -97,7 +97,7 @@ var kinds = []kind{
 		own: emptyVariables, remedy: func(*diagnose.Summary) string { return emptyVariableRemedy },
 	},
 	{
-		name: "changes_every_run", problem: "A resource changes on every run",
+		name: diagnose.KindChangesEveryRun, problem: "A resource changes on every run",
 		compared: Explanation{
 			Title: "The same resource changes on every run",
 			Text:  "It never settles, so the node always reports changes and real ones go unseen.",
