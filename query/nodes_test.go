@@ -120,7 +120,13 @@ func TestAWrongClockDoesNotFreezeTheLastRun(t *testing.T) {
 	s.Expect(t, "SELECT health FROM node_health WHERE certname = 'behind'", "degraded")
 
 	// Arrivals are told apart by the second.
+	s.Store(t, playRecent(2*time.Hour, "jumps", "ok ok ok")...)
 	s.WaitFor(t, "SELECT max(received_at) < now() FROM runs", "1")
 	s.Store(t, playRecent(time.Minute, "ahead", "ok")...)
 	s.Expect(t, clocks+" LIMIT 1", "ahead unchanged null 0")
+
+	s.StoreRecords(t, append(queue.RunRecords(playRecent(3*day, "jumps", "denied")),
+		beating(run.Heartbeat{Certname: "jumps", EverySeconds: 300, SentAt: time.Now().Add(-3 * day)}))...)
+	s.Expect(t, "SELECT health, findings FROM node_health WHERE certname = 'jumps'", `degraded ["fallback"]`)
+	s.Expect(t, "SELECT state FROM findings("+always+") WHERE certname = 'jumps'", "active")
 }

@@ -31,9 +31,8 @@ func RecentRuns(now time.Time, windows []time.Duration) Query[Recent] {
 		return "[" + strings.Join(terms, ", ") + "]"
 	}
 	return newQuery[Recent]("the recent runs",
-		"SELECT "+nodeEnvironment+", 'status' AS measure, toString(r.status) AS value, false AS is_accepted, sumForEach(counts) AS amounts",
-		"FROM (SELECT certname, environment, status, "+amounts("toFloat64(countIf(%s))")+" AS counts FROM runs WHERE "+endedIn(r)+" AND NOT preview GROUP BY ALL) AS r",
-		"LEFT JOIN "+placedNodes+" AS n USING (certname)",
+		"SELECT environment, 'status' AS measure, toString(run_status) AS value, false AS is_accepted, "+amounts("toFloat64(countIf(%s))")+" AS amounts",
+		"FROM ("+endedRuns(r, placedNodes)+")",
 		"GROUP BY ALL",
 		"UNION ALL",
 		"SELECT toString(environment), part.1, part.2, toBool(part.3), "+amounts("round(sumIf(part.4, %s), 3)")+" FROM (",

@@ -207,11 +207,25 @@ func sumUpNode(all []*nodeRun, beat heartbeat) *nodeRow {
 		n.UsualIntervalSeconds, n.SilentAt = new(uint32(usual.Seconds())), new(earlier(n.LastEndedAt.Add(silentAfter(usual)), endOfTime))
 	}
 	if skew != 0 {
-		n.ClockSkewSeconds = new(int64(skew.Seconds()))
+		n.ClockSkewSeconds, n.ClearedBefore = new(int64(skew.Seconds())), earlier(n.ClearedBefore, earliestUncleared(runs))
 	} else {
 		n.SettledBefore = settledBefore(runs, all[:min(2, len(all))])
 	}
 	return n
+}
+
+// earliestUncleared is the earliest start among the runs whose findings no later ones have cleared. Findings go by
+// the node's own clock, so after that has jumped back, the runs from before the jump would seem to clear those after it.
+func earliestUncleared(runs []*nodeRun) time.Time {
+	earliest, proofs := endOfTime, 0
+	for _, r := range runs {
+		if earliest = earlier(earliest, r.StartedAt); r.Fresh && !r.Untried {
+			if proofs++; proofs == 2 {
+				break
+			}
+		}
+	}
+	return earliest
 }
 
 // settledBefore returns the day before which no run has a say in [sumUpNode]: that
