@@ -8,6 +8,10 @@ ALTER TABLE {{.}}
     ADD COLUMN IF NOT EXISTS resources_pending UInt32 CODEC(ZSTD),
     ADD COLUMN IF NOT EXISTS imported          Bool CODEC(ZSTD);
 {{end}}
+-- Every range asks which runs came from the future.
+ALTER TABLE {{rows "stored_runs"}} ADD INDEX IF NOT EXISTS by_lead toInt64(started_second) - toInt64(received_at) TYPE minmax GRANULARITY 16;
+ALTER TABLE {{rows "stored_runs"}} MATERIALIZE INDEX by_lead;
+
 -- A finding of a preview does not hold. It is marked, because a late run can show that the run was none.
 {{range copiesOf "stored_findings" -}}
 ALTER TABLE {{.}} ADD COLUMN IF NOT EXISTS of_preview Bool;

@@ -38,7 +38,7 @@ func Stays(certname string, r Range) Query[Stay] {
 SELECT environment, detours, fresh, min(dated_at) AS first_run_at, max(dated_at) AS last_run_at, count() AS runs
 FROM (SELECT *, sum(moved) OVER (ORDER BY dated_at) AS stay FROM placed)
 GROUP BY stay, environment, detours, fresh
-ORDER BY first_run_at`)
+ORDER BY first_run_at, last_run_at`)
 }
 
 // DurationStep is how long a node's runs of one step of time took, on average.

@@ -73,6 +73,9 @@ func ReadRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter, after *
 	if filter.Certname != "" {
 		first = 2 * day
 	}
+	if filter.Text != "" {
+		ctx = searching(ctx, clickhouse.Settings{})
+	}
 	runs := []ListedRun{}
 	for stretch := range filter.backwards(first) {
 		filter.Range = stretch
@@ -82,6 +85,13 @@ func ReadRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter, after *
 		}
 	}
 	return runs, nil
+}
+
+// searching keeps one small part that may have the text from making ClickHouse read all the parts that it overlaps.
+// That is safe, because a run's newer copy has all the lines of the older.
+func searching(ctx context.Context, settings clickhouse.Settings) context.Context {
+	settings["use_skip_indexes_if_final_exact_mode"] = 0
+	return clickhouse.Context(ctx, clickhouse.WithSettings(settings))
 }
 
 // RunTotals counts runs and their nodes.
@@ -103,7 +113,7 @@ func CountRuns(ctx context.Context, db clickhouse.Conn, filter RunFilter) (*RunT
 			"SELECT sum(arraySum(mapValues(mapFilter((day, count) -> has(stored_days, day), runs_by_day)))) AS runs, count() AS nodes",
 			"FROM stored_nodes FINAL WHERE "+hasRuns)
 	case filter.Text != "":
-		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"max_rows_to_read": maxLogsCounted}))
+		ctx = searching(ctx, clickhouse.Settings{"max_rows_to_read": maxLogsCounted})
 	}
 	totals, err := count.One(ctx, db)
 	if store.HasCode(err, store.TooManyRows) {

@@ -67,7 +67,7 @@ func newRibbon(x timeAxis, node query.Node, stays []query.Stay) ribbon {
 		left := x.position(stay.FirstRunAt)
 		main := band{
 			X: left, Width: max(x.position(until)-left, 0.15), Y: r.laneOf(stay.Environment), Class: "stay",
-			Tooltip: x.stretch(stay.FirstRunAt, until) + "\n" + describeStay(stay),
+			Tooltip: x.stretch(stay.FirstRunAt, until) + "\n" + describeStay(stay, sharesASecond(stays, i)),
 			URL:     runsBetween(stay.FirstRunAt, stay.LastRunAt.Add(time.Second), "certname", node.Certname),
 		}
 		if i > 0 && stays[i-1].Environment != stay.Environment {
@@ -117,8 +117,18 @@ func (r *ribbon) laneOf(environment string) int {
 	return r.Lanes[i].Y
 }
 
-func describeStay(stay query.Stay) string {
-	text := fmt.Sprintf("%s in %s", human.Count(stay.Runs, "run"), cmp.Or(stay.Environment, "an unknown environment"))
+// sharesASecond is true of runs from the future that arrived together, which no link can list apart.
+func sharesASecond(stays []query.Stay, i int) bool {
+	touch := func(a, b query.Stay) bool { return a.LastRunAt.Unix() >= b.FirstRunAt.Unix() }
+	return i > 0 && touch(stays[i-1], stays[i]) || i+1 < len(stays) && touch(stays[i], stays[i+1])
+}
+
+func describeStay(stay query.Stay, amongOthers bool) string {
+	runs := human.Count(stay.Runs, "run")
+	if amongOthers {
+		runs = "Some of these runs"
+	}
+	text := fmt.Sprintf("%s in %s", runs, cmp.Or(stay.Environment, "an unknown environment"))
 	if len(stay.Detours) > 0 {
 		text += ", by way of " + strings.Join(stay.Detours, " and ")
 	}

@@ -41,7 +41,9 @@ type work struct {
 	arrivals arrivals
 	// recent has the nodes that changed within the last day, and backlog those that changed before.
 	recent, backlog changes
-	partSize        int
+	// partSize is that of the backlog's next part, which begins after the node partEnd.
+	partSize int
+	partEnd  string
 	// unsummed is summed up by the next pass, and afterBacklog once the backlog is done.
 	unsummed, afterBacklog halfHours
 	// resumSince is from when on all the sums are in doubt, or the end of time.
@@ -126,10 +128,13 @@ func (w *work) judgeRecent(ctx context.Context) error {
 	return nil
 }
 
-// judgeBacklog takes the nodes in the store's own order, so that each part reads other rows.
+// judgeBacklog takes the nodes in the store's own order, so that each part reads other rows. It goes round,
+// because a new diagnosis of the history puts the same nodes back for each day.
 func (w *work) judgeBacklog(ctx context.Context) error {
 	if certnames, began := slices.Sorted(maps.Keys(w.backlog)), time.Now(); len(certnames) > 0 {
-		certnames = certnames[:min(w.partSize, len(certnames))]
+		next := max(0, slices.IndexFunc(certnames, func(certname string) bool { return certname > w.partEnd }))
+		certnames = certnames[next:min(next+w.partSize, len(certnames))]
+		w.partEnd = certnames[len(certnames)-1]
 		err := w.judgeNodes(ctx, w.backlog, certnames, w.afterBacklog)
 		if took := time.Since(began); took > partTime || err != nil {
 			w.partSize = max(len(certnames)*2/3, min(fewestNodes, w.partSize))

@@ -1,5 +1,5 @@
-{{- /* A run that started well after it arrived comes from a node whose clock is ahead. */}}
-{{- define "clock_ahead"}}started_second > received_at + {{clockTolerance}}{{end}}
+{{- /* A run that started well after it arrived comes from a node whose clock is ahead. The index by_lead needs it spelt so. */}}
+{{- define "clock_ahead"}}toInt64(started_second) - toInt64(received_at) > {{clockTolerance}}{{end}}
 
 {{- /* When a run counts as having started: one from the future, when it arrived. Ranges, lists and charts go by this. */}}
 {{- define "dated_at"}}if({{template "clock_ahead"}}, toDateTime64(received_at, 3, 'UTC'), started_at){{end}}
@@ -9,12 +9,12 @@
 {{- define "dated_from"}}started_second >= {{.}} AND {{template "dated_second"}} >= {{.}}{{end}}
 {{- define "dated_before"}}{{template "dated_second"}} < {{.}} AND {{template "maybe_before" .}}{{end}}
 {{- define "maybe_before" -}}
-(started_second < {{.}} OR started_second IN (SELECT started_second FROM {{template "early_runs"}} WHERE received_at < {{.}}))
+(started_second < {{.}} OR started_second IN (SELECT started_second FROM {{template "early_runs"}} AND started_second >= {{.}} AND received_at < {{.}}))
 {{- end}}
 {{- define "in_range"}}{{template "dated_from" "{since:DateTime('UTC')}"}} AND {{template "dated_before" "{until:DateTime('UTC')}"}}{{end}}
 
-{{- /* The runs from the future, with their repeats. ClickHouse remembers which parts have none for this very condition. */}}
-{{- define "early_runs"}}stored_runs PREWHERE {{template "clock_ahead"}}{{end}}
+{{- /* The runs from the future, with their repeats. */}}
+{{- define "early_runs"}}stored_runs WHERE {{template "clock_ahead"}}{{end}}
 
 {{- /* A run cannot have ended after it arrived. */}}
 {{- define "ended_at" -}}

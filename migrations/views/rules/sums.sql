@@ -1,5 +1,7 @@
+{{- /* A search of a constant array with arrayFirst takes thirty times as long. */}}
 {{- define "worst_fallback" -}}
-arrayFirst(kind -> has(fallbacks, kind), ['cached_catalog', 'environment_missing', 'node_definition', 'server_failover'])
+multiIf(has(fallbacks, 'cached_catalog'), 'cached_catalog', has(fallbacks, 'environment_missing'), 'environment_missing',
+    has(fallbacks, 'node_definition'), 'node_definition', has(fallbacks, 'server_failover'), 'server_failover', '')
 {{- end}}
 
 {{- /* What is counted of some runs, as fallback_rate describes it. The judge keeps the same for each half hour. */}}
