@@ -99,7 +99,7 @@ func TestNodesRetireAndComeBack(t *testing.T) {
 	s.Store(t, playRecent(20*day, "by-hand", "ok")...) // An archive is no sign of life, but a late run is.
 	s.WaitFor(t, "SELECT runs, retired FROM nodes WHERE certname = 'by-hand'", "4 true")
 	s.Publish(t, slices.Concat(playRecent(5*day, "by-hand", "ok"), playRecent(10*day, "far-behind", "package"))...)
-	s.WaitFor(t, healths, "by-hand ok", "disabled silent", "far-behind failed", "gone retired", "live ok")
+	s.WaitFor(t, healths, "by-hand silent", "disabled silent", "far-behind failed", "gone retired", "live ok")
 
 	s.Publish(t, slices.Concat(playRecent(-200*time.Second, "by-hand", "ok"), playRecent(time.Minute, "gone", "ok"))...)
 	s.WaitFor(t, healths, "by-hand ok", "disabled silent", "far-behind failed", "gone degraded", "live ok")
