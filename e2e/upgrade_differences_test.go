@@ -53,6 +53,7 @@ var (
 		{`/runs/`, `page\.since_last_good_run`},          // A new configuration version was overlooked.
 		{`/runs\?compiler=`, ``},                         // A host name found nothing.
 		{`/overview`, `top_problems`},                    // Resources that always change pushed out worse problems.
+		{`/metrics`, `environment=.*window=`},            // A node that moved took its earlier runs along.
 		{`/nodes\?`, `^next differs`},                    // Paging lost and repeated nodes.
 	}
 	// Real reports have previews, wrong clocks and denied requests that break the compile, which show in all that is derived from runs.
