@@ -75,8 +75,8 @@ func (w Window) LeftOut() (q Query[LeftOut], isAsked bool) {
 		"FROM nodes", where.where(), "ORDER BY certname"), len(exact) > 0
 }
 
-// CommitSeen counts 1 if any stored run has the commit.
-func (w Window) CommitSeen() Query[Count] {
+// RunsOnCommit counts the stored runs that have the commit.
+func (w Window) RunsOnCommit() Query[Count] {
 	return newQuery[Count]("the commit",
-		"SELECT '' AS name, count() AS count FROM (SELECT 1 FROM stored_runs WHERE code_commit = lower(left("+store.Quote(w.Commit)+", 7)) LIMIT 1)")
+		"SELECT '' AS name, count() AS count FROM stored_runs WHERE code_commit = lower(left("+store.Quote(w.Commit)+", 7))")
 }

@@ -89,7 +89,7 @@ func (s *site) window(v *visit) (*windowPage, error) {
 		load(r, &p.LeftOut, leftOut)
 	}
 	if w.Commit != "" {
-		load(r, &commit, w.CommitSeen())
+		load(r, &commit, w.RunsOnCommit())
 	}
 	if err := r.Wait(); err != nil {
 		return nil, err
