@@ -149,8 +149,9 @@ func (f *randomFleet) plans() (plans []nodePlan) {
 	}}, f.start, f.end}).from = f.hoursAgo(2, 8)
 	add("kiosk01", "web", spell{trouble{apply: func(c *fleetsim.Conditions, _ int) { c.Masterless = true }}, f.start, f.end})
 	add("stale01", "web").staleCompiler = true
+	// They stop late enough for their half-hourly runs, and not the sparse ones, to set their usual interval.
 	for _, name := range []string{"disabled01", "down01", "quiet01", "runner01", "retired01"} {
-		add(name, "ops").until = f.hoursAgo(3, 6)
+		add(name, "ops").until = f.hoursAgo(2, 3)
 	}
 	add("gone01", "ops").until = f.start.Add(30 * time.Hour)
 	add("behind01", "ops").until = f.end.Add(-3 * time.Hour)
