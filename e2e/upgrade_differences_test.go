@@ -55,6 +55,8 @@ var (
 		{`/overview`, `top_problems`},                    // Resources that always change pushed out worse problems.
 		{`/metrics`, `environment=.*window=`},            // A node that moved took its earlier runs along.
 		{`/nodes\?`, `^next differs`},                    // Paging lost and repeated nodes.
+		{``, `^usual_interval_seconds differs .*gone01`}, // The longest of a few pauses passed as the usual interval.
+		{`/nodes/gone01`, `^usual_interval_seconds differs`},
 	}
 	// Real reports have previews, wrong clocks and denied requests that break the compile, which show in all that is derived from runs.
 	correctedInAnyFolder = []correction{

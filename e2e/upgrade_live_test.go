@@ -29,7 +29,8 @@ func TestUpgradeOfALiveDataFolder(t *testing.T) {
 		d.sendTo(t, old)
 	}
 	old.judgeAll(t)
-	must(t, old.Retire(t.Context(), inFleet("retired01"), true))
+	// None of this node's runs is still to come, which would bring it back today and not in the release.
+	must(t, old.Retire(t.Context(), inFleet("gone01"), true))
 	taken, refused := reportUntilKilled(t, old, reporting)
 	expect(t, exec.Command("cp", "-a", filepath.Join(dir, "data"), copied), 0)
 
