@@ -20,6 +20,9 @@ func TestAPreviewCountsForNothing(t *testing.T) {
 		"after-dry":    {"ok noop+motd preview", "1 ok production aaaaaa1 true 1 []"},
 		"left-alone":   {"package 240h preview", "1 failed production aaaaaa1 false 0 []"},
 		"always-noop":  {"noop noop preview+motd+exec", "0 ok green fffffe9 true 2 []"},
+		"dry-failing":  {"noop noop noop+broken preview preview", "0 failed green fffffe9 true 0 []"},
+		"dry-moved":    {"noop noop+broken preview preview preview", "0 ok green fffffe9 true 0 []"},
+		"dry-branch":   {"noop noop preview+broken noop", "0 ok production aaaaaa1 true 0 []"},
 		"went-noop":    {"ok " + days + "preview", "0 ok green fffffe9 true 0 []"},
 		"untried":      {"package noop+motd noop+motd", "0 failed production aaaaaa1 true 1 []"},
 		"tagged":       {"package tags tags", "0 failed production aaaaaa1 false 0 []"},
@@ -46,7 +49,7 @@ func TestAPreviewCountsForNothing(t *testing.T) {
 		s.Expect(t, state+"'"+certname+"'", c.want)
 	}
 	s.Expect(t, "SELECT DISTINCT certname FROM node_problems("+always+") WHERE active ORDER BY certname",
-		"compiles", "failing", "late", "left-alone", "mended", "never-worked", "skips-it", "tagged", "tagged-dry", "untried")
+		"compiles", "dry-branch", "dry-failing", "dry-moved", "failing", "late", "left-alone", "mended", "never-worked", "skips-it", "tagged", "tagged-dry", "untried")
 	s.Expect(t, "SELECT count() FROM compared_findings("+always+")", "0")
 
 	// Only the run before it shows that this one was a preview.

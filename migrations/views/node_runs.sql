@@ -21,19 +21,25 @@
 -- | clears_before | DateTime64(3) | The findings last seen before this are cleared once it has ended. It is 1970 for a run that clears none
 -- | noop | Bool | It was a no-op run
 -- | resources_pending | UInt32 | As in `runs`
--- | untried | Bool | It skipped resources, or left them pending in no-op, within a day of a resource that failed. So it does not show that the resource works
+-- | untried | Bool | It skipped resources, or left them pending in no-op, within a day of a resource that failed, or ran in no-op in an unusual environment within a day of any failure. So it does not show that the node is well
 -- | imported | Bool | It came by `runtrail import`
 
 SELECT
-    * EXCEPT (dated_at, dry, pending, partial, failure, by_import),
+    * EXCEPT (dated_at, dry, pending, partial, failure, any_failure, elsewhere, by_import),
     -- A finding clears when two later fresh catalogs lack it: this one and the one before.
     if(fresh AND NOT untried, lagInFrame(dated_at) OVER (PARTITION BY certname, fresh AND NOT untried ORDER BY dated_at ROWS 1 PRECEDING),
         toDateTime64(0, 3, 'UTC')) AS clears_before,
     toBool(dry) AS noop, pending AS resources_pending,
-    toBool((dry AND pending > 0 OR partial) AND failure > dated_at - INTERVAL 1 DAY) AS untried, by_import AS imported
+    toBool((dry AND pending > 0 OR partial) AND failure > dated_at - INTERVAL 1 DAY
+        OR dry AND elsewhere AND status != 'failed' AND any_failure > dated_at - INTERVAL 1 DAY) AS untried,
+    by_import AS imported
 FROM (
-    SELECT *, anyLastIf(if(status = 'failed', dated_at, toDateTime64(0, 3, 'UTC')), NOT dry AND NOT partial AND catalog_source != 'none')
-        OVER (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING) AS failure
+    WITH groupArrayLastIf(9)(toString(environment), counts AND environment != '') OVER so_far AS last_environments
+    SELECT
+        *, anyLastIf(if(status = 'failed', dated_at, toDateTime64(0, 3, 'UTC')), NOT dry AND NOT partial AND catalog_source != 'none') OVER so_far AS failure,
+        maxIf(dated_at, counts AND status = 'failed') OVER so_far AS any_failure,
+        -- A node that runs only in no-op has no previews, so this is all that tells its try of a branch from its own runs.
+        counts AND environment != '' AND 2 * countEqual(last_environments, toString(environment)) <= length(last_environments) AS elsewhere
     FROM (
         WITH arraySort(groupArrayLastIf(9)(ifNull(resources_skipped, 0), status != 'failed') OVER earlier) AS skips, skips[intDiv(length(skips) + 1, 2)] AS usually_skipped
         SELECT
@@ -49,4 +55,5 @@ FROM (
             status != 'failed' AND {{template "is_partial"}} AS partial
         FROM stored_runs FINAL
         WHERE started_second >= {since:DateTime('UTC')} {{template "and_judged" .}}
-        WINDOW node AS (PARTITION BY certname), earlier AS (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING)))
+        WINDOW node AS (PARTITION BY certname), earlier AS (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING))
+    WINDOW so_far AS (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING))
