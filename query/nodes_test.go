@@ -55,6 +55,22 @@ func TestANodeIsSilentByItsOwnInterval(t *testing.T) {
 	s.Expect(t, "SELECT health FROM node_health WHERE certname = 'two-missed'", "ok")
 }
 
+func TestANodeThatStopsBeforeItsThirdRunTurnsSilent(t *testing.T) {
+	s := testenv.Start(t)
+	s.Store(t, slices.Concat(
+		playRecent(time.Minute, "once", "ok"),
+		playRecent(5*time.Minute, "just-built", "ok -29m ok"),
+		playRecent(4*time.Hour+time.Minute, "slow", "ok 3h30m ok"),
+		playRecent(day, "sent-late", "ok ok"))...)
+	s.Expect(t, "SELECT certname, health, intDiv(silent_at - last_ended_at, 60) FROM node_health ORDER BY certname",
+		"just-built ok 75", "once ok 3600", "sent-late ok null", "slow ok 600")
+
+	testenv.ExecOnRows(t, s.Config.ClickHouseURL,
+		"ALTER TABLE stored_nodes UPDATE silent_at = last_ended_at WHERE certname = 'once' SETTINGS mutations_sync = 2")
+	s.Expect(t, "SELECT certname, agent_state FROM node_health WHERE health = 'silent'", "once unknown")
+	s.Expect(t, "SELECT certname FROM findings("+always+") WHERE kind = 'silent' AND active", "once")
+}
+
 func TestTheHeartbeatSaysWhyANodeIsSilent(t *testing.T) {
 	s := testenv.Start(t)
 	records := []queue.Record{

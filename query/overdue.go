@@ -77,5 +77,5 @@ func Overdue(ctx context.Context, db clickhouse.Conn) (Lull, error) {
 var usualInterval = fmt.Sprintf("ifNull(usual_interval_seconds, %d)", int(run.DefaultInterval.Seconds()))
 
 // isNewAndOverdue is true for a node that is overdue by Puppet's default interval, and has too few runs for one of its own.
-// It is not called silent, since it may just run once a day.
-var isNewAndOverdue = "(silent_at IS NULL AND NOT short_lived AND NOT retired AND last_ended_at + " + views.Rule("patience") + " < now())"
+// It is not yet called silent, since it may just run once a day.
+var isNewAndOverdue = "(usual_interval_seconds IS NULL AND silent_since IS NULL AND NOT short_lived AND NOT retired AND last_ended_at + " + views.Rule("patience") + " < now())"

@@ -55,6 +55,9 @@ func (r *nodeRun) ended() time.Time { return r.Second.Add(r.took().Truncate(time
 // lead is how long after its arrival the run says that it ended.
 func (r *nodeRun) lead() time.Duration { return r.ended().Sub(r.ReceivedAt) }
 
+// prompt tells a run that had just ended when it arrived.
+func (r *nodeRun) prompt() bool { return r.lead() > -time.Hour }
+
 // heartbeat is the zero value for a node without one.
 type heartbeat struct{ sentAt, receivedAt time.Time }
 
@@ -125,6 +128,14 @@ func usualInterval(runs []*nodeRun) time.Duration {
 	return usual
 }
 
+// firstInterval stands in for the usual one of a node with too few runs. A node that has run once may run daily.
+func firstInterval(runs []*nodeRun) time.Duration {
+	if len(runs) == 1 {
+		return day
+	}
+	return max(runs[0].at.Sub(runs[1].at), run.DefaultInterval)
+}
+
 // silentAfter is how long after its last run has ended a node turns silent.
 func silentAfter(usual time.Duration) time.Duration {
 	return (usual + max(usual*3/2, 5*time.Minute)).Truncate(time.Second)
@@ -167,7 +178,7 @@ func failuresInARow(runs []*nodeRun) (failures uint32) {
 
 // reportsLive tells a node that reports from one in an archive. An import counts if it has twice brought a run that had just ended.
 func reportsLive(runs []*nodeRun) bool {
-	prompt := latest(len(runs), runs, func(r *nodeRun) (time.Time, bool) { return r.ReceivedAt, r.lead() > -time.Hour })
+	prompt := latest(len(runs), runs, func(r *nodeRun) (time.Time, bool) { return r.ReceivedAt, r.prompt() })
 	return slices.ContainsFunc(runs, func(r *nodeRun) bool { return !r.Imported }) ||
 		len(prompt) > 1 && prompt[0].Sub(prompt[len(prompt)-1]) >= 10*time.Minute
 }
@@ -203,8 +214,14 @@ func sumUpNode(all []*nodeRun, beat heartbeat) *nodeRow {
 			n.LastFreshCatalogAt = &r.at
 		}
 	}
-	if usual := usualInterval(runs); usual > 0 {
-		n.UsualIntervalSeconds, n.SilentAt = new(uint32(usual.Seconds())), new(earlier(n.LastEndedAt.Add(silentAfter(usual)), endOfTime))
+	interval := usualInterval(runs)
+	if interval > 0 {
+		n.UsualIntervalSeconds = new(uint32(interval.Seconds()))
+	} else if newest.prompt() { // An old report or two do not show that more will come.
+		interval = firstInterval(runs)
+	}
+	if interval > 0 {
+		n.SilentAt = new(earlier(n.LastEndedAt.Add(silentAfter(interval)), endOfTime))
 	}
 	if skew != 0 {
 		n.ClockSkewSeconds, n.ClearedBefore = new(int64(skew.Seconds())), earlier(n.ClearedBefore, earliestUncleared(runs))

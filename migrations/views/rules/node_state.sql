@@ -47,4 +47,4 @@ transform(agent_state, ['disabled', 'stuck', 'stopped', 'host_down'], [
 {{- end}}
 
 {{- /* For a row of stored_nodes or nodes: how long a pause is too long, even while the node's own interval is not known. */}}
-{{- define "patience"}}ifNull(silent_at - last_ended_at, intDiv({{defaultInterval}} * 5, 2)){{end}}
+{{- define "patience"}}if(usual_interval_seconds IS NULL, intDiv({{defaultInterval}} * 5, 2), assumeNotNull(silent_at) - last_ended_at){{end}}
