@@ -3,7 +3,9 @@ package query
 import (
 	"time"
 
+	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/diagnose/explain"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -44,30 +46,62 @@ func Findings(r Range, filter FindingFilter) Query[Finding] {
 
 // Problem is a row of the problems view: the findings and errors that have one cause.
 type Problem struct {
-	ID             string    `json:"problem_id" ch:"problem_id"`
-	Cause          string    `json:"cause" ch:"cause"`
-	Message        string    `json:"message" ch:"message"`
-	Harmless       bool      `json:"harmless" ch:"harmless"`
-	Kinds          []string  `json:"kinds" ch:"kinds"`
-	State          string    `json:"state" ch:"state"`
-	AcceptedReason string    `json:"accepted_reason" ch:"accepted_reason"`
-	FirstSeen      time.Time `json:"first_seen" ch:"first_seen"`
-	BeganAt        time.Time `json:"began_at" ch:"began_at"`
-	LastSeen       time.Time `json:"last_seen" ch:"last_seen"`
-	Nodes          uint64    `json:"nodes" ch:"nodes"`
-	ActiveNodes    uint64    `json:"active_nodes" ch:"active_nodes"`
-	Runs           uint64    `json:"runs" ch:"runs"`
-	ChurnSeconds   *float64  `json:"churn_seconds" ch:"churn_seconds"`
-	ExampleRunID   string    `json:"example_run_id" ch:"example_run_id"`
-	FallbackRuns   uint64    `json:"fallback_runs" ch:"fallback_runs"`
+	ID             string     `json:"problem_id" ch:"problem_id"`
+	Cause          string     `json:"cause" ch:"cause"`
+	Reason         string     `json:"reason" ch:"reason"`
+	Message        string     `json:"message" ch:"message"`
+	Harmless       bool       `json:"harmless" ch:"harmless"`
+	Kinds          []string   `json:"kinds" ch:"kinds"`
+	State          string     `json:"state" ch:"state"`
+	AcceptedReason string     `json:"accepted_reason" ch:"accepted_reason"`
+	FirstSeen      time.Time  `json:"first_seen" ch:"first_seen"`
+	BeganAt        time.Time  `json:"began_at" ch:"began_at"`
+	BackAt         *time.Time `json:"back_at" ch:"back_at"`
+	LastSeen       time.Time  `json:"last_seen" ch:"last_seen"`
+	Nodes          uint64     `json:"nodes" ch:"nodes"`
+	ActiveNodes    uint64     `json:"active_nodes" ch:"active_nodes"`
+	Runs           uint64     `json:"runs" ch:"runs"`
+	ChurnSeconds   *float64   `json:"churn_seconds" ch:"churn_seconds"`
+	ExampleRunID   string     `json:"example_run_id" ch:"example_run_id"`
+	FallbackRuns   uint64     `json:"fallback_runs" ch:"fallback_runs"`
 	Cursor
 	// Tally is by state, whichever the filter asks for.
 	Tally
 }
 
+// Diagnosed returns what the problem's words are made from.
+func (p Problem) Diagnosed() diagnose.Problem {
+	return diagnose.Problem{Cause: p.Cause, Reason: p.Reason, Message: p.Message}
+}
+
+// Example is how one run shows a problem.
+type Example struct {
+	ProblemID string `json:"-" ch:"problem_id"`
+	RunID     string `json:"-" ch:"run_id"`
+	Remedy    string `json:"-" ch:"remedy"`
+	Manifest  string `json:"manifest" ch:"manifest"`
+	Evidence  string `json:"evidence" ch:"evidence"`
+	// Skips says how many resources were skipped because of it.
+	Skips string `json:"skips" ch:"skips"`
+}
+
+// Examples has a row for each problem of the runs. The problems view has the same, but reads it from all the runs in its range.
+func Examples(ids ...run.ID) Query[Example] {
+	return newQuery[Example]("the problems' examples",
+		"SELECT problem_id, run_id, argMax(p.remedy, kind) AS remedy, argMax(p.manifest, kind) AS manifest, argMax(p.evidence, kind) AS evidence, maxIf(detail, kind = 'error') AS skips",
+		"FROM run_problems AS p WHERE "+isOneOf(ids...)+" GROUP BY problem_id, run_id")
+}
+
+// NodesOfProblem has those of the set that have ever had it.
+func NodesOfProblem(problemID string, set NodeSet) Query[Count] {
+	where := append(set.nameConditions(), set.labelConditions()...)
+	where.with("problem_id = %s", problemID)
+	return newQuery[Count]("the problem's nodes", "SELECT certname AS name, count() AS count FROM node_problems("+Always.arguments()+")", where.where(), "GROUP BY certname")
+}
+
 // ProblemFilter picks problems. Its zero value picks them all.
 type ProblemFilter struct {
-	ID, State, Kind string
+	ID, State, Kind, Reason string
 	// Search is part of a problem's title or message, of an error that it explains, or of the first error of one of its runs.
 	Search string
 	// Past is for a range that is over, in which it does not matter what has cleared since.
@@ -77,14 +111,23 @@ type ProblemFilter struct {
 func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("problem_id = %s", f.ID)
 	where.with("has(kinds, %s)", f.Kind)
+	where.with("reason = %s", f.Reason)
 	if text := store.Quote(f.Search); f.Search != "" {
-		fits := conditions{"positionCaseInsensitiveUTF8(concat(cause, ' ', message), " + text + ") > 0"}
+		fits := conditions{"positionCaseInsensitiveUTF8(concat(cause, ' ', reason, ' ', message), " + text + ") > 0"}
+		var reasons []string
 		for _, titled := range explain.Titled(f.Search) {
-			fits.add("cause = " + store.Quote(titled.Cause) + " AND position(message, " + store.Quote(titled.Message) + ") > 0")
+			if titled.Reason != "" {
+				reasons = append(reasons, titled.Reason)
+			} else {
+				fits.add("cause = " + store.Quote(titled.Cause) + " AND has([cause, 'unknown', ''], reason) AND position(message, " + store.Quote(titled.Message) + ") > 0")
+			}
+		}
+		if reasons != nil {
+			fits.add("reason IN " + store.List(reasons))
 		}
 		fits.add("problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
 			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + ")")
-		fits.add("problem_id IN (SELECT problem_id FROM run_problems " + append(r.conditions(), "kind = 'error'", "positionCaseInsensitiveUTF8(subject, "+text+") > 0").where() + ")")
+		fits.add("problem_id IN (SELECT problem_id FROM run_problems " + append(r.conditions(), "kind = 'error'", "positionCaseInsensitiveUTF8(subject || ' ' || evidence, "+text+") > 0").where() + ")")
 		where.anyOf(fits)
 	}
 	return where
@@ -141,9 +184,23 @@ type Acceptance struct {
 	Reason    string    `json:"reason" ch:"reason"`
 	ExpiresAt time.Time `json:"expires_at" ch:"expires_at"`
 	Expired   bool      `json:"expired" ch:"expired"`
+	// The rest is empty for an entry of the file.
+	ID         string     `json:"acceptance_id" ch:"acceptance_id"`
+	ProblemID  string     `json:"problem_id" ch:"problem_id"`
+	Nodes      []string   `json:"nodes" ch:"nodes"`
+	AcceptedBy string     `json:"accepted_by" ch:"accepted_by"`
+	AcceptedAt *time.Time `json:"accepted_at" ch:"accepted_at"`
+	Undone     bool       `json:"undone" ch:"undone"`
+	UndoneBy   string     `json:"undone_by" ch:"undone_by"`
 }
 
-// Acceptances has the configured list, in its order.
-func Acceptances() Query[Acceptance] {
-	return newQuery[Acceptance]("the accepted findings", "SELECT "+columnsOf[Acceptance]()+" FROM accepted_findings")
+// Acceptances has the file's entries in their order, and then the dashboard's, the latest first. It leaves out those of the dashboard that
+// ended over a month ago. With an id it has only that one.
+func Acceptances(id string) Query[Acceptance] {
+	where := conditions{"(acceptance_id = '' OR expires_at > now() - INTERVAL 30 DAY)"}
+	if id != "" {
+		where = conditions{"acceptance_id = " + store.Quote(id)}
+	}
+	return newQuery[Acceptance]("the accepted findings", "SELECT "+columnsOf[Acceptance]()+" FROM accepted_findings", where.where(),
+		"ORDER BY accepted_at DESC NULLS FIRST, acceptance_id, rowNumberInBlock()")
 }

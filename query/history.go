@@ -68,6 +68,7 @@ func Durations(certname string, r Range, step time.Duration) Query[DurationStep]
 // NodeError is one of Puppet's own errors on one node.
 type NodeError struct {
 	ProblemID string    `json:"problem_id" ch:"problem_id"`
+	Reason    string    `json:"reason" ch:"reason"`
 	Message   string    `json:"message" ch:"message"`
 	Runs      uint64    `json:"runs" ch:"runs"`
 	LastSeen  time.Time `json:"last_seen" ch:"last_seen"`
@@ -79,8 +80,8 @@ func Errors(certname string, r Range) Query[NodeError] {
 	where := r.conditions()
 	where.add("certname = "+store.Quote(certname), "kind = 'error'")
 	return newQuery[NodeError]("the node's errors",
-		"SELECT problem_id, argMax(subject, run_id) AS message, uniqExact(run_id) AS runs,",
+		"SELECT problem_id, argMax(p.reason, run_id) AS reason, argMax(subject, run_id) AS message, uniqExact(run_id) AS runs,",
 		"    max("+views.Rule("dated_at")+") AS last_seen, argMax(run_id, (dated_second, run_id)) AS last_run_id",
-		"FROM run_problems", where.where(),
+		"FROM run_problems AS p", where.where(),
 		"GROUP BY problem_id ORDER BY last_seen DESC, message LIMIT 10")
 }

@@ -25,6 +25,7 @@ type ListedRun struct {
 	CatalogSource      string    `json:"catalog_source" ch:"catalog_source"`
 	CodeCommit         string    `json:"code_commit" ch:"code_commit"`
 	Cause              string    `json:"cause" ch:"cause"`
+	Reason             string    `json:"reason" ch:"reason"`
 	DurationSeconds    *float64  `json:"duration_seconds" ch:"duration_seconds"`
 	ResourcesChanged   *uint32   `json:"resources_changed" ch:"resources_changed"`
 	ResourcesFailed    *uint32   `json:"resources_failed" ch:"resources_failed"`

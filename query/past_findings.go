@@ -23,17 +23,17 @@ func pastFindings(at Instants) string {
 	since := at.First.Add(-findingsLookBack)
 	runs := "FROM runs WHERE NOT preview AND started_second >= " + store.Time(since) + " AND started_second <= " + store.Time(at.Last)
 	return joinLines(
-		"SELECT certname, environment, labels, kind AS finding, impact, cause, message, 0 AS seconds, active_from, active_until FROM (",
+		"SELECT certname, environment, labels, kind AS finding, impact, cause, reason, message, 0 AS seconds, active_from, active_until FROM (",
 		// A finding holds until the end of the first run that clears it.
-		"SELECT p.certname AS certname, kind, impact, cause, message,",
+		"SELECT p.certname AS certname, kind, impact, cause, reason, problem_id, message,",
 		"    toInt64(ended_at) AS active_from, if(cleared_at = 0, "+forEver+", cleared_at) AS active_until",
-		"FROM (SELECT certname, kind, impact, cause, message, ended_at, "+views.Rule("dated_at")+" AS dated_at FROM run_problems",
+		"FROM (SELECT certname, kind, impact, cause, reason, problem_id, message, ended_at, "+views.Rule("dated_at")+" AS dated_at FROM run_problems",
 		"    WHERE kind != 'error' AND started_second >= "+store.Time(since)+" AND started_second <= "+store.Time(at.Last)+") AS p",
 		"ASOF LEFT JOIN (SELECT toString(certname) AS certname, clears_before, toInt64(ended_at) AS cleared_at",
 		"    FROM node_runs(since = "+store.Time(since)+") WHERE clears_before > 0 AND started_second <= "+store.Time(at.Last)+") AS clearing",
 		"    ON clearing.certname = p.certname AND clearing.clears_before > p.dated_at",
 		"UNION ALL",
-		"SELECT certname, 'silent', '', 'silent', '', toInt64(ended_at) + patience AS silent_from, following",
+		"SELECT certname, 'silent', '', 'silent', 'silent', '', '', toInt64(ended_at) + patience AS silent_from, following",
 		"FROM (SELECT certname, ended_at, "+nextEnd+" AS following "+runs,
 		"    UNION ALL SELECT certname, last_ended_at, "+forEver+" FROM nodes WHERE last_run_at < "+store.Time(since)+") AS gaps",
 		"JOIN (SELECT certname, assumeNotNull(silent_at - last_ended_at) AS patience FROM nodes WHERE silent_at IS NOT NULL AND NOT short_lived) AS paced",

@@ -71,14 +71,17 @@ type Fate struct {
 
 var acceptedKinds = map[Subject]string{
 	Fallbacks: "hasAny(accepted, ['fallback', 'silent'])", ChurnedRuns: "hasAny(accepted, ['plugin_churn', 'silent'])",
-	Failures: "has(accepted, 'silent')", Arrivals: "has(accepted, 'silent')", NodesWithFindings: "notEmpty(accepted)",
+	Arrivals: "has(accepted, 'silent')", NodesWithFindings: "notEmpty(accepted)",
 }
 
 // Fates has those of the alerts' nodes.
 func (s Signal) Fates(alertIDs []string) Query[Fate] {
-	nodes := s.ofNodes()
+	nodes, accepted := s.ofNodes(), acceptedKinds[s.Subject]
+	if s.Subject == Failures {
+		accepted = "has(accepted, 'silent') OR certname IN (SELECT certname FROM problem_nodes(" + Range{time.Now().Add(-day), Always.Until}.arguments() + ") WHERE state = 'accepted') AND failures_in_a_row > 0"
+	}
 	return newQuery[Fate]("what became of the alerts' nodes",
-		"SELECT alert_id, "+nodes.groupKey()+", toBool(retired OR short_lived) AS gone, toBool("+acceptedKinds[s.Subject]+") AS is_accepted,",
+		"SELECT alert_id, "+nodes.groupKey()+", toBool(retired OR short_lived) AS gone, toBool("+accepted+") AS is_accepted,",
 		"    toBool("+nodes.conditions().all()+") AS fits, count() AS nodes",
 		"FROM node_health JOIN (SELECT DISTINCT alert_id, certname FROM stored_evidence WHERE alert_id IN "+store.List(alertIDs)+") AS e USING (certname)",
 		"GROUP BY ALL")

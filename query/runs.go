@@ -18,6 +18,7 @@ import (
 // Run is a row of the runs view.
 type Run struct {
 	diagnose.Summary
+	Remedy           string             `json:"remedy" ch:"remedy"`
 	ReceivedAt       time.Time          `json:"received_at" ch:"received_at"`
 	ClockAhead       bool               `json:"-" ch:"clock_ahead"`
 	Preview          bool               `json:"preview" ch:"preview"`
@@ -96,6 +97,7 @@ func Events(id run.ID) Query[diagnose.Event] {
 // Symptom is a row of the run_problems view.
 type Symptom struct {
 	Kind      string   `ch:"kind"`
+	Subject   string   `ch:"subject"`
 	ProblemID string   `ch:"problem_id"`
 	Detail    string   `ch:"detail"`
 	Seconds   *float64 `ch:"churn_seconds"`
@@ -123,7 +125,7 @@ type RunDetail struct {
 	Neighbours
 	Events []diagnose.Event
 	Log    []LogLine
-	// Symptoms has one of each kind.
+	// Symptoms has each error, and one of each kind of finding.
 	Symptoms []Symptom
 	// Flapping and Churn are empty unless it takes other runs to see them.
 	Flapping []Flapping
@@ -139,7 +141,7 @@ func ReadRun(ctx context.Context, db clickhouse.Conn, id run.ID) (d RunDetail, e
 		return d, err
 	}
 	d.Symptoms, err = newQuery[Symptom]("the run's findings",
-		"SELECT "+columnsOf[Symptom]()+" FROM run_problems WHERE "+isOneOf(id)+" ORDER BY kind, impact = 'none', subject LIMIT 1 BY kind").All(ctx, db)
+		"SELECT "+columnsOf[Symptom]()+" FROM run_problems WHERE "+isOneOf(id)+" ORDER BY kind, impact = 'none', subject LIMIT 1 BY kind, if(kind = 'error', subject, '')").All(ctx, db)
 	if err != nil {
 		return d, err
 	}

@@ -19,7 +19,7 @@ type RunFilter struct {
 	NodeSet
 	Certname string
 
-	Status, Cause, Commit string
+	Status, Cause, Reason, Commit string
 	// These are patterns, of which one must fit.
 	Environments, PuppetVersions, Compilers  []string
 	Finding, Fallback, WorstFallback, Impact string
@@ -62,6 +62,7 @@ func (f RunFilter) conditions() conditions {
 	where.with("status = %s", f.Status)
 	where.like("environment ILIKE %s OR arrayExists(synced -> synced ILIKE %[1]s, synced_environments)", f.Environments)
 	where.with("cause = %s", f.Cause)
+	where.with("reason = %s", f.Reason)
 	where.like("puppet_version ILIKE %s OR puppet_version ILIKE %[1]s || '.%%'", f.PuppetVersions)
 	where.like("compiler ILIKE %s OR substringIndex(compiler, '.', 1) ILIKE %[1]s", f.Compilers)
 	where.with("worst_fallback = %s", f.WorstFallback)

@@ -41,12 +41,20 @@ func (i Instants) collect(text, condition string) string {
 	return "groupUniqArrayIf(" + text + ", " + condition + ")"
 }
 
+// remedy is an aggregate, beside commonest_message. A replay needs none.
+func (i Instants) remedy() string {
+	if i.Step > 0 {
+		return "''"
+	}
+	return "minMap(map(cityHash64(message), remedy))[cityHash64(commonest_message)]"
+}
+
 var runID = views.RunID("started_second", "transaction_hash", "certname")
 
 // Subject is what a [Signal] counts.
 type Subject int
 
-// The subjects. Accepted findings are never counted.
+// The subjects. Accepted findings are never counted, nor is a failed run all of whose errors are accepted.
 const (
 	Fallbacks Subject = iota
 	Failures
@@ -85,9 +93,11 @@ const placedNodes = "(SELECT certname, environment, labels, moved_at, moved_from
 // endedRuns has the runs that ended in the range, each with its node's row from a view or a subquery.
 func endedRuns(r Range, nodes string) string {
 	return joinLines(
-		"SELECT certname, started_second, transaction_hash, ended_at, run_status, run_cause, cause_message,",
+		"SELECT certname, started_second, transaction_hash, ended_at, run_status, run_cause, run_message, run_reason, run_remedy,",
 		"    "+nodeEnvironment+", n.* EXCEPT (certname, environment)",
-		"FROM (SELECT certname, started_second, transaction_hash, ended_at, environment, status AS run_status, cause AS run_cause, cause_message",
+		"FROM (SELECT certname, started_second, transaction_hash, ended_at, environment, status AS run_status, cause AS run_cause, reason AS run_reason, remedy AS run_remedy,",
+		// A harmless fallback can come first, and is not why the run failed.
+		"    if(notEmpty(fallbacks) AND fallback_impact = 'none' AND notEmpty(errors), errors[1], cause_message) AS run_message",
 		"    FROM runs WHERE "+endedIn(r)+" AND NOT preview) AS r",
 		"LEFT JOIN "+nodes+" AS n USING (certname)")
 }
@@ -99,7 +109,7 @@ var isAccepted = "notEmpty(" + views.Rule("accepted_reason") + ")"
 func endedProblems(r Range, kinds ...string) string {
 	return joinLines(
 		"SELECT certname, started_second, transaction_hash, ended_at, "+nodeEnvironment+", labels, kind,",
-		"    subject AS fallback, impact, r.cause AS cause, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
+		"    subject AS fallback, impact, r.cause AS cause, reason, remedy, problem_id, message, ifNull(churn_seconds, 0) AS seconds, "+isAccepted+" AS accepted",
 		"FROM (SELECT * FROM run_problems WHERE kind IN "+store.List(kinds)+" AND "+endedIn(r)+") AS r",
 		"LEFT JOIN "+placedNodes+" AS n USING (certname)")
 }
@@ -108,7 +118,10 @@ func endedProblems(r Range, kinds ...string) string {
 func (s Signal) countedRuns(r Range) string {
 	switch s.Subject {
 	case Failures:
-		return "SELECT *, run_cause AS cause, cause_message AS message, 0 AS seconds FROM (" + endedRuns(r, placedNodes) + ") WHERE run_status = 'failed'"
+		return joinLines(
+			"SELECT *, run_cause AS cause, run_reason AS reason, run_remedy AS remedy, run_message AS message, 0 AS seconds FROM ("+endedRuns(r, placedNodes)+")",
+			"WHERE run_status = 'failed' AND "+runKey+" NOT IN (",
+			"    SELECT certname, started_second, transaction_hash FROM ("+endedProblems(r, "error")+") GROUP BY ALL HAVING min(accepted))")
 	case ChurnedRuns:
 		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
 	default:
@@ -119,9 +132,10 @@ func (s Signal) countedRuns(r Range) string {
 }
 
 var activeFindings = joinLines(
-	"SELECT certname, environment, labels, kind AS finding, impact, cause, if(kind = 'silent', silence_reason, f.message) AS message, 0 AS seconds FROM (",
-	"SELECT certname, environment, labels, silence_reason, found.kind AS kind, found.cause AS cause, found.impact AS impact, found.message AS message",
-	"FROM nodes ARRAY JOIN active_findings AS found WHERE NOT retired AND NOT "+isAccepted+") AS f")
+	"SELECT certname, environment, labels, kind AS finding, impact, cause, reason, '' AS remedy, if(kind = 'silent', silence_reason, f.message) AS message, 0 AS seconds FROM (",
+	"SELECT certname, environment, labels, silence_reason, found.kind AS kind, found.cause AS cause, found.impact AS impact, found.message AS message,",
+	"    found.reason AS reason, found.problem_id AS problem_id",
+	"FROM nodes ARRAY JOIN active_problems AS found WHERE NOT retired AND NOT "+isAccepted+") AS f")
 
 // Sighting is how much of its subject a signal sees in one group, at one instant.
 type Sighting struct {
@@ -131,9 +145,11 @@ type Sighting struct {
 	Count   uint64  `ch:"counted"`
 	Seconds float64 `ch:"churn_seconds"`
 	Nodes   uint64  `ch:"affected_nodes"`
-	// Cause is the commonest, and Message its commonest wording.
+	// Cause is the commonest, Reason its commonest, and Message the commonest wording of that. Remedy is one run's with that message, if it is known.
 	Cause      string   `ch:"commonest_cause"`
+	Reason     string   `ch:"commonest_reason"`
 	Message    string   `ch:"commonest_message"`
+	Remedy     string   `ch:"a_remedy"`
 	WorstNodes []string `ch:"worst_nodes"`
 	// Evidence has the ids of the runs, or the nodes' names. It is empty but for the present.
 	Evidence []string `ch:"evidence"`
@@ -149,11 +165,14 @@ func (s Signal) Sightings(at Instants) Query[Sighting] {
 		}
 	}
 	return newQuery[Sighting]("what the rule counts",
-		"WITH sumMap([toString(certname)], [toFloat64(seconds + 1)]) AS by_node, sumMap([toString(cause)], [1]) AS by_cause",
+		"WITH sumMap([toString(certname)], [toFloat64(seconds + 1)]) AS by_node, sumMap([toString(cause)], [1]) AS by_cause,",
+		"    sumMap([concat(cause, ' ', reason)], [1]) AS by_reason",
 		"SELECT toInt64(at) AS at, "+s.groupKey()+", uniqExact("+counted+") AS counted,",
 		"    toFloat64(sum(seconds)) AS churn_seconds, uniqExact(certname) AS affected_nodes,",
 		"    arraySort((name, times) -> -times, by_cause.1, by_cause.2)[1] AS commonest_cause,",
-		"    arrayFirst(pair -> pair.1 = commonest_cause, topK(20)((toString(cause), message))).2 AS commonest_message,",
+		"    splitByChar(' ', arraySort((name, times) -> (NOT startsWith(name, commonest_cause || ' '), -times), by_reason.1, by_reason.2)[1])[2] AS commonest_reason,",
+		"    arrayFirst(said -> said.1 = commonest_cause AND said.2 = commonest_reason, topK(20)((toString(cause), toString(reason), message))).3 AS commonest_message,",
+		"    "+at.remedy()+" AS a_remedy,",
 		"    "+at.collect("toString("+evidence+")", "true")+" AS evidence,",
 		fmt.Sprintf("    arraySlice(arraySort((name, weight) -> (-weight, name), by_node.1, by_node.2), 1, %d) AS worst_nodes", NamedNodes),
 		"FROM ("+rows+")", s.conditions().where(),

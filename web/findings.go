@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/human"
@@ -31,6 +32,7 @@ type findingsPage struct {
 type problem struct {
 	query.Problem
 	explain.Advice
+	query.Example
 	// ExampleMessage is the example run's own wording, where the message has lost some of it.
 	ExampleMessage string            `json:"example_message"`
 	Trend          []query.TrendStep `json:"trend"`
@@ -39,6 +41,8 @@ type problem struct {
 	// Breaks is the error that the example run got through this problem, where that is another one.
 	Breaks    string    `json:"-"`
 	Sparkline sparkline `json:"-"`
+	// ByHand has the dashboard's acceptances of it that are in force.
+	ByHand []query.Acceptance `json:"-"`
 }
 
 func (p *findingsPage) title() string { return "Findings" }
@@ -47,7 +51,7 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 	asked, page := v.period(), v.page()
 	filter := query.ProblemFilter{
 		ID: v.id("problem"), State: v.oneOf("state", append(choices["state"], query.Any)...),
-		Kind: v.oneOf("finding", append(choices["finding"], diagnose.KindError)...), Search: v.text("search"),
+		Kind: v.oneOf("finding", append(choices["finding"], diagnose.KindError)...), Search: v.text("search"), Reason: v.reason(),
 	}
 	if err := v.check(); err != nil {
 		return nil, err
@@ -76,7 +80,7 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 		}
 		return err
 	})
-	load(r, &p.Acceptances, query.Acceptances())
+	load(r, &p.Acceptances, query.Acceptances(""))
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
@@ -85,6 +89,9 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 		return nil, err
 	}
 	p.Problems, err = s.describe(v, p.Period, problems, traits)
+	for i, one := range p.Problems.Rows {
+		p.Problems.Rows[i].ByHand = only(p.Acceptances.Rows, func(a query.Acceptance) bool { return a.ProblemID == one.ID && !a.Expired })
+	}
 	return p, err
 }
 
@@ -107,10 +114,12 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 	}
 	var (
 		examples result[diagnose.Summary]
+		shownBy  result[query.Example]
 		trends   result[query.TrendStep]
 	)
 	r := s.reads(v)
 	load(r, &examples, query.Summaries(exampleIDs...))
+	load(r, &shownBy, query.Examples(exampleIDs...))
 	load(r, &trends, query.Trends(shown.Range, shown.step(), ids))
 	if err := r.Wait(); err != nil {
 		return described, err
@@ -121,13 +130,18 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 		if i := slices.IndexFunc(examples.Rows, func(r diagnose.Summary) bool { return r.RunID == one.ExampleRunID }); i >= 0 {
 			example = examples.Rows[i]
 		}
-		cause := diagnose.Problem{Cause: one.Cause, Message: one.Message}
+		var own query.Example
+		if i := slices.IndexFunc(shownBy.Rows, func(e query.Example) bool { return e.RunID == one.ExampleRunID && e.ProblemID == one.ID }); i >= 0 {
+			own = shownBy.Rows[i]
+		}
+		cause := one.Diagnosed()
+		cause.Remedy = own.Remedy
 		p := problem{
-			Problem: one, Advice: explain.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
+			Problem: one, Example: own, Advice: explain.Advise(cause, one.Kinds, &example), ExampleMessage: cause.InFull(&example),
 			Trend:  only(trends.Rows, func(step query.TrendStep) bool { return step.ProblemID == one.ID }),
 			Traits: only(traits, func(trait query.Trait) bool { return trait.ProblemID == one.ID }),
 		}
-		if slices.Contains(one.Kinds, diagnose.KindError) && one.FallbackRuns > 0 && len(example.Errors) > 0 && example.Errors[0] != one.Message {
+		if slices.Contains(one.Kinds, diagnose.KindError) && one.FallbackRuns > 0 && len(example.Errors) > 0 && example.Errors[0] != one.Message && !strings.Contains(one.Message, "*") {
 			p.Breaks = example.Errors[0]
 		}
 		p.Traits = p.Traits[:min(traitsShown, len(p.Traits))]
@@ -149,6 +163,9 @@ func only[Row any](rows []Row, keep func(Row) bool) []Row {
 
 // Silent reports whether the problem is one that no run shows.
 func (p problem) Silent() bool { return p.Cause == diagnose.KindSilent }
+
+// IsBack reports whether it has returned since it cleared, and is still there.
+func (p problem) IsBack() bool { return p.BackAt != nil && p.State != "cleared" }
 
 // sparkline is a trend, small enough to stand in a line of text.
 type sparkline struct {

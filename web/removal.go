@@ -2,10 +2,8 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -86,29 +84,4 @@ func (s *site) remove(c echo.Context, what string, confirmed bool, do func(conte
 	}
 	log.InfoContext(ctx, "finished the "+what, "nodes", len(found.Nodes), "runs", found.Runs)
 	return found, nil
-}
-
-// removeByAPI refuses a field that it does not know, which may have been meant to hold it back.
-func removeByAPI[Request any](remove func(echo.Context, Request) (api.Removal, error)) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		if err := newVisit(c).check(); err != nil {
-			return err
-		}
-		var request Request
-		body := http.MaxBytesReader(c.Response(), c.Request().Body, 512<<10)
-		decoder := json.NewDecoder(body)
-		decoder.DisallowUnknownFields()
-		err := decoder.Decode(&request)
-		if err == nil {
-			_, err = io.Copy(io.Discard, body) // Or the time limit of the body would end the request.
-		}
-		if err != nil {
-			return echo.NewHTTPError(http.StatusBadRequest, "cannot read the request's body: "+err.Error())
-		}
-		found, err := remove(c, request)
-		if err != nil {
-			return err
-		}
-		return c.JSON(http.StatusOK, found)
-	}
 }

@@ -35,17 +35,21 @@ var choices = map[string][]string{
 }
 
 var templateFuncs = template.FuncMap{
-	"number":  human.Number[uint64],
-	"count":   human.Count[uint64],
-	"length":  func(n int) uint64 { return uint64(n) },
-	"seconds": human.Seconds,
-	"percent": human.Percent,
-	"join":    strings.Join,
-	"list":    func(texts ...string) []string { return texts },
-	"words":   human.Words,
-	"ago":     ago,
-	"skew":    skew,
-	"path":    environmentPath,
+	"number":   human.Number[uint64],
+	"count":    human.Count[uint64],
+	"length":   func(n int) uint64 { return uint64(n) },
+	"seconds":  human.Seconds,
+	"percent":  human.Percent,
+	"join":     strings.Join,
+	"list":     func(texts ...string) []string { return texts },
+	"words":    human.Words,
+	"prose":    human.List,
+	"commands": func(remedy string) []string { return strings.Split(remedy, "`") },
+	"odd":      func(i int) bool { return i%2 == 1 },
+	"inAMonth": inAMonth,
+	"ago":      ago,
+	"skew":     skew,
+	"path":     environmentPath,
 	"labelTerm": func(name, value string) string {
 		return name + "=" + strings.NewReplacer("=", "?", ",", "?").Replace(value)
 	},

@@ -15,21 +15,23 @@ import (
 	"github.com/runtrail/runtrail/query"
 )
 
-const failuresShown = 3
-
 type runPage struct {
 	Run query.Run `json:"run"`
 	query.Neighbours
 	Timeline     []phase                `json:"timeline"`
+	Failures     []failure              `json:"failures"`
 	Explanations []explanation          `json:"explanations"`
 	Comparison   *comparison            `json:"since_last_good_run"`
 	Resources    result[diagnose.Event] `json:"resources"`
 	Log          result[query.LogLine]  `json:"log"`
 
-	// ErrorProblemID is the problem of the run's first error, if it has one.
-	ErrorProblemID string     `json:"-"`
-	LogGroups      []logGroup `json:"-"`
-	SQL            string     `json:"-"`
+	LogGroups []logGroup `json:"-"`
+	SQL       string     `json:"-"`
+}
+
+type failure struct {
+	explain.Failure
+	ProblemID string `json:"problem_id"`
 }
 
 type explanation struct {
@@ -51,12 +53,6 @@ func (p *runPage) Slowest() []string {
 	return p.Run.SlowestResources
 }
 
-// Failed has the first few resources that did.
-func (p *runPage) Failed() []diagnose.Event {
-	failed := diagnose.OfType(p.Resources.Rows, diagnose.EventResourceFailed)
-	return failed[:min(failuresShown, len(failed))]
-}
-
 func (s *site) run(v *visit) (*runPage, error) {
 	level, unfolded := v.oneOf("level", choices["level"]...), v.flag("all_lines")
 	if err := v.check(); err != nil {
@@ -73,19 +69,25 @@ func (s *site) run(v *visit) (*runPage, error) {
 		return nil, err
 	}
 
+	failures := explain.Failures(&diagnose.Diagnosis{Summary: detail.Summary, Events: detail.Events})
 	p := &runPage{
-		Run: detail.Run, Neighbours: detail.Neighbours, SQL: query.RunsByID(id).SQL,
-		Timeline: newTimeline(detail), Explanations: explanationsOf(detail), Comparison: compare(id, detail),
+		Failures: []failure{},
+		Run:      detail.Run, Neighbours: detail.Neighbours, SQL: query.RunsByID(id).SQL,
+		Timeline: newTimeline(detail), Explanations: explanationsOf(detail, failures), Comparison: compare(id, detail),
 		Resources: result[diagnose.Event]{
 			only(detail.Events, func(e diagnose.Event) bool { return strings.HasPrefix(e.Type, "resource_") }), query.Events(id).SQL,
 		},
 		Log: result[query.LogLine]{only(detail.Log, func(line query.LogLine) bool { return atLeast(line.Level, level) }), query.Log(id).SQL},
 	}
+	for _, one := range failures {
+		shown := failure{Failure: one}
+		if i := slices.IndexFunc(detail.Symptoms, func(s query.Symptom) bool { return s.Kind == diagnose.KindError && s.Subject == one.Subject }); i >= 0 {
+			shown.ProblemID = detail.Symptoms[i].ProblemID
+		}
+		p.Failures = append(p.Failures, shown)
+	}
 	for _, symptom := range detail.Symptoms {
-		switch {
-		case symptom.Kind == diagnose.KindError:
-			p.ErrorProblemID = symptom.ProblemID
-		case !slices.Contains(p.Run.Findings, symptom.Kind):
+		if symptom.Kind != diagnose.KindError && !slices.Contains(p.Run.Findings, symptom.Kind) {
 			p.Run.Findings = append(p.Run.Findings, symptom.Kind)
 		}
 		if symptom.Seconds != nil {
@@ -97,7 +99,7 @@ func (s *site) run(v *visit) (*runPage, error) {
 }
 
 // explanationsOf adds what only other runs show to the run's own findings.
-func explanationsOf(detail query.RunDetail) []explanation {
+func explanationsOf(detail query.RunDetail, failures []explain.Failure) []explanation {
 	summary := &detail.Summary
 	all := explain.Run(summary, detail.Events)
 	for _, churn := range detail.Churn {
@@ -116,7 +118,7 @@ func explanationsOf(detail query.RunDetail) []explanation {
 		}
 	}
 	explanations := []explanation{}
-	for _, one := range explain.WithoutRepeatedRemedies(all) {
+	for _, one := range explain.WithoutRepeatedRemedies(failures, all) {
 		shown := explanation{Explanation: one, ProblemID: symptoms[one.Kind].ProblemID, OtherRunID: symptoms[one.Kind].OtherRunID}
 		shown.Evidence = append([]uint32{}, one.Evidence...)
 		for _, line := range one.Evidence {

@@ -67,7 +67,7 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 	p := &runsPage{Period: v.showAll(v.period())}
 	filter := query.RunFilter{
 		Range: p.Period.Range, NodeSet: v.nodeSet(), Certname: v.text("certname"), Noop: v.oneOf("noop", query.Noops...), Preview: v.oneOf("preview", "true", "false"),
-		Status: v.oneOf("status", choices["status"]...), Environments: v.words("environment"), Cause: v.oneOf("cause", choices["cause"]...),
+		Status: v.oneOf("status", choices["status"]...), Environments: v.words("environment"), Cause: v.oneOf("cause", choices["cause"]...), Reason: v.reason(),
 		PuppetVersions: v.words("puppet_version"), Compilers: v.words("compiler"), Commit: v.commit(),
 		WorstFallback: v.oneOf("worst_fallback", choices["fallback"]...),
 		Finding:       v.oneOf("finding", p.Kinds()...),

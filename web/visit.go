@@ -16,6 +16,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
@@ -133,6 +134,14 @@ func (v *visit) oneOf(name string, choices ...string) string {
 		return ""
 	}
 	return value
+}
+
+func (v *visit) reason() string {
+	reason := v.text("reason")
+	if reason != "" && !slices.Contains(explain.Reasons(), reason) {
+		v.refuse("reason", "%q is none of the reasons that the manual lists, such as package_not_found", reason)
+	}
+	return reason
 }
 
 func (v *visit) flag(name string) bool { return v.oneOf(name, "true", "false") == "true" }

@@ -6,8 +6,10 @@ package web
 import (
 	"context"
 	"embed"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -77,6 +79,7 @@ func New(config Config) *echo.Echo {
 	addPage(s, "/delivery", "/delivery", "delivery", s.delivery)
 	e.GET("/sql", s.console, s.watchStore)
 	e.POST("/retire", s.retireByForm, s.watchStore)
+	e.POST("/accept", s.acceptByForm, s.watchStore)
 	e.GET(erasePath, s.eraseByForm, s.watchStore)
 	e.POST(erasePath, s.eraseByForm)
 	e.POST("/delivery", s.settleSetAside)
@@ -87,8 +90,10 @@ func New(config Config) *echo.Echo {
 	e.GET(apiPrefix+"/schema", s.schema)
 	e.PUT(api.RetiredPath+"*", s.retire, s.watchStore)
 	e.DELETE(api.RetiredPath+"*", s.retire, s.watchStore)
-	e.POST(api.ErasePath, removeByAPI(s.erase))
-	e.POST(api.ScrubPath, removeByAPI(s.scrub))
+	e.POST(acceptancesRoute, byAPI(s.accept), s.watchStore)
+	e.DELETE(acceptancesRoute+"/:id", s.undoByAPI, s.watchStore)
+	e.POST(api.ErasePath, byAPI(s.erase))
+	e.POST(api.ScrubPath, byAPI(s.scrub))
 	e.GET(setAsideRoute, s.downloadSetAside)
 	e.POST(setAsideRoute, s.settleSetAside)
 	e.DELETE(setAsideRoute, s.settleSetAside)
@@ -132,6 +137,31 @@ func addPage[Value any, Page interface {
 	}
 	s.routes.GET(path, handle, s.watchStore)
 	s.routes.GET(apiPrefix+apiPath, handle, s.watchStore)
+}
+
+// byAPI is for a request in JSON that changes something. It refuses a field that it does not know, which may have been meant to hold it back.
+func byAPI[Request, Answer any](do func(echo.Context, Request) (Answer, error)) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := newVisit(c).check(); err != nil {
+			return err
+		}
+		var request Request
+		body := http.MaxBytesReader(c.Response(), c.Request().Body, 512<<10)
+		decoder := json.NewDecoder(body)
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&request)
+		if err == nil {
+			_, err = io.Copy(io.Discard, body) // Or the time limit of the body would end the request.
+		}
+		if err != nil {
+			return echo.NewHTTPError(http.StatusBadRequest, "cannot read the request's body: "+err.Error())
+		}
+		answer, err := do(c, request)
+		if err != nil {
+			return err
+		}
+		return c.JSON(http.StatusOK, answer)
+	}
 }
 
 type errorPage struct{ Title, Message string }

@@ -9,7 +9,7 @@ import (
 )
 
 type checkCommand struct {
-	Paths []string `arg:"" name:"path" help:"Reports, summaries, logs or lookup output: files or folders, gzipped or not, or - for a paste."`
+	Paths []string `arg:"" name:"path" help:"Reports, summaries, logs of agents or servers, or lookup output: files or folders, gzipped or not, or - for a paste."`
 	JSON  bool     `name:"json" help:"Print an object a line, with the names of the runs view."`
 }
 

@@ -154,6 +154,9 @@ func (r *Rule) readSelector(node *yaml.Node) (query.Selector, error) {
 			} else if known, limited := choices[field]; limited && !slices.Contains(known, value) {
 				return nil, yamlfile.Mistake(item, "unknown %s %q; there are %s", field, value, strings.Join(known, ", "))
 			}
+			if field == "reason" && !slices.Contains(explain.Reasons(), value) {
+				return nil, yamlfile.Mistake(item, "unknown reason %q; the manual lists them, such as package_not_found", value)
+			}
 			selector[field] = append(selector[field], value)
 		}
 		if len(selector[field]) == 0 {

@@ -177,7 +177,8 @@ func (e *Engine) reword(r Removal) {
 		for _, a := range alerts {
 			after, changed, relabelled := a.reworded(reword)
 			if erases && changed {
-				delete(after.Annotations, "message") // It may be from that node's log.
+				delete(after.Annotations, "message") // These may be from that node's log.
+				delete(after.Annotations, "remedy")
 			}
 			if !erases || !relabelled {
 				kept = append(kept, after)

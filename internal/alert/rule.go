@@ -52,10 +52,10 @@ var (
 	commonKeys = []string{"name", "signal", "above", "for", "labels", "annotations"}
 	runKeys    = []string{"window", "min_runs", "min_affected", "by", "match", "exclude"}
 
-	fallbackRate     = &signal{"fallback_rate", query.Fallbacks, share, []string{"fallback", "impact", "cause"}, runKeys}
-	failureRate      = &signal{"failure_rate", query.Failures, share, []string{"cause"}, runKeys}
-	churnSeconds     = &signal{"churn_seconds", query.ChurnedRuns, seconds, []string{"cause"}, runKeys}
-	nodesWithFinding = &signal{"nodes_with_finding", query.NodesWithFindings, plainNumber, []string{"finding", "impact", "cause"}, []string{"by", "match", "exclude"}}
+	fallbackRate     = &signal{"fallback_rate", query.Fallbacks, share, []string{"fallback", "impact", "cause", "reason"}, runKeys}
+	failureRate      = &signal{"failure_rate", query.Failures, share, []string{"cause", "reason"}, runKeys}
+	churnSeconds     = &signal{"churn_seconds", query.ChurnedRuns, seconds, []string{"cause", "reason"}, runKeys}
+	nodesWithFinding = &signal{"nodes_with_finding", query.NodesWithFindings, plainNumber, []string{"finding", "impact", "cause", "reason"}, []string{"by", "match", "exclude"}}
 	runsReceived     = &signal{"runs_received", query.Arrivals, share, nil, []string{"below", "window", "min_runs", "by", "match", "exclude"}}
 	ownSQL           = &signal{name: "sql", keys: []string{"sql", "below", "window"}}
 

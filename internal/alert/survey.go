@@ -24,6 +24,7 @@ type reading struct {
 
 	// summary is for Runtrail's own rules, which word it themselves.
 	summary, cause, message string
+	reason, remedy          string
 	nodes                   uint64
 	worstNodes              []string
 	// evidence has the ids of the runs that it counts, or the names of the nodes.
@@ -140,7 +141,7 @@ func (s *survey) addSighting(r *Rule, seen query.Sighting, runs uint64) {
 	of := r.newReading(seen.Group)
 	of.runs, of.affected = max(runs, seen.Count), seen.Count
 	of.cause, of.message, of.nodes, of.worstNodes = seen.Cause, seen.Message, seen.Nodes, seen.WorstNodes
-	of.evidence = seen.Evidence
+	of.evidence, of.reason, of.remedy = seen.Evidence, seen.Reason, seen.Remedy
 	switch r.signal.unit {
 	case share:
 		of.value = float64(of.affected) / float64(of.runs)

@@ -10,6 +10,9 @@ import (
 	"text/template"
 
 	"github.com/runtrail/runtrail/internal/base/human"
+	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
+	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -19,7 +22,7 @@ const (
 	nameLabel      = "alertname"
 	maxMessageSize = 400
 	// variables gives a template the names that Prometheus's have.
-	variables = "{{$labels := .Labels}}{{$value := .Value}}{{$cause := .Cause}}{{$nodes := .Nodes}}"
+	variables = "{{$labels := .Labels}}{{$value := .Value}}{{$cause := .Cause}}{{$reason := .Reason}}{{$remedy := .Remedy}}{{$nodes := .Nodes}}"
 )
 
 var (
@@ -56,9 +59,9 @@ func formatLabels(labels map[string]string) string {
 }
 
 type templateData struct {
-	Labels       map[string]string
-	Value        float64
-	Cause, Nodes string
+	Labels                       map[string]string
+	Value                        float64
+	Cause, Reason, Remedy, Nodes string
 }
 
 // parseAnnotation runs the template too, since that is when most mistakes show.
@@ -77,13 +80,16 @@ func (r *Rule) annotate(of reading) map[string]string {
 	if more := int(of.nodes) - len(of.worstNodes); more > 0 {
 		nodes += fmt.Sprintf(" and %s more", human.Number(more))
 	}
+	if of.remedy == "" && of.reason != "" {
+		of.remedy = explain.Remedy(diagnose.Problem{Cause: of.cause, Reason: of.reason, Message: of.message}, &diagnose.Summary{})
+	}
 	annotations := map[string]string{
 		"summary": r.summarize(of), "value": formatNumber(of.value), "nodes": nodes,
-		"cause": of.cause, "message": shortMessage(of.message),
+		"cause": of.cause, "reason": of.reason, "remedy": of.remedy, "message": shortMessage(of.message),
 	}
 	for name, wording := range r.annotations {
 		var text strings.Builder
-		if err := wording.Execute(&text, templateData{of.labels, of.value, of.cause, nodes}); err != nil {
+		if err := wording.Execute(&text, templateData{of.labels, of.value, of.cause, of.reason, of.remedy, nodes}); err != nil {
 			fmt.Fprintf(&text, "<%v>", err) // The alert matters more than its wording.
 		}
 		annotations[name] = text.String()
@@ -123,6 +129,9 @@ func (r *Rule) summarize(of reading) string {
 	}
 	if _, grouped := of.labels["cause"]; of.cause != "" && !grouped && of.cause != of.labels["finding"] {
 		text += ". Commonest cause: " + human.Words(of.cause)
+		if of.reason != "" && of.reason != of.cause && of.reason != reasons.Unknown {
+			text += " (" + human.Words(of.reason) + ")"
+		}
 	}
 	return strings.ToUpper(text[:1]) + text[1:] + "."
 }

@@ -48,7 +48,9 @@ func (l *runLog) catalog(r *run.Run) catalog {
 // cacheStatus stands in for the report's own field, which came with Puppet 4.4.
 func (l *runLog) cacheStatus(applied bool) string {
 	if using := l.first(puppetmsg.UsingCachedCatalog); using.seen() {
-		afterFailure := slices.ContainsFunc(l.events, func(e Event) bool { return e.Cause != "" && e.Type != EventFactError && int(e.LogLine) < using.line })
+		afterFailure := slices.ContainsFunc(l.events, func(e Event) bool {
+			return e.Cause != "" && e.Type != EventFactError && e.Type != EventOtherError && int(e.LogLine) < using.line
+		})
 		if afterFailure || l.first(puppetmsg.CatalogFailed).seen() {
 			return run.CacheOnFailure
 		}
@@ -103,7 +105,7 @@ var (
 	agentPhases = []string{"node_retrieval", "plugin_sync", "fact_generation", "convert_catalog"}
 	// otherBuiltInTimings are there even if the code declares nothing.
 	otherBuiltInTimings = []string{
-		"total", "startup_time", "config_retrieval", "transaction_evaluation", "catalog_application",
+		"total", "startup_time", "resubmit_facts", "config_retrieval", "transaction_evaluation", "catalog_application",
 		"schedule", "filebucket",
 	}
 )

@@ -12,7 +12,7 @@ import (
 )
 
 // RulesVersion is raised by any change to what [Run] or [Diagnosis.Symptoms] makes of a run, so that the stored runs are diagnosed again.
-const RulesVersion = 2
+const RulesVersion = 3
 
 // Diagnosis is everything that is derived from one run.
 type Diagnosis struct {
@@ -43,6 +43,7 @@ func Run(r *run.Run) Diagnosis {
 		Churn:   log.plugins.churn,
 		Sync:    log.plugins.sync,
 	}
+	d.Events = log.withReasons(d.Events)
 	d.CatalogSource = catalog.source
 	d.Environments = log.environments(r)
 	if d.Environment == "" && len(d.Environments) > 0 {
@@ -69,6 +70,7 @@ func Run(r *run.Run) Diagnosis {
 	d.FallbackImpact = impact(&d.Summary, d.Events)
 	d.ResourcesPending = pending(r, d.Events)
 	d.Findings = findings(r, &d.Summary, d.Events)
+	d.Reason = d.Chief().Reason
 	return d
 }
 
@@ -129,12 +131,12 @@ func duration(r *run.Run) *float64 {
 }
 
 // firstCause names the first thing that went wrong. A failed fact does not stop
-// a run, so it is the cause only where nothing else went wrong.
+// a run, so it is the cause only where nothing else went wrong. So is an error that is about no step of the run.
 func firstCause(r *run.Run, events []Event) (cause puppetmsg.Cause, message string) {
 	cause = puppetmsg.CauseNone
 	for _, event := range events {
 		switch {
-		case event.Cause == "":
+		case event.Cause == "", event.Type == EventOtherError:
 		case event.Cause != puppetmsg.CauseFact:
 			return event.Cause, event.Message
 		case cause == puppetmsg.CauseNone:
@@ -147,9 +149,12 @@ func firstCause(r *run.Run, events []Event) (cause puppetmsg.Cause, message stri
 	if i := slices.IndexFunc(r.Logs, run.Log.IsError); i >= 0 {
 		message = r.Logs[i].Message
 	}
+	others := OfType(events, EventOtherError)
 	switch {
 	case r.ResourceCounts["failed"]+r.ResourceCounts["failed_to_restart"] > 0:
 		return puppetmsg.CauseResource, message
+	case len(others) > 0:
+		return others[0].Cause, others[0].Message
 	case r.Status == run.Failed:
 		return puppetmsg.CauseOf(message), message
 	}

@@ -16,9 +16,11 @@ func (l *runLog) fallbacks(r *run.Run, catalog catalog) []Event {
 		}))
 	}
 
-	// An agent that reached no server at all did not fail over to one.
-	if down := l.first(puppetmsg.ServerUnavailable); down.seen() && !l.first(puppetmsg.NoServer).seen() {
+	// An agent that reached no server at all did not fail over to one. But up to 5.5.10 it goes on, with the server setting.
+	if down, none := l.first(puppetmsg.ServerUnavailable), l.first(puppetmsg.NoServer); down.seen() && !none.seen() {
 		add(ServerFailover, down.line, down.Detail)
+	} else if none.seen() && catalog.source == FromServer {
+		add(ServerFailover, none.line, l.textOf(none))
 	}
 
 	nodeRequest := l.first(puppetmsg.NodeRequestFailed)
@@ -28,7 +30,7 @@ func (l *runLog) fallbacks(r *run.Run, catalog catalog) []Event {
 	}
 
 	if missing := l.first(puppetmsg.EnvironmentMissing); missing.seen() {
-		add(EnvironmentMissing, missing.line, l.lines[missing.line-1].Message)
+		add(EnvironmentMissing, missing.line, l.textOf(missing))
 	} else if puppetmsg.CauseOf(nodeReason) == puppetmsg.CauseEnvironment && !ParseVersion(r.PuppetVersion).ChecksEnvironment() {
 		add(EnvironmentMissing, nodeRequest.line, nodeReason)
 	}

@@ -31,25 +31,39 @@ var (
 	httpStatuses = []string{"400", "401", "403", "404", "407", "429", "500", "502", "503", "504"}
 )
 
-// ErrorSignatures returns the errors that cost the run its catalog or a resource,
-// each without its variable parts, so that nodes can be grouped by them.
+// ErrorSignatures returns the errors that cost the run its catalog or a resource, each without the parts that are known to vary.
 func ErrorSignatures(certname string, events []Event) []string {
 	signatures := []string{}
-	add := func(prefix, message string) {
-		if s := prefix + signature(certname, message); len(signatures) < maxSignatures && !slices.Contains(signatures, s) {
-			signatures = append(signatures, s)
-		}
-	}
-	// Those that follow the first only say that it ended the run.
-	if failures := OfType(events, EventCatalogError); len(failures) > 0 {
-		add("", failures[0].Message)
-	}
-	for _, event := range OfType(events, EventResourceFailed) {
-		if len(signatures) < maxSignatures {
-			add(signature(certname, event.Subject)+": ", event.Message)
-		}
+	for _, event := range costlyErrors(certname, events) {
+		signatures = append(signatures, signatureOf(certname, event))
 	}
 	return signatures
+}
+
+// costlyErrors has one event for each signature.
+func costlyErrors(certname string, events []Event) (errors []Event) {
+	// Those that follow the catalog's first only say that it ended the run.
+	ofCatalog := OfType(events, EventCatalogError)
+	var seen []string
+	for _, event := range append(ofCatalog[:min(1, len(ofCatalog))], OfType(events, EventResourceFailed)...) {
+		if len(errors) == maxSignatures {
+			break
+		}
+		if s := signatureOf(certname, event); !slices.Contains(seen, s) {
+			errors, seen = append(errors, event), append(seen, s)
+		}
+	}
+	return errors
+}
+
+func signatureOf(certname string, e Event) string {
+	switch {
+	case e.isOfResource():
+		return signature(certname, e.Subject) + ": " + signature(certname, e.Message)
+	case e.Type == EventFactError:
+		return signature(certname, e.Subject+": "+e.Message)
+	}
+	return signature(certname, e.Message)
 }
 
 func signature(certname, message string) string {
@@ -80,9 +94,10 @@ func replaceWord(message, name string) string {
 	})
 }
 
-// InFull returns a run's own words for the problem, if its message has lost numbers from them.
+// InFull returns a run's own words for the problem, if its message has lost something from them that is not the node's name.
 func (p Problem) InFull(example *Summary) string {
-	if masked := signature(example.Certname, example.CauseMessage); strings.Contains(masked, "<n>") && strings.HasSuffix(p.Message, masked) {
+	masked := signature(example.Certname, example.CauseMessage)
+	if strings.Contains(masked, "<n>") && strings.HasSuffix(p.Message, masked) {
 		return example.CauseMessage
 	}
 	return ""

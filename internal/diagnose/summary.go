@@ -63,7 +63,7 @@ const (
 // KindSilent is a finding about a node, and not about a run. Package explain lists every kind.
 const KindSilent Kind = "silent"
 
-// Of the kinds that views find, these are those that another finding can explain. The others need no name in Go.
+// Of the kinds that views find, these are those that another finding can explain, or that a [Series] shows. The others need no name in Go.
 const (
 	KindStaleCatalog     Kind = "stale_catalog"
 	KindResourceCollapse Kind = "resource_collapse"
@@ -99,6 +99,7 @@ type Summary struct {
 	FallbackImpact       Impact          `json:"fallback_impact" ch:"fallback_impact"`
 	Cause                puppetmsg.Cause `json:"cause" ch:"cause"`
 	CauseMessage         string          `json:"cause_message" ch:"cause_message"`
+	Reason               string          `json:"reason" ch:"reason"`
 	Errors               []string        `json:"errors" ch:"errors"`
 	Findings             []Kind          `json:"findings" ch:"findings"`
 	CatalogSource        CatalogSource   `json:"catalog_source" ch:"catalog_source"`
@@ -134,6 +135,7 @@ const (
 	EventConnectionError   EventType = "connection_error"
 	EventCatalogError      EventType = "catalog_error"
 	EventReportError       EventType = "report_error"
+	EventOtherError        EventType = "other_error" // the resource, if it is about one
 	EventEmptyVariable     EventType = "empty_variable"   // the variable
 	EventFactError         EventType = "fact_error"       // the fact or its file
 	EventResourceChanged   EventType = "resource_changed" // the resource
@@ -155,8 +157,13 @@ type Event struct {
 	Message    string          `json:"message,omitempty" ch:"message"`
 	Cause      puppetmsg.Cause `json:"cause,omitempty" ch:"cause"`
 	Corrective bool            `json:"corrective,omitempty" ch:"corrective"`
-	// Manifest is the file:line that declares the resource.
+	// Manifest is the file:line that declares the resource, or that an error names.
 	Manifest string `json:"manifest,omitempty" ch:"manifest"`
+	// Reason is set wherever Cause is, in the first 200 such events. Evidence is the line that decides it, if the message is not that line.
+	Reason   string `json:"reason,omitempty" ch:"reason"`
+	Evidence string `json:"evidence,omitempty" ch:"evidence"`
+	// Skipped counts the resources that are known to have been skipped because this one failed.
+	Skipped uint32 `json:"skipped,omitempty" ch:"skipped"`
 	// ContainmentPath is stored, but is in no view.
 	ContainmentPath []string `json:"-" ch:"-"`
 }

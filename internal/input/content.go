@@ -9,19 +9,22 @@ import (
 	"github.com/runtrail/runtrail/internal/input/agentlog"
 	"github.com/runtrail/runtrail/internal/input/hiera"
 	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/input/serverlog"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
-var errUnknown = errors.New("it is nothing that Runtrail reads: expected a Puppet report, an agent's log, a summary, facts, or the output of puppet lookup --explain")
+var errUnknown = errors.New("it is nothing that Runtrail reads: expected a Puppet report, an agent's or a server's log, a summary, facts, or the output of puppet lookup --explain")
 
 // Content is what one file holds. Its parts can be good even if it has problems.
 type Content struct {
 	// Runs come from reports and summaries.
-	Runs     []*run.Run
-	LogRuns  []agentlog.Run
-	Facts    []*puppet.Facts
-	Lookups  []hiera.Lookup
-	Problems []error
+	Runs      []*run.Run
+	LogRuns   []agentlog.Run
+	Skips     []agentlog.Skip
+	ServerLog []serverlog.Entry
+	Facts     []*puppet.Facts
+	Lookups   []hiera.Lookup
+	Problems  []error
 }
 
 // Parse recognises a text by what it holds.
@@ -46,11 +49,12 @@ func Parse(text []byte, clock agentlog.Clock) Content {
 		return c
 	}
 
-	var logErr, lookupErr error
-	c.LogRuns, logErr = agentlog.Parse(text, clock)
+	var lookupErr error
+	log, logErr := agentlog.Parse(text, clock)
+	c.LogRuns, c.Skips, c.ServerLog = log.Runs, log.Skips, serverlog.Parse(text)
 	c.Lookups, lookupErr = hiera.Parse(text)
 	switch {
-	case len(c.LogRuns) > 0:
+	case len(c.LogRuns)+len(c.Skips)+len(c.ServerLog) > 0:
 		// With --debug, a run explains every lookup that it makes.
 		c.Lookups = slices.DeleteFunc(c.Lookups, func(l hiera.Lookup) bool { return len(l.EmptyVariables()) == 0 })
 		c.Problems = nil // They are about YAML or JSON that the log quotes.

@@ -98,6 +98,10 @@ type found struct {
 	About string `ch:"about"`
 	// Alone means that the run's own diagnosis has the kind too.
 	Alone bool `ch:"alone"`
+	// These are of its run, for the remedy.
+	CatalogSource      string   `ch:"catalog_source"`
+	SyncedEnvironments []string `ch:"synced_environments"`
+	PluginsRestored    uint32   `ch:"plugins_restored"`
 }
 
 // compare asks the views, and stores what differs from the stored findings.

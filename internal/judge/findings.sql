@@ -3,11 +3,11 @@ SELECT
     r.certname AS certname, started_second, transaction_hash, r.started_at AS started_at, ended_at, received_at, environment, puppet_version,
     {{template "blamed" "compiler"}}, {{template "blamed" "code_commit"}},
     kind, if(several, about, '') AS subject, about, detail, seconds, other_run_id, across_runs,
-    toBool(has(findings, kind)) AS alone, true AS compared, true AS holds
+    toBool(has(findings, kind)) AS alone, true AS compared, true AS holds, catalog_source, synced_environments, plugins_restored
 FROM (
     SELECT
         run_id, certname, started_second, transaction_hash, started_at, ended_at, received_at, environment, puppet_version,
-        compiler, code_commit, catalog_source, findings
+        compiler, code_commit, catalog_source, findings, synced_environments, plugins_restored
     FROM runs
     WHERE started_second >= {since:DateTime('UTC')} AND started_second < {until:DateTime('UTC')} {{with .Nodes}}AND certname IN {{list .}}{{end}}) AS r
 JOIN (

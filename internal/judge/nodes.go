@@ -8,6 +8,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/column/orderedmap"
 
+	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/store"
 )
 
@@ -46,9 +47,11 @@ type nodeRow struct {
 	Imported             bool       `ch:"imported"`
 	Live                 bool       `ch:"live"`
 
-	Active    []activeFinding                    `ch:"active"`
-	Labels    *orderedmap.Map[string, string]    `ch:"labels"`
-	RunsByDay *orderedmap.Map[time.Time, uint32] `ch:"runs_by_day"`
+	Active         []activeFinding                    `ch:"active"`
+	ActiveProblems []activeProblem                    `ch:"active_problems"`
+	Bouts          []bout                             `ch:"bouts"`
+	Labels         *orderedmap.Map[string, string]    `ch:"labels"`
+	RunsByDay      *orderedmap.Map[time.Time, uint32] `ch:"runs_by_day"`
 }
 
 type activeFinding struct {
@@ -56,6 +59,20 @@ type activeFinding struct {
 	Cause   string `ch:"cause"`
 	Impact  string `ch:"impact"`
 	Message string `ch:"message"`
+}
+
+type activeProblem struct {
+	Reason  string `ch:"reason"`
+	Problem uint64 `ch:"problem"`
+}
+
+// sighted is a row of node_findings.sql.
+type sighted struct {
+	activeFinding
+	activeProblem
+	Certname string `ch:"certname"`
+	// Times are in Unix milliseconds, the earliest first.
+	Times []int64 `ch:"times"`
 }
 
 // knownNode is a row of known_nodes.sql.
@@ -69,6 +86,7 @@ type knownNode struct {
 	Labels         map[string]string `ch:"labels"`
 	Live           bool              `ch:"live"`
 	Runs           uint64            `ch:"runs"`
+	Bouts          []bout            `ch:"bouts"`
 	Relabelled     bool              `ch:"relabelled"`
 	BeatSentAt     time.Time         `ch:"beat_sent_at"`
 	BeatReceivedAt time.Time         `ch:"beat_received_at"`
@@ -108,14 +126,14 @@ func (db database) readAndSumUp(ctx context.Context, nodes map[string]knownNode,
 	if len(nodes) == 0 {
 		return nil, nil
 	}
-	certnames, byName := slices.Collect(maps.Keys(nodes)), map[string]*nodeRow{}
+	certnames, byName, clearings := slices.Collect(maps.Keys(nodes)), map[string]*nodeRow{}, map[string][]clearing{}
 	var runs []*nodeRun
 	flush := func() {
 		if len(runs) > 0 {
 			known := nodes[runs[0].Certname]
 			if row := sumUpNode(runs, heartbeat{known.BeatSentAt, known.BeatReceivedAt}); row != nil {
 				row.complete(known, runs, since)
-				rows, byName[row.Certname] = append(rows, row), row
+				rows, byName[row.Certname], clearings[row.Certname] = append(rows, row), row, clearingsOf(runs)
 			}
 			runs = nil
 		}
@@ -136,15 +154,23 @@ func (db database) readAndSumUp(ctx context.Context, nodes map[string]knownNode,
 			rows = append(rows, withoutRuns(known))
 		}
 	}
-	seen, err := selectRows[struct {
-		activeFinding
-		Certname string    `ch:"certname"`
-		Latest   time.Time `ch:"latest"`
-	}](ctx, db, "node_findings.sql", certnames, since, endOfTime)
-	for _, finding := range seen {
-		if row := byName[finding.Certname]; row != nil && !finding.Latest.Before(row.ClearedBefore) {
-			row.Active = append(row.Active, finding.activeFinding)
+	seen, err := selectRows[sighted](ctx, db, "node_findings.sql", certnames, since, endOfTime)
+	times := map[string]map[uint64][]int64{}
+	for _, s := range seen {
+		row := byName[s.Certname]
+		if row == nil {
+			continue
 		}
+		if s.Kind != diagnose.KindError && !time.UnixMilli(s.Times[len(s.Times)-1]).Before(row.ClearedBefore) {
+			row.Active, row.ActiveProblems = append(row.Active, s.activeFinding), append(row.ActiveProblems, s.activeProblem)
+		}
+		if times[s.Certname] == nil {
+			times[s.Certname] = map[uint64][]int64{}
+		}
+		times[s.Certname][s.Problem] = append(times[s.Certname][s.Problem], s.Times...)
+	}
+	for certname, row := range byName {
+		row.Bouts = boutsOf(nodes[certname].Bouts, since, times[certname], clearings[certname])
 	}
 	return rows, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 )
@@ -34,7 +35,12 @@ func putUnderProblems(all []found, own map[run.ID][]diagnose.Symptom) {
 		} else if nextFlap != nil && nextFlap.Certname != f.Certname {
 			nextFlap = nil
 		}
-		f.Problem = cmp.Or(f.explanation(own[f.explainingRun()], nextFlap), diagnose.Problem{Cause: f.Kind, Message: f.About})
+		if f.Problem = cmp.Or(f.explanation(own[f.explainingRun()], nextFlap), diagnose.ProblemOfKind(f.Kind, f.About)); f.Remedy == "" {
+			f.Remedy = explain.Remedy(f.Problem, &diagnose.Summary{
+				Certname: f.Certname, Environment: f.Environment, PuppetVersion: f.PuppetVersion, Compiler: f.Compiler,
+				CatalogSource: f.CatalogSource, SyncedEnvironments: f.SyncedEnvironments, PluginsRestored: f.PluginsRestored,
+			})
+		}
 	}
 }
 
@@ -58,7 +64,7 @@ func (f *found) explanation(own []diagnose.Symptom, nextFlap *found) diagnose.Pr
 	case diagnose.KindPluginChurn:
 		var flapping diagnose.Problem
 		if nextFlap != nil {
-			flapping = diagnose.Problem{Cause: diagnose.KindFlapping, Message: nextFlap.About}
+			flapping = diagnose.ProblemOfKind(diagnose.KindFlapping, nextFlap.About)
 		}
 		switch {
 		case nextFlap != nil && nextFlap.Key().ID == f.Key().ID:

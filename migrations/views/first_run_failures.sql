@@ -21,7 +21,9 @@ WITH
     history AS
     (
         SELECT
-            toString(certname) AS certname, min(started_at) AS appeared, minOrNullIf(started_at, first_sync) AS synced,
+            toString(certname) AS certname, min(started_at) AS appeared,
+            -- The log of a first sync that brings only external facts looks like any that adds some.
+            minOrNullIf(started_at, first_sync OR plugins_added > 0 AND plugins_removed + plugins_overwritten = 0) AS synced,
             -- Earlier runs do not count if they got no catalog for another reason.
             minIf((started_at, run_id, missing_key), catalog_source != 'none' OR missing_key != '') AS first,
             minIf((started_at, run_id), catalog_source = 'server') AS working

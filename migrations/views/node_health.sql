@@ -14,5 +14,5 @@ SELECT
     arraySort(arrayDistinct(arrayExcept(arrayFilter(kind -> NOT retired, active_findings.kind), findings))) AS accepted,
     * EXCEPT (certname, findings)
 FROM (
-    SELECT *, arraySort(arrayDistinct(arrayFilter(found -> NOT retired AND {{template "accepted_reason" "found."}} = '', active_findings).kind)) AS findings
+    SELECT *, arraySort(arrayDistinct(arrayFilter(found -> NOT retired AND {{template "accepted_reason" "found."}} = '', active_problems).kind)) AS findings
     FROM nodes)

@@ -3,9 +3,9 @@
 -- Group: findings
 -- | kind | String | The kind of finding, or `error`
 -- | certname | String | The node
--- | problem_id | String | The same for one cause and message, on any node and at any time
+-- | problem_id | String | The same for one [problem](findings.md#problems), on any node and at any time
 -- | cause | String | That of the error, or the kind of a finding that no error explains
--- | message | String | The error or subject, without its variable parts
+-- | message | String | The error or subject of the node's last run that had it, without the parts that are known to vary
 -- | impact | String | That of a fallback
 -- | first_seen | DateTime64(3) | The first run in the range that had it
 -- | last_seen | DateTime64(3) | The last
@@ -22,9 +22,11 @@
 -- | compiler | String | Likewise, its compiler
 -- | code_commit | String | Likewise, its commit
 -- | run_keys | Array(UInt64) | A number for each run, by which to count runs across rows
+-- | reason | String | The error's [reason](reasons.md), or the kind of a finding that no error explains
+-- | remedy | String | That of the last run that had it. A silence has none
 
 SELECT
-    kind, certname, leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, impact, first_seen, last_seen,
+    kind, certname, problem_id, cause, message, impact, first_seen, last_seen,
     length(run_keys) AS runs, if(kind = 'silent', silent_run_id, {{template "id_of_key" "last_key"}}) AS last_run_id, detail, churn_seconds, active, accepted_reason, state,
-    environment, labels, puppet_version, compiler, code_commit, arrayDistinct(p.run_keys) AS run_keys
+    environment, labels, puppet_version, compiler, code_commit, arrayDistinct(p.run_keys) AS run_keys, reason, remedy
 FROM ({{template "standings" true}}) AS p

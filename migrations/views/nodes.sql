@@ -32,6 +32,7 @@
 -- | silent_at | Nullable(DateTime) | When it turns silent without another run, unless it is retired or short-lived
 -- | noop | Bool | Its last run was a no-op run
 -- | resources_pending | UInt32 | The resources that no-op kept from changing in that run
+-- | active_problems | Array(Tuple(kind String, cause String, impact String, message String, reason String, problem_id String)) | `active_findings`, each with its reason and its problem
 
 -- internal/judge/node.go decides what the runs add up to, and rules/node_state.sql what depends on the present.
 SELECT
@@ -42,7 +43,10 @@ SELECT
     agent_state, disabled_reason, clock_skew_seconds, short_lived, retired_by_hand, retired, cleared_before,
     if(silent, {{template "silence_reason"}}, '') AS silence_reason,
     if(silent, arrayPushBack(active, ('silent', 'silent', '', agent_state)), active)::Array(Tuple(kind String, cause String, impact String, message String)) AS active_findings,
-    last_ended_at, silent_at, noop, resources_pending
+    last_ended_at, silent_at, noop, resources_pending,
+    arrayMap((found, id) -> (found.1, found.2, found.3, found.4, id.1, {{template "problem_id" "id.2"}}),
+        active_findings, if(silent, arrayPushBack(n.active_problems, ('silent', {{template "problem_of_silence"}})), n.active_problems)
+    )::Array(Tuple(kind String, cause String, impact String, message String, reason String, problem_id String)) AS active_problems
 FROM ({{template "node_states" `environment, status, cause, puppet_version, compiler, code_commit, labels,
     last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, last_received_at, runs, failures_in_a_row, usual_interval_seconds,
-    silent_at, clock_skew_seconds, cleared_before, active, last_ended_at, noop, resources_pending`}})
+    silent_at, clock_skew_seconds, cleared_before, active, active_problems, last_ended_at, noop, resources_pending`}}) AS n

@@ -6,7 +6,7 @@
 -- | state | String | `active`, `accepted`, `retired` (the node is) or `cleared`
 
 SELECT
-    leftPad(lower(hex(problem)), 16, '0') AS problem_id, certname, {{template "states"}}[
+    {{template "problem_id" "problem"}} AS problem_id, certname, {{template "states"}}[
         {{template "standing"}}] AS state
 FROM ({{template "standings" true}}) AS p
 GROUP BY problem, certname

@@ -1,15 +1,15 @@
 -- A row for each cause, with the findings and errors that it explains.
 --
 -- Group: findings
--- | problem_id | String | The same for one cause and message, on any node and at any time
+-- | problem_id | String | The same for one [problem](findings.md#problems), on any node and at any time
 -- | cause | String | That of the error, or the kind of a finding that no error explains
--- | message | String | The error or subject, without its variable parts
+-- | message | String | The error or subject, with `*` for the words that differ between its nodes
 -- | harmless | Bool | It is a fallback with no impact
 -- | kinds | Array(String) | Those of its findings, and `error` for Puppet's own errors
 -- | state | String | The most pressing among its nodes
 -- | accepted_reason | String | The site's reason, if a node has it accepted
 -- | first_seen | DateTime64(3) | The first stored run that had it, in the range or before
--- | began_at | DateTime64(3) | When it last came back after a pause of over a day, or else `first_seen`
+-- | began_at | DateTime64(3) | When it last began again after a pause of over a day, or else `first_seen`
 -- | last_seen | DateTime64(3) | The last in the range
 -- | nodes | UInt64 | How many had it
 -- | active_nodes | UInt64 | On how many it is active, and not accepted
@@ -17,15 +17,23 @@
 -- | churn_seconds | Nullable(Float64) | The time that they lost to churn
 -- | example_run_id | String | A recent run that shows it
 -- | fallback_runs | UInt64 | How many of its runs fell back for it. The others have only what came of that
+-- | reason | String | The error's [reason](reasons.md), or the kind of a finding that no error explains
+-- | remedy | String | What to do, in the example run's terms. A silence has none
+-- | manifest | String | The file and line that the example run names
+-- | evidence | String | The line that decides the reason in that run, if the message is not that line
+-- | back_at | Nullable(DateTime64(3)) | When it last returned after it had cleared on all its nodes
 
 SELECT
-    leftPad(lower(hex(problem)), 16, '0') AS problem_id, cause, message, harmless, kinds, state, accepted_reason,
+    {{template "problem_id" "problem"}} AS problem_id, cause, message, harmless, kinds, state, accepted_reason,
     if(ever_seen > 0, least(first_in_range, ever_seen), first_in_range) AS first_seen, greatest(first_seen, bout_began) AS began_at,
     last_seen, nodes, active_nodes, runs, churn_seconds,
-    if(example.3 = '', {{template "id_of_key" "example.1"}}, example.3) AS example_run_id, fallback_runs
+    if(example.3 = '', {{template "id_of_key" "example.1"}}, example.3) AS example_run_id, fallback_runs,
+    reason, words.1 AS remedy, words.2 AS manifest, words.3 AS evidence, back_at
 FROM (
     SELECT
-        problem, any(n.cause) AS cause, any(n.message) AS message, toBool(max(n.harmless)) AS harmless,
+        problem, min(n.cause) AS cause, max(n.reason) AS reason, min(n.message) AS first_message, groupArrayIntersect(splitByChar(' ', n.message)) AS shared,
+        replaceRegexpAll(arrayStringConcat(arrayMap(word -> if(has(shared, word), word, '*'), splitByChar(' ', first_message)), ' '), '\\*( \\*)+', '*') AS message,
+        argMax(n.words, (standing = 1, length(n.kinds), n.last_seen, n.certname)) AS words, toBool(max(n.harmless)) AS harmless,
         arraySort(groupUniqArrayArray(n.kinds)) AS kinds, {{template "states"}}[min(standing)] AS state, max(n.accepted_reason) AS accepted_reason,
         min(n.first_seen) AS first_in_range, max(n.last_seen) AS last_seen,
         count() AS nodes, countIf(standing = 1) AS active_nodes, sum(n.runs) AS runs, sum(n.churn_seconds) AS churn_seconds,
@@ -33,7 +41,8 @@ FROM (
         sum(n.fallback_runs) AS fallback_runs
     FROM (
         SELECT
-            problem, certname, any(p.cause) AS cause, any(p.message) AS message, max(impact = 'none') AS harmless,
+            problem, certname, min(p.cause) AS cause, max(p.reason) AS reason, min(p.message) AS message,
+            argMax((p.remedy, p.manifest, p.evidence), (p.last_seen, kind)) AS words, max(impact = 'none') AS harmless,
             groupUniqArray(kind) AS kinds, min(p.first_seen) AS first_seen, max(p.last_seen) AS last_seen,
             toUInt64(arrayUniq(groupArrayArray(run_keys))) AS runs, sum(p.churn_seconds) AS churn_seconds,
             toUInt64(arrayUniq(groupArrayArrayIf(run_keys, kind = 'fallback'))) AS fallback_runs,
@@ -53,3 +62,13 @@ LEFT JOIN (
     ARRAY JOIN problems AS sighting
     WHERE sighting.first < {until:DateTime('UTC')}
     GROUP BY problem) AS ever USING (problem)
+LEFT JOIN (
+    -- Each bout that begins counts down, and each that clears counts up. So one that brings the count to -1 begins while no node has the problem.
+    WITH arraySort(groupArrayArray([(bout.first, -1), (bout.cleared_at, 1)])) AS turns
+    SELECT
+        bout.problem AS problem,
+        nullIf(arrayLast((turn, open) -> turn.2 = -1 AND open = -1, turns, arrayCumSum(turns.2)).1, turns[1].1) AS back_at
+    FROM stored_nodes FINAL
+    ARRAY JOIN bouts AS bout
+    WHERE bout.first < {until:DateTime('UTC')} AND {{template "has_runs"}}
+    GROUP BY problem) AS returned USING (problem)

@@ -5,7 +5,7 @@
 -- | certname | String | The node
 -- | started_at | DateTime64(3) | When the run started
 -- | position | UInt32 | Its place among the run's events, from 1
--- | type | String | `fallback`, `environment_switch`, `plugin_removed`, `plugin_added`, `plugin_overwritten`, `plugin_error`, `connection_error`, `catalog_error`, `report_error`, `fact_error`, `empty_variable`, `resource_changed`, `resource_failed`, `resource_noop` or `resource_audited`
+-- | type | String | `fallback`, `environment_switch`, `plugin_removed`, `plugin_added`, `plugin_overwritten`, `plugin_error`, `connection_error`, `catalog_error`, `report_error`, `other_error`, `fact_error`, `empty_variable`, `resource_changed`, `resource_failed`, `resource_noop` or `resource_audited`
 -- | time | Nullable(DateTime64(3)) | When it happened
 -- | log_line | UInt32 | The line of `run_logs` that shows it, or 0
 -- | subject | String | The resource, path, fallback, fact or variable. For a `catalog_error`, the Hiera key that it lacked, if any
@@ -15,16 +15,20 @@
 -- | message | String | Puppet's words
 -- | cause | String | That of an error or a fallback
 -- | corrective | Bool | The change undid drift on the node
--- | manifest | String | The file and line that declare the resource
+-- | manifest | String | The file and line that declare the resource, or that an error names
 -- | started_second | DateTime | Its start, cut to the second. Filter by this for speed
 -- | transaction_hash | UInt32 | With `certname` and `started_second`, the run's key
+-- | reason | String | The [reason](reasons.md) of an error or a fallback
+-- | evidence | String | The line that decides it, such as a command's or a service's own, if the message is not that line
+-- | skipped | UInt32 | How many resources are known to have been skipped because this one failed
 
 SELECT
     run_id, certname, started_at, position, type, time, log_line, subject, property, old_value, new_value,
-    message, event_cause AS cause, corrective, manifest, started_second, transaction_hash
+    message, event_cause AS cause, corrective, manifest, started_second, transaction_hash, event_reason AS reason, evidence, skipped
 FROM stored_runs FINAL
 ARRAY JOIN
     arrayEnumerate(`event.type`) AS position, `event.type` AS type, `event.time` AS time, `event.log_line` AS log_line,
     `event.subject` AS subject, `event.property` AS property, `event.old_value` AS old_value,
     `event.new_value` AS new_value, `event.message` AS message, `event.cause` AS event_cause,
-    `event.corrective` AS corrective, `event.manifest` AS manifest
+    `event.corrective` AS corrective, `event.manifest` AS manifest,
+    `event.reason` AS event_reason, `event.evidence` AS evidence, `event.skipped` AS skipped

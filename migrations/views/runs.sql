@@ -22,7 +22,7 @@
 -- | fallback_impact | String | The worst that came of them: `no_fresh_catalog`, `wrong_environment`, `churn` or `none`
 -- | cause | String | The first thing that went wrong, such as `forbidden`, or `none`
 -- | cause_message | String | Puppet's words for it
--- | errors | Array(String) | The errors that cost it the catalog or a resource, without their variable parts
+-- | errors | Array(String) | The errors that cost it the catalog or a resource, without the parts that are known to vary
 -- | findings | Array(String) | The kinds that it shows alone. `run_findings` has all
 -- | catalog_source | String | `server`, `cache`, `local` (`puppet apply`) or `none`
 -- | compiler | String | The name in `Catalog compiled by` or in the version; else the `server_list` entry; else PuppetDB's producer
@@ -49,6 +49,8 @@
 -- | resources_pending | UInt32 | The resources that no-op kept from changing or from being refreshed
 -- | preview | Bool | It is a [preview](nodes.md#no-op-runs), which counts for no finding, rate or chart
 -- | worst_fallback | String | The first that it has of `cached_catalog`, `environment_missing`, `node_definition` and `server_failover`
+-- | reason | String | The [reason](reasons.md) of what made it fail, or else of what else it shows wrong. It is `unknown` for an error that Runtrail does not know, and empty for a clean run
+-- | remedy | String | What to do about that, in this run's terms
 
 SELECT
     run_id, CAST(certname AS String) AS certname, started_at, duration_seconds, transaction_uuid, reported_host, input,
@@ -60,5 +62,5 @@ SELECT
     timings, `slowest.resource` AS slowest_resources, `slowest.seconds` AS slowest_seconds,
     {{template "ended_at"}} AS ended_at,
     received_at, started_second, transaction_hash, toBool({{template "clock_ahead"}}) AS clock_ahead, {{template "dated_second"}} AS dated_second,
-    resources_pending, toBool({{template "is_preview"}}) AS preview, {{template "worst_fallback"}} AS worst_fallback
+    resources_pending, toBool({{template "is_preview"}}) AS preview, {{template "worst_fallback"}} AS worst_fallback, reason, remedy
 FROM stored_runs FINAL

@@ -17,14 +17,14 @@ type Outcome int
 // The outcomes, best first.
 const (
 	Clean Outcome = iota
-	Findings
+	Wrong
 	Unreadable
 )
 
 // item is one object of the JSON output, or one paragraph of the text.
 type item interface {
 	text() string
-	hasFindings() bool
+	isWrong() bool
 }
 
 // Printer writes diagnoses to Out, and what it cannot read to Errors.
@@ -38,8 +38,8 @@ func (p Printer) Print(results iter.Seq[input.Result]) (Outcome, error) {
 	outcome := Clean
 	for result := range results {
 		for _, item := range itemsOf(result) {
-			if item.hasFindings() {
-				outcome = max(outcome, Findings)
+			if item.isWrong() {
+				outcome = max(outcome, Wrong)
 			}
 			if err := p.print(item); err != nil {
 				return outcome, err
@@ -53,12 +53,27 @@ func (p Printer) Print(results iter.Seq[input.Result]) (Outcome, error) {
 	return outcome, nil
 }
 
+// verdict is in every item that can show something wrong, and is empty where nothing is. A run has its reason in its summary.
+type verdict struct {
+	Reason string `json:"reason"`
+	Remedy string `json:"remedy"`
+}
+
+func (v verdict) isWrong() bool { return v.Reason != "" }
+
 func itemsOf(result input.Result) (items []item) {
-	for _, r := range result.Runs {
-		items = append(items, newRunReport(result.Path, r))
-	}
+	runs := result.Runs
 	for _, r := range result.LogRuns {
-		items = append(items, newRunReport(result.Path, r.Run))
+		runs = append(runs, r.Run)
+	}
+	for _, report := range newRunReports(result.Path, runs) {
+		items = append(items, report)
+	}
+	for _, skip := range result.Skips {
+		items = append(items, newSkipReport(result.Path, skip))
+	}
+	if len(result.ServerLog) > 0 {
+		items = append(items, newServerReport(result.Path, result.ServerLog))
 	}
 	for _, lookup := range result.Lookups {
 		items = append(items, newLookupReport(result.Path, lookup))

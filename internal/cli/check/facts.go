@@ -23,7 +23,7 @@ func newFactsReport(path string, facts *puppet.Facts) factsReport {
 	return factsReport{"facts", path, facts.Certname, labels}
 }
 
-func (factsReport) hasFindings() bool { return false }
+func (factsReport) isWrong() bool { return false }
 
 func (r factsReport) text() string {
 	var labels []string

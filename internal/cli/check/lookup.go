@@ -13,6 +13,7 @@ type lookupReport struct {
 	Kind string `json:"kind"`
 	File string `json:"file"`
 	hiera.Lookup
+	verdict
 	EmptyInterpolations []string              `json:"empty_interpolations"`
 	AnsweredBy          []string              `json:"answered_by"`
 	Findings            []diagnose.Kind       `json:"findings"`
@@ -24,19 +25,18 @@ func newLookupReport(path string, lookup hiera.Lookup) lookupReport {
 		Kind: "lookup", File: path, Lookup: lookup, EmptyInterpolations: lookup.EmptyVariables(), AnsweredBy: lookup.AnsweredBy(),
 		Findings: []diagnose.Kind{}, Explanations: explain.Lookup(lookup),
 	}
-	if r.hasFindings() {
+	if len(r.Explanations) > 0 {
+		r.verdict = verdict{diagnose.KindEmptyInterpolation, r.Explanations[0].Remedy}
 		r.Findings = append(r.Findings, diagnose.KindEmptyInterpolation)
 	}
 	return r
 }
-
-func (r lookupReport) hasFindings() bool { return len(r.EmptyInterpolations) > 0 }
 
 func (r lookupReport) text() string {
 	var p paragraph
 	p.line(r.File)
 	p.field("Lookup", r.Key)
 	p.field("Answered by", cmp.Or(human.List(r.AnsweredBy, len(r.AnsweredBy)), "no file"))
-	p.findings(r.Explanations, nil)
+	p.findings(nil, r.Explanations, nil)
 	return p.String()
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mitchellh/go-wordwrap"
@@ -28,21 +29,43 @@ func (p *paragraph) field(label, text string) {
 }
 
 // findings ends a paragraph. The evidence counts the messages in logs.
-func (p *paragraph) findings(explanations []explain.Explanation, logs []run.Log) {
-	if len(explanations) == 0 {
+func (p *paragraph) findings(failures []explain.Failure, explanations []explain.Explanation, logs []run.Log) {
+	if len(failures)+len(explanations) == 0 {
 		p.field("Findings", "none")
 	}
-	for _, e := range explain.WithoutRepeatedRemedies(explanations) {
+	for _, failure := range failures {
+		p.failure(failure, "")
+	}
+	for _, e := range explain.WithoutRepeatedRemedies(failures, explanations) {
+		if slices.ContainsFunc(failures, func(f explain.Failure) bool { return f.Message == e.Reason }) {
+			e.Reason, e.Evidence = "", nil
+		}
 		p.explanation(e, logs)
 	}
 	p.line("")
+}
+
+// failure takes whom it hit, where that is not the paragraph's node.
+func (p *paragraph) failure(f explain.Failure, hit string) {
+	const longest = 700
+	p.line("")
+	p.line(fmt.Sprintf("  [%s] %s", f.Reason, f.Title))
+	p.field("  Hit", hit)
+	p.field("  Resource", f.Resource)
+	message, _, _ := strings.Cut(f.Message, "\njournalctl log for")
+	p.field("  Error", fmt.Sprintf("%.*s", longest, message))
+	p.field("  Evidence", f.Evidence)
+	p.field("  Manifest", f.Manifest)
+	p.field("  Effect", f.Skips)
+	p.field("  Remedy", f.Remedy)
 }
 
 func (p *paragraph) explanation(e explain.Explanation, logs []run.Log) {
 	p.line("")
 	p.line(fmt.Sprintf("  [%s] %s", e.Kind, e.Title))
 	p.field("", e.Text)
-	p.field("  Reason", e.Reason)
+	p.field("  Reason", e.ReasonName)
+	p.field("  Error", e.Reason)
 	for _, number := range e.Evidence {
 		line := logs[number-1]
 		if line.Source != "Puppet" && line.Source != "" {

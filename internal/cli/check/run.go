@@ -13,12 +13,12 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
-const listedResources = 10
-
 type runReport struct {
 	Kind string `json:"kind"`
 	File string `json:"file"`
 	diagnose.Summary
+	Remedy       string                `json:"remedy"`
+	Failures     []explain.Failure     `json:"failures"`
 	Explanations []explain.Explanation `json:"explanations"`
 	Events       []diagnose.Event      `json:"events"`
 
@@ -26,12 +26,44 @@ type runReport struct {
 	note string
 }
 
-func newRunReport(path string, r *run.Run) runReport {
-	d := diagnose.Run(r)
-	return runReport{
-		Kind: "run", File: path, Summary: d.Summary, logs: r.Logs, note: note(r),
-		Explanations: explain.Run(&d.Summary, d.Events), Events: append([]diagnose.Event{}, d.Events...),
+// newRunReports keeps the order of the runs, and holds each against the earlier ones of its node.
+func newRunReports(path string, runs []*run.Run) []runReport {
+	reports, order := make([]runReport, len(runs)), make([]int, len(runs))
+	for i := range order {
+		order[i] = i
 	}
+	if !slices.ContainsFunc(runs, func(r *run.Run) bool { return r.StartedAt.IsZero() }) {
+		slices.SortStableFunc(order, func(a, b int) int { return runs[a].StartedAt.Compare(runs[b].StartedAt) })
+	}
+	byNode := map[string]diagnose.Series{}
+	for _, i := range order {
+		r := runs[i]
+		byNode[r.Certname] = append(byNode[r.Certname], new(diagnose.Run(r)))
+		reports[i] = newRunReport(path, r, byNode[r.Certname])
+	}
+	return reports
+}
+
+func newRunReport(path string, r *run.Run, series diagnose.Series) runReport {
+	d := series[len(series)-1]
+	report := runReport{
+		Kind: "run", File: path, Summary: d.Summary, logs: r.Logs, note: note(r), Remedy: explain.RemedyOfRun(d),
+		Failures: explain.Failures(d), Explanations: explain.Run(&d.Summary, d.Events), Events: append([]diagnose.Event{}, d.Events...),
+	}
+	for _, found := range series.Findings() {
+		if slices.Contains(report.Findings, found.Kind) {
+			continue
+		}
+		e := explain.Repeated(found, d)
+		report.Findings, report.Explanations = append(report.Findings, found.Kind), append(report.Explanations, e)
+		if report.Reason == "" {
+			report.Reason, report.Remedy = found.Kind, e.Remedy
+		}
+	}
+	if again := series.AlwaysChanged(2); len(again) > 0 && report.note == "" && !slices.Contains(report.Findings, diagnose.KindChangesEveryRun) {
+		report.note = fmt.Sprintf("The run before this one changed %s too. It takes four runs in a row to call that changes_every_run.", human.List(again, 3))
+	}
+	return report
 }
 
 // note says what the input cannot show, where "no findings" could mislead.
@@ -50,7 +82,7 @@ func note(r *run.Run) string {
 	return ""
 }
 
-func (r runReport) hasFindings() bool { return len(r.Findings) > 0 }
+func (r runReport) isWrong() bool { return r.Reason != "" }
 
 func (r runReport) text() string {
 	var p paragraph
@@ -60,15 +92,8 @@ func (r runReport) text() string {
 	p.field("Environment", strings.Join(r.Environments, " → "))
 	p.field("Catalog", r.catalog())
 	p.field("Plugins", r.plugins())
-	if r.CauseMessage != "" && len(r.Fallbacks) == 0 {
-		p.field("Cause", r.Cause+": "+r.CauseMessage)
-	}
-	if i := slices.IndexFunc(r.logs, run.Log.IsError); i >= 0 && r.CauseMessage == "" && len(r.Findings) == 0 {
-		p.field("Error", r.logs[i].Message) // One that Puppet's status ignores, such as a failed prefetch.
-	}
-	r.listFailedResources(&p)
 	p.field("Note", r.note)
-	p.findings(r.Explanations, r.logs)
+	p.findings(r.Failures, r.Explanations, r.logs)
 	return p.String()
 }
 
@@ -120,13 +145,4 @@ func (r runReport) plugins() string {
 		return ""
 	}
 	return fmt.Sprintf("%d removed, %d added, %d overwritten (a folder counts as one)", r.PluginsRemoved, r.PluginsAdded, r.PluginsOverwritten)
-}
-
-func (r runReport) listFailedResources(p *paragraph) {
-	failed := slices.DeleteFunc(slices.Clone(r.Events), func(e diagnose.Event) bool { return e.Type != diagnose.EventResourceFailed })
-	names := make([]string, len(failed))
-	for i, event := range failed {
-		names[i] = event.Subject
-	}
-	p.field("Failed", human.List(slices.Compact(names), listedResources))
 }

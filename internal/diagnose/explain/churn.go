@@ -36,7 +36,7 @@ func churnWithinRun(s *diagnose.Summary, events []diagnose.Event) []Explanation 
 		}
 	}
 	if diagnose.Revisits(s.SyncedEnvironments) {
-		e.Remedy = classifierRemedy
+		e.Remedy = classifierRemedy()
 	}
 	e.Evidence = slices.Concat(
 		firstOf(evidence(events, diagnose.EventPluginRemoved, diagnose.EventPluginOverwritten)),
@@ -76,7 +76,7 @@ func ChurnAcrossRuns(s *diagnose.Summary, restored uint64, seconds *float64) Exp
 
 // Flapping explains a path of environments, taken within one run or across several.
 func Flapping(s *diagnose.Summary, path []string, acrossRuns bool) Explanation {
-	e := Explanation{Kind: diagnose.KindFlapping, Title: "The environment flapped: " + strings.Join(path, " → "), Remedy: classifierRemedy}
+	e := Explanation{Kind: diagnose.KindFlapping, Title: "The environment flapped: " + strings.Join(path, " → "), Remedy: classifierRemedy()}
 	switch {
 	case acrossRuns:
 		e.Text = "Run after run, the node returns to environments that it had left, and applies different code each time."

@@ -16,9 +16,10 @@ type Explanation struct {
 	Kind  diagnose.Kind `json:"kind"`
 	Title string        `json:"title"`
 	Text  string        `json:"text"`
-	// Reason is Puppet's own error, where there is one.
-	Reason string `json:"reason,omitempty"`
-	Remedy string `json:"remedy"`
+	// Reason is Puppet's own error, where there is one, and ReasonName that error's reason.
+	Reason     string `json:"reason,omitempty"`
+	ReasonName string `json:"reason_name,omitempty"`
+	Remedy     string `json:"remedy"`
 	// Evidence holds numbers of log lines, counting from 1.
 	Evidence []uint32 `json:"evidence"`
 }
@@ -45,6 +46,16 @@ func Compared(name diagnose.Kind, detail string, s *diagnose.Summary, events []d
 		k.tailor(&e, s, events)
 	}
 	return e
+}
+
+// Repeated explains what the runs of one file show together.
+func Repeated(found diagnose.Repeated, d *diagnose.Diagnosis) Explanation {
+	if found.Kind == diagnose.KindFlapping {
+		e := Flapping(&d.Summary, found.Subjects, true)
+		e.Evidence = []uint32{}
+		return e
+	}
+	return Compared(found.Kind, found.Detail(), &d.Summary, d.Events)
 }
 
 func emptyCatalog(s *diagnose.Summary, _ []diagnose.Event) []Explanation {
@@ -92,15 +103,21 @@ func names(events []diagnose.Event) (names []string) {
 func firstOf(lines []uint32) []uint32 { return lines[:min(1, len(lines))] }
 func lastOf(lines []uint32) []uint32  { return lines[max(0, len(lines)-1):] }
 
-// WithoutRepeatedRemedies blanks a remedy that an earlier explanation has given.
-func WithoutRepeatedRemedies(explanations []Explanation) []Explanation {
+// WithoutRepeatedRemedies takes out of each remedy what a failure or an earlier explanation has said.
+func WithoutRepeatedRemedies(failures []Failure, explanations []Explanation) []Explanation {
 	explanations = slices.Clone(explanations)
-	given := ""
+	var given []string
+	for _, failure := range failures {
+		given = append(given, failure.Remedy)
+	}
 	for i, e := range explanations {
-		if strings.Contains(given, e.Remedy) {
-			explanations[i].Remedy = ""
+		for _, earlier := range given {
+			if strings.Contains(earlier, e.Remedy) {
+				explanations[i].Remedy = ""
+			}
+			explanations[i].Remedy = strings.TrimSpace(strings.TrimPrefix(explanations[i].Remedy, earlier))
 		}
-		given += e.Remedy
+		given = append(given, e.Remedy)
 	}
 	return explanations
 }

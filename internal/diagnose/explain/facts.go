@@ -11,29 +11,22 @@ import (
 	"github.com/runtrail/runtrail/internal/input/hiera"
 )
 
-const factRemedy = "Run puppet facts --debug on the node to see the fact fail, and repair it."
-
 // factErrors explains each fact once, though a restart makes Facter fail again.
-func factErrors(_ *diagnose.Summary, events []diagnose.Event) (explanations []Explanation) {
+func factErrors(s *diagnose.Summary, events []diagnose.Event) (explanations []Explanation) {
 	explained := map[string]bool{}
 	for _, event := range diagnose.OfType(events, diagnose.EventFactError) {
 		if explained[event.Subject] {
 			continue
 		}
 		explained[event.Subject] = true
-		e := Explanation{
+		problem := s.ProblemOf(event)
+		explanations = append(explanations, Explanation{
 			Kind:  diagnose.KindFactError,
 			Title: "Facter had trouble with " + path.Base(event.Subject),
 			Text: "Facter leaves out a fact that fails, and the run goes on. Likely this one was missing: " +
 				"code that reads it then gets undef, and a Hiera level that is named after it is passed over.",
-			Reason:   event.Message,
-			Remedy:   factRemedy,
-			Evidence: logLines([]diagnose.Event{event}),
-		}
-		if strings.Contains(event.Subject, "facts.d") {
-			e.Remedy = fmt.Sprintf("Run %s on the node as the agent does, with no login shell's variables (env -i), and repair it.", event.Subject)
-		}
-		explanations = append(explanations, e)
+			Reason: event.Message, ReasonName: problem.Reason, Remedy: problem.Remedy, Evidence: logLines([]diagnose.Event{event}),
+		})
 	}
 	return explanations
 }
@@ -52,7 +45,7 @@ func emptyVariables(_ *diagnose.Summary, events []diagnose.Event) []Explanation 
 		Kind:     diagnose.KindEmptyInterpolation,
 		Title:    "Hiera found nothing in " + human.List(variables, 3),
 		Text:     "Hiera puts in an empty string and carries on. A hierarchy level with that variable is likely passed over, so that common data answers.",
-		Remedy:   emptyVariableRemedy + " Pipe puppet lookup KEY --explain into runtrail check - to see which level it is.",
+		Remedy:   emptyVariableRemedy + " `puppet lookup KEY --explain | runtrail check -` shows which level it is.",
 		Evidence: logLines(warnings),
 	}}
 }

@@ -21,7 +21,8 @@ func fallbacks(s *diagnose.Summary, events []diagnose.Event) (explanations []Exp
 }
 
 func explainFallback(s *diagnose.Summary, fallback diagnose.Event, events []diagnose.Event) Explanation {
-	e := Explanation{Kind: diagnose.KindFallback, Reason: fallback.Message, Evidence: []uint32{}}
+	problem := s.ProblemOf(fallback)
+	e := Explanation{Kind: diagnose.KindFallback, Reason: fallback.Message, ReasonName: problem.Reason, Evidence: []uint32{}}
 	if fallback.LogLine > 0 {
 		e.Evidence = append(e.Evidence, fallback.LogLine)
 	}
@@ -29,40 +30,40 @@ func explainFallback(s *diagnose.Summary, fallback diagnose.Event, events []diag
 	case diagnose.NodeDefinition:
 		e.Title = "The node request failed, and the agent carried on"
 		e.Text = fmt.Sprintf("The agent could not ask the server which environment it belongs in, because %s. %s",
-			causeInWords(fallback.Cause), nodeRequestOutcome(s, events, diagnose.BlameOn(fallback, s, events)))
-		e.Remedy = repair(fallback.Cause, s) + " " + environmentRemedy(s)
+			because(problem), nodeRequestOutcome(s, events, diagnose.BlameOn(fallback, s, events)))
+		e.Remedy = problem.Remedy + " " + environmentRemedy(s)
 		if link, lines := failureForRemovedFacts(events); link != "" {
 			e.Text, e.Evidence = e.Text+" "+link, append(e.Evidence, lines...)
 		}
 	case diagnose.CachedCatalog:
 		e.Title = "The agent applied its cached catalog"
 		e.Text = fmt.Sprintf("It got no fresh catalog, because %s. Puppet's status describes only the old catalog, "+
-			"so nothing deployed since then has reached this node.", causeInWords(fallback.Cause))
+			"so nothing deployed since then has reached this node.", because(problem))
 		if fallback.Property == diagnose.Likely {
 			e.Title = "The agent likely applied its cached catalog"
 			e.Text = fmt.Sprintf("Its plugin sync failed, because %s. From Puppet 7 an agent then takes its cached catalog, "+
-				"and does not say so at this log level. The run's report would settle it.", causeInWords(fallback.Cause))
+				"and does not say so at this log level. The run's report would settle it.", because(problem))
 		}
-		if slices.ContainsFunc(diagnose.OfType(events, diagnose.EventFallback), func(earlier diagnose.Event) bool {
-			return diagnose.BlameOn(earlier, s, events) == diagnose.Proven
-		}) {
-			fallback.Cause = s.Cause
+		for _, earlier := range diagnose.OfType(events, diagnose.EventFallback) {
+			if diagnose.BlameOn(earlier, s, events) == diagnose.Proven {
+				problem = s.ProblemOf(earlier)
+			}
 		}
-		e.Remedy = repair(fallback.Cause, s) + " To make such runs fail instead, set usecacheonfailure = false."
+		e.Remedy = problem.Remedy + " To make such runs fail instead, set usecacheonfailure = false."
 	case diagnose.ServerFailover:
 		e.Title = "The agent failed over to a later server"
-		e.Text = fmt.Sprintf("An earlier entry of server_list was passed over, because %s.", causeInWords(fallback.Cause))
+		e.Text = fmt.Sprintf("An earlier entry of server_list was passed over, because %s.", because(problem))
 		if s.Compiler != "" {
 			e.Text += fmt.Sprintf(" The agent used %s.", s.Compiler)
 		}
-		e.Remedy = "Bring that server back, or take it out of server_list. Until then every run tries it first."
+		e.Remedy = problem.Remedy + " If that server is gone for good, take it out of server_list, or every run tries it first."
 	case diagnose.EnvironmentMissing:
 		e.Title = "The agent's environment is not on the server"
 		e.Text = "The agent started in an environment that the server does not have, and carried on."
 		if s.FallbackImpact == diagnose.ImpactWrongEnvironment {
 			e.Text += fmt.Sprintf(" It applied a catalog from %s instead.", s.Environment)
 		}
-		e.Remedy = repair(fallback.Cause, s)
+		e.Remedy = problem.Remedy
 	}
 	return e
 }

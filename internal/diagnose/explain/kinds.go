@@ -38,8 +38,8 @@ var kinds = []kind{
 			Remedy: "If the node is not meant to stay frozen, take use_cached_catalog out of its settings.",
 		},
 		tailor: func(e *Explanation, s *diagnose.Summary, events []diagnose.Event) {
-			if len(s.Fallbacks) > 0 {
-				e.Remedy = repair(s.Cause, s)
+			if fallbacks := diagnose.OfType(events, diagnose.EventFallback); len(fallbacks) > 0 {
+				e.Remedy = (&diagnose.Diagnosis{Summary: *s, Events: events}).Chief().Remedy
 			}
 			citeCatalogError(e, s, events)
 		},
@@ -86,7 +86,6 @@ var kinds = []kind{
 			if facts := names(diagnose.OfType(events, diagnose.EventFactError)); len(facts) > 0 {
 				e.Text += fmt.Sprintf(" Facter had trouble with %s in this run.", human.List(facts, 3))
 			}
-			e.Remedy += " " + lookupRemedy(s)
 			e.Evidence = evidence(events, diagnose.EventFactError)
 			citeCatalogError(e, s, events)
 		},

@@ -66,8 +66,27 @@ func CauseOf(detail string) Cause {
 	return CauseOther
 }
 
-// IsFromProxy reports whether a 403 is worded as Ruby words a proxy's answer to CONNECT.
-func IsFromProxy(detail string) bool { return strings.Contains(detail, `403 "Forbidden"`) }
+var (
+	ofServer    = wrappable(`Error \d+ on SERVER|Server Error: |resulted in 404|Evaluation Error|` + syntaxErrors + `|(?m: on node \S+\s*$)`)
+	aboutServer = regexp.MustCompile(`puppet://|/puppet/v3|No more routes to`)
+	place       = wrappable(`\(file: ([^,()]+), line: (\d+)| (?:at|in) (?:file )?((?:/|[A-Z]:)\S+\.(?:pp|epp|erb|yaml)):(\d+)`)
+)
+
+// IsOfServer reports whether an error is the server's answer, or a compiler's own words.
+func IsOfServer(detail string) bool { return ofServer.MatchString(detail) }
+
+// IsAboutServer reports whether a resource's error comes of a request to the server.
+func IsAboutServer(detail string) bool { return aboutServer.MatchString(detail) || IsOfServer(detail) }
+
+// PlaceOf returns the file and line at which an error says that it arose, or "". An earlier one is that of something it collides with.
+func PlaceOf(detail string) string {
+	all := place.FindAllStringSubmatch(detail, -1)
+	if all == nil {
+		return ""
+	}
+	last := all[len(all)-1]
+	return last[1] + last[3] + ":" + last[2] + last[4]
+}
 
 const syntaxErrors = `Syntax error|Could not parse for environment`
 

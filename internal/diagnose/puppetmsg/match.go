@@ -86,6 +86,8 @@ var nodeNames = []*regexp.Regexp{
 	wrappable(`Failed (?:to find|when searching for node) ([\w.-]+)(?: via |: )`),
 	wrappable(`(?:/puppet/v3|access to )/(?:node|catalog|report|facts)/([\w.-]+)`),
 	wrappable(`sign this agent's certificate \(([\w.-]+)\)`),
+	wrappable(`^(?:Creating a new (?:\w+ )?SSL (?:key|certificate request)|Downloaded certificate|Certificate|Could not write report) for ([\w.-]+)`),
+	wrappable(`The certificate for '/?CN=([\w.-]+)' does not match`),
 }
 
 // NodeNamed returns the certname that one of Puppet's messages gives, or "".

@@ -1,5 +1,5 @@
-// Package puppetmsg recognises Puppet's own log messages. It is the only place
-// that knows their wording: to teach Runtrail another, add a row to the table.
+// Package puppetmsg recognises the messages in which Puppet tells how a run goes. To teach Runtrail
+// another, add a row to the table. What the text of an error means is in package reasons.
 package puppetmsg
 
 // Kind is what a message means, whatever its wording.
@@ -21,7 +21,7 @@ const (
 	LoadingFacts
 
 	ServerUnavailable // Detail: one entry of server_list.
-	NoServer          // Every entry of server_list.
+	NoServer          // Every entry of server_list. Subject is set if that ends the run.
 	RouteFailed       // Detail
 	NoMoreRoutes      // The reason was in an earlier RouteFailed.
 	ServerError       // The reason for the line before it.
@@ -40,7 +40,13 @@ const (
 	Aborted            // Detail: the agent itself gave up.
 	ReportFailed       // Detail
 
+	Enrolling         // The node asks for its certificate.
+	CertificateFailed // Detail: the agent stops before the run.
+	ResourcesFailed   // Some resources fail, and do not say so themselves.
+	OtherError        // One that syslog, which has no levels, would hide.
+
 	FactFailed    // Subject, Detail
+	FactWroteText // Subject, Detail: a script wrote to standard error, and may have worked all the same.
 	EmptyVariable // Subject: Hiera interpolated a variable that is not set.
 
 	Skipped  // Detail: no run took place.
@@ -71,8 +77,9 @@ var table = compile([]row{
 
 	{ServerUnavailable, `Unable to connect to server from server_list setting: (?P<detail>.*)`},
 	{ServerUnavailable, `(?P<detail>(?:Puppet|OpenVox) server \S+ is unavailable: .*)`},
-	{NoServer, `(?:Could not run [^:]+: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)`},
+	{NoServer, `(?P<subject>Could not run[^:]*: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)`},
 	{RouteFailed, `Connection to \S+ failed, trying next route: (?P<detail>.*)`},
+	{CertificateFailed, `(?P<detail>No more routes to ca)$`},
 	{NoMoreRoutes, `No more routes to `},
 	{ServerError, `Error \d+ on SERVER: |Find \S+ resulted in 404`},
 	{RequestingCatalog, `Requesting catalog from `},
@@ -86,12 +93,22 @@ var table = compile([]row{
 	{NoCatalog, `(?P<detail>Not using catalog because its environment .*)`},
 	{CompiledBy, `Catalog compiled by (?P<detail>\S+?)\.?(?:\s|$)`},
 	{CompiledLocally, `Compiled catalog for \S+ in environment (?P<to>\S+) in `},
-	{Aborted, `Could not (?:run (?:Puppet|OpenVox) configuration client|request certificate): (?P<detail>.*)`},
+	{Aborted, `Could not (?:run(?: (?:Puppet|OpenVox) configuration client)?|request certificate|obtain certificates|prepare for execution): (?P<detail>.*)`},
+	{Aborted, `(?P<detail>(?:Could not (?:initialize global default settings|parse application options)|Failed to initialize SSL): .*)`},
 	{Aborted, `(?P<detail>Execution of (?:Puppet|OpenVox) configuration client did not complete .*)`},
 	{Aborted, `(?P<detail>Exiting; no certificate found.*|Couldn't fetch certificate from CA server.*)`},
 	{ReportFailed, `Could not send report: (?P<detail>.*)`},
 
-	{Skipped, `Run of (?:Puppet|OpenVox) configuration client (?P<detail>already in progress)`},
+	{Enrolling, `Creating a new (?:\w+ )?SSL (?:key|certificate request) for |Downloaded certificate for `},
+	{CertificateFailed, `(?P<detail>(?:The (?:certificate(?: for)?|CRL issued by|CSR for host|issuer)|Certificate|Invalid signature for [^']+) '.*)`},
+	{CertificateFailed, `(?P<detail>(?:Failed to (?:submit the CSR|retrieve certificate for)|Could not download (?:CA certificate|CRLs)|CA bundle with digest).*)`},
+	{CertificateFailed, `(?P<detail>(?:CA certificate|CRL) is missing from the server|Certificate for \S+ has not been signed yet)`},
+	{ResourcesFailed, `Could not find a suitable provider for |Could not prefetch \S+ provider `},
+	{ResourcesFailed, `Found \d+ dependency cycles?:`},
+	{OtherError, `Could not (?:write report|save last run|run command from|retrieve catalog from cache|autoload)|Failed to submit facts|Transaction store file .* is corrupt`},
+
+	{Skipped, `Run of (?:Puppet|OpenVox) configuration client (?P<detail>already in progress[^\n]*)`},
+	{Skipped, `(?P<detail>Another puppet instance is already running[^\n]*|Exiting now because the maxwaitforlock timeout[^\n]*)`},
 	{Skipped, `Skipping run of (?:Puppet|OpenVox) configuration client; (?P<detail>[^\n]*[^;\n])`},
 	{Lifetime, `Starting (?:Puppet|OpenVox) client version (?P<subject>\S+)|Caught (?:TERM|INT|HUP|USR1); `},
 
@@ -102,10 +119,13 @@ var table = compile([]row{
 	{FactFailed, `(?P<detail>Timed out) seeking value for (?P<subject>\S+)`},
 	{FactFailed, `Error loading fact (?P<subject>\S+?):? (?P<detail>.*)`},
 	{FactFailed, `error while processing "(?P<subject>[^"]+)" for external facts: (?P<detail>.*)`},
-	{FactFailed, `external fact file "(?P<subject>[^"]+)" had output on stderr: (?P<detail>.*)`},
-	{FactFailed, `Command (?P<subject>.+?) completed with the following stderr message: (?P<detail>.*)`},
+	{FactWroteText, `external fact file "(?P<subject>[^"]+)" had output on stderr: (?P<detail>.*)`},
+	{FactWroteText, `Command (?P<subject>.+?) completed with the following stderr message: (?P<detail>.*)`},
 	{FactFailed, `Failed to handle (?P<subject>.+?) as \S+ facts(?:: (?P<detail>.*))?`},
 	{FactFailed, `Fact file (?P<subject>.+?) (?P<detail>was parsed but returned an empty data set)`},
+	{FactFailed, `Structured data fact file (?P<subject>.+?) (?P<detail>was parsed but no key=>value data was returned)`},
+	{FactFailed, `Unable to add resolve .+? for fact '?(?P<subject>[^\s']+?)'?: (?P<detail>.*)`},
+	{FactFailed, `Fact resolution fact='(?P<subject>[^']+)', resolution='[^']*' (?P<detail>resolved to an invalid value.*)`},
 	{FactFailed, `(?P<detail>Could not interpret fact file) (?P<subject>.+)`},
 	{FactFailed, `Could not retrieve (?P<subject>local facts|\w+): (?P<detail>.*)`},
 

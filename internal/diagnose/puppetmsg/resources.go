@@ -12,13 +12,13 @@ var (
 	noopSuffix = regexp.MustCompile(`\(noop\)(?:\s+\(corrective\))?\s*$`)
 	// failures tells an error in syslog, which does not record levels.
 	failures = wrappable(`(?s)^(?:change from .* failed|Could not (?:evaluate|restart)|could not create change error message|` +
-		`Failed to (?:generate additional resources|call refresh|retrieve current state)|Provider \S+ is not functional)`)
+		`Failed to (?:generate additional resources|call refresh|retrieve current state)|Provider \S+ is not functional|resource is part of a dependency cycle)`)
 	// changes are needed only for the properties that also log a command's output or a diff.
 	changes = map[string]*regexp.Regexp{
 		"returns": wrappable(`^executed successfully`),
 		"content": wrappable(`^(?:content changed|defined content|changed \[redacted\])`),
 	}
-	// notProperties end the source of debug lines.
+	// notProperties end the source of lines about a check or a relationship.
 	notProperties = []string{"before", "creates", "notify", "onlyif", "require", "subscribe", "unless"}
 )
 
@@ -38,9 +38,10 @@ func MatchResource(line run.Log) (run.ResourceEvent, bool) {
 		Corrective: strings.HasSuffix(line.Message, "(corrective)"),
 	}
 	switch change := changes[property]; {
+	case slices.Contains(notProperties, property): // A check that fails to run does not fail its resource.
 	case isFailure(line):
 		event.Status = "failure"
-	case property == "", slices.Contains(notProperties, property), line.Level != "" && line.Level != "notice":
+	case property == "", line.Level != "" && line.Level != "notice":
 	case noopSuffix.MatchString(line.Message):
 		event.Status = "noop"
 	case strings.HasPrefix(line.Message, "audit change"):
@@ -60,6 +61,21 @@ func WouldRefresh(line run.Log) string {
 		return resource
 	}
 	return ""
+}
+
+var failedDependency = wrappable(`(?s)^(?:Class d|D)ependency (.+) has failures: true`)
+
+// FailedDependency returns the resource for whose failure the line's own is skipped, or "". Puppet says so only for the first that it skips.
+func FailedDependency(line run.Log) string {
+	if groups := failedDependency.FindStringSubmatch(line.Message); groups != nil && line.Source != "Puppet" {
+		return groups[1]
+	}
+	return ""
+}
+
+// IsSkipped reports whether a line says that its resource was skipped for another's failure. Older agents say so of classes too, under no path.
+func IsSkipped(line run.Log) bool {
+	return strings.HasPrefix(line.Message, "Skipping because of failed dependencies") && strings.HasPrefix(line.Source, "/")
 }
 
 // SplitSource takes /Stage[main]/Ntp/File[/etc/ntp.conf]/mode apart, into

@@ -9,7 +9,6 @@ package agentlog
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,11 +28,18 @@ type Run struct {
 	// PartialTime means that the log's times lack a year or a zone, and are the [Clock]'s guess.
 	PartialTime bool
 
-	first *entry
+	first, last *entry
 }
 
-// Parse returns the runs in the order in which they begin.
-func Parse(text []byte, clock Clock) ([]Run, error) {
+// Log is what a text tells of its agents.
+type Log struct {
+	// Runs are in the order in which they begin.
+	Runs  []Run
+	Skips []Skip
+}
+
+// Parse fails for a text that has neither a run nor an attempt at one.
+func Parse(text []byte, clock Clock) (Log, error) {
 	entries := readEntries(unwrap(string(text)), clock)
 	oldestFirst(entries)
 	var runs []Run
@@ -42,13 +48,17 @@ func Parse(text []byte, clock Clock) ([]Run, error) {
 			runs = append(runs, newRun(lines))
 		}
 	}
-	if len(runs) == 0 {
-		return nil, whyNoRun(entries)
-	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(a.first.number, b.first.number) })
 	shareCertnames(runs)
 	shareVersions(runs, entries)
-	return runs, nil
+	log := Log{runs, skipsSinceRuns(entries, runs)}
+	switch {
+	case len(log.Runs)+len(log.Skips) > 0:
+		return log, nil
+	case slices.ContainsFunc(entries, func(e *entry) bool { return e.message.Kind == puppetmsg.Lifetime }):
+		return log, errors.New("it holds no run, only the agent's starting or stopping")
+	}
+	return log, ErrNotLog
 }
 
 // oldestFirst turns round the output of journalctl --reverse.
@@ -122,19 +132,6 @@ func logsOf(entries []*entry) []run.Log {
 		logs[i] = e.Log
 	}
 	return logs
-}
-
-func whyNoRun(entries []*entry) error {
-	err := ErrNotLog
-	for _, e := range entries {
-		switch e.message.Kind {
-		case puppetmsg.Skipped:
-			return fmt.Errorf("it holds no run, because the agent skipped it: %s", e.message.Detail)
-		case puppetmsg.Lifetime:
-			err = errors.New("it holds no run, only the agent's starting or stopping")
-		}
-	}
-	return err
 }
 
 // shareCertnames gives a run that knows only its host the certname that the

@@ -18,7 +18,8 @@ import (
 
 func parse(t *testing.T, text string) []agentlog.Run {
 	t.Helper()
-	runs, err := agentlog.Parse([]byte(text), agentlog.Clock{})
+	log, err := agentlog.Parse([]byte(text), agentlog.Clock{})
+	runs := log.Runs
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +143,8 @@ func TestTheClockCompletesOnlyWhatATimeLacks(t *testing.T) {
 	clock := agentlog.ClockNear(time.Date(2026, 1, 10, 0, 0, 0, 0, time.UTC), time.FixedZone("", 3600))
 	reads := func(stamp, want string, partial bool) {
 		t.Helper()
-		runs, err := agentlog.Parse([]byte(stamp+" web01 puppet-agent[1]: Applied catalog in 1.00 seconds"), clock)
+		log, err := agentlog.Parse([]byte(stamp+" web01 puppet-agent[1]: Applied catalog in 1.00 seconds"), clock)
+		runs := log.Runs
 		if err != nil || runs[0].StartedAt.Format(time.DateTime) != want || runs[0].PartialTime != partial {
 			t.Errorf("%s reads as %+v, %v", stamp, runs[0].Run, err)
 		}

@@ -2,6 +2,7 @@ package agentlog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
@@ -20,8 +21,10 @@ type entry struct {
 	// afterProse means that a person's words stand before it.
 	afterProse bool
 	echoed     bool
-	message    puppetmsg.Message
-	step       step
+	// ofPuppet means that a command or a layout shows whose line it is.
+	ofPuppet bool
+	message  puppetmsg.Message
+	step     step
 }
 
 // stream is what tells apart the processes whose lines are mixed in one text.
@@ -88,9 +91,14 @@ func (r *reader) read(p pasted, parsed *line) {
 		r.pieces = append(r.pieces, "\n"+p.text)
 		return
 	}
+	bare := line{text: p.text}
 	if parsed == nil && len(r.prefixes) > 0 {
 		if l, ok := parsePrefixed(p.text); ok && r.prefixes[l.prefix] {
 			parsed = &l
+		} else if l, ok := cutPrefix(p.text, r.prefixes); ok {
+			if bare, p.text, p.indent = l, l.text, ""; r.open != nil && r.open.prefix != l.prefix {
+				r.close()
+			}
 		}
 	}
 	if r.cutsPhrase(p.text) {
@@ -110,10 +118,12 @@ func (r *reader) read(p pasted, parsed *line) {
 	case p.text == "STDERR:":
 		r.close()
 		r.late = true
-	case strings.TrimSpace(p.text) == "", otherRecord.MatchString(p.text):
+	case strings.TrimSpace(p.text) == "" && r.quotesOutput() && r.pieces[len(r.pieces)-1] != "\n":
+		r.pieces = append(r.pieces, "\n")
+	case strings.TrimSpace(p.text) == "", otherRecord.MatchString(p.text) && !r.quotesJournal():
 		r.close()
 	case r.startsBare(p.text):
-		r.begin(line{text: p.text}, p)
+		r.begin(bare, p)
 	case opens:
 		r.close()
 		b.number = r.block.number + 1
@@ -123,6 +133,14 @@ func (r *reader) read(p pasted, parsed *line) {
 	default:
 		r.afterProse = true
 	}
+}
+
+// quotesOutput reports whether the open message ends in a command's output, which can have a blank line.
+func (r *reader) quotesOutput() bool { return r.open != nil && puppetmsg.OutputAt(r.pieces[0]) > 0 }
+
+// quotesJournal reports whether the open message is that of a service, which ends in the service's own log.
+func (r *reader) quotesJournal() bool {
+	return r.open != nil && slices.ContainsFunc(r.pieces[:min(len(r.pieces), maxWraps)], func(piece string) bool { return strings.Contains(piece, "journalctl log for") })
 }
 
 // cutsPhrase reports whether a line only seems to begin an error, because it was
@@ -204,9 +222,10 @@ func (r *reader) close() {
 		return
 	}
 	e := &entry{
-		Log:    run.Log{Level: l.level, Source: l.source, Message: strings.TrimRight(strings.Join(r.pieces, ""), " \t"), Tags: l.tags, Manifest: l.manifest},
+		Log:    run.Log{Level: l.level, Source: l.source, Message: strings.TrimRight(strings.Join(r.pieces, ""), " \t\n"), Tags: l.tags, Manifest: l.manifest},
 		number: len(r.entries), noop: r.block.noop, late: r.late, afterProse: r.afterProse, echoed: l.echoed,
-		stream: stream{host: l.host, pid: l.pid, prefix: l.prefix},
+		ofPuppet: r.block.ofPuppet || l.pid != "" || l.source != "",
+		stream:   stream{host: l.host, pid: l.pid, prefix: l.prefix},
 	}
 	if e.Source == "" {
 		e.Source, e.Message = splitSource(e.Message)

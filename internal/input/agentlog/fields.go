@@ -13,7 +13,7 @@ import (
 func newRun(entries []*entry) Run {
 	first := entries[0]
 	r := &run.Run{Input: run.FromLog, Logs: logsOf(entries)}
-	found := Run{Run: r, first: first}
+	found := Run{Run: r, first: first, last: entries[len(entries)-1]}
 	if first.noop {
 		r.Noop = new(true)
 	}
@@ -59,17 +59,19 @@ func status(entries []*entry, events []run.ResourceEvent) run.Status {
 	has := func(status string) bool {
 		return slices.ContainsFunc(events, func(e run.ResourceEvent) bool { return e.Status == status })
 	}
-	applied, gaveUp := false, false
+	applied, gaveUp, lostResources := false, false, has("failure")
 	for _, e := range entries {
 		switch {
 		case e.message.Kind == puppetmsg.Applied:
 			applied = true
-		case e.step == closing, e.message.Kind == puppetmsg.CacheNotUsed:
+		case e.step == closing, e.message.Kind == puppetmsg.CacheNotUsed, e.message.Kind == puppetmsg.NoServer && e.message.Subject != "":
 			gaveUp = true
+		case e.message.Kind == puppetmsg.ResourcesFailed, puppetmsg.FailedDependency(e.Log) != "":
+			lostResources = true
 		}
 	}
 	switch {
-	case has("failure"), gaveUp && !applied:
+	case lostResources, gaveUp && !applied:
 		return run.Failed
 	case !applied:
 		return run.Unknown

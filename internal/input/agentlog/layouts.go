@@ -98,10 +98,25 @@ func parsePrefixed(text string) (line, bool) {
 	if groups == nil {
 		return line{}, false
 	}
-	return line{
-		time: anyTime.FindString(groups[1]), host: hostInPrefix(groups[1]), prefix: withoutCounters(groups[1]),
-		level: levelNamed(groups[2]), text: groups[3],
-	}, true
+	l := behindPrefix(groups[1], groups[3])
+	l.level = levelNamed(groups[2])
+	return l, true
+}
+
+func behindPrefix(prefix, text string) line {
+	return line{time: anyTime.FindString(prefix), host: hostInPrefix(prefix), prefix: withoutCounters(prefix), text: text}
+}
+
+// cutPrefix is for a line without a level, such as the second of a message. It takes off the shortest of the known prefixes.
+func cutPrefix(text string, known map[string]bool) (line, bool) {
+	const longest = 160
+	text += " "
+	for at := 1; at < min(len(text), longest); at++ {
+		if text[at] == ' ' && text[at-1] != ' ' && known[withoutCounters(text[:at+1])] {
+			return behindPrefix(text[:at+1], strings.TrimSpace(text[at+1:])), true
+		}
+	}
+	return line{}, false
 }
 
 var (

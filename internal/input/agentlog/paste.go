@@ -1,6 +1,7 @@
 package agentlog
 
 import (
+	"html"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -18,6 +19,8 @@ var (
 	vagrant = regexp.MustCompile(`^(==> +)?(` + hostPattern + `):(?: +|$)`)
 	// codeMarkup opens or closes a block of code in a ticket, without a line of its own.
 	codeMarkup = regexp.MustCompile(`^(?:\{(?:code|noformat)(?::[^}]*)?\}|<pre>|<code>)+|(?:\{code\}|\{noformat\}|</pre>|</code>)+$`)
+	// entity is one that a web page makes of a log's own characters. It leaves none of their angle brackets.
+	entity = regexp.MustCompile(`&(?:#0?39|#x27|apos|quot|lt|gt|amp|nbsp);`)
 	// gluedError is standard error that a tool appended to standard output's last line.
 	gluedError = regexp.MustCompile(`^(.* in [\d.]+ seconds)((?:Warning|Error): .*)`)
 
@@ -77,6 +80,9 @@ func withoutMarkup(raw string) string {
 	raw = strings.TrimSuffix(raw, "\n")
 	if strings.ContainsAny(raw, "}>") {
 		raw = codeMarkup.ReplaceAllString(raw, "")
+	}
+	if strings.Contains(raw, "&") && !strings.ContainsAny(raw, "<>") && entity.MatchString(raw) && !strings.HasPrefix(raw, `{"`) {
+		raw = html.UnescapeString(raw)
 	}
 	if strings.Contains(raw, "[") && !strings.HasPrefix(raw, "{") {
 		raw = colour.ReplaceAllString(strings.TrimRight(raw, " "), "")
@@ -147,6 +153,8 @@ type block struct {
 	number int
 	host   string
 	noop   bool
+	// ofPuppet means that the command was Puppet's.
+	ofPuppet bool
 }
 
 // opensBlock recognises a prompt, a command that runs Puppet, or a tool's header for one host.
@@ -156,12 +164,12 @@ func opensBlock(text string) (block, bool) {
 			return block{host: strings.Join(groups[1:], "")}, true
 		}
 	}
-	b := block{noop: strings.Contains(text, " --noop")}
+	b := block{noop: strings.Contains(text, " --noop"), ofPuppet: puppetCall.MatchString(text)}
 	if groups := shellPrompt.FindStringSubmatch(text); groups != nil {
 		if localCall.MatchString(groups[3]) { // Not ssh, nor cat of someone's log.
 			b.host = groups[1] + groups[2]
 		}
 		return b, true
 	}
-	return b, puppetCall.MatchString(text)
+	return b, b.ofPuppet
 }

@@ -130,7 +130,8 @@ func TestALogInAnyLayoutTellsWhatItsReportsDo(t *testing.T) {
 			for _, line := range lines {
 				text.WriteString(line.text)
 			}
-			runs, err := agentlog.Parse([]byte(text.String()), agentlog.Clock{})
+			log, err := agentlog.Parse([]byte(text.String()), agentlog.Clock{})
+			runs := log.Runs
 			for _, r := range runs {
 				got = append(got, loggedVerdict(r.Run))
 			}
@@ -185,7 +186,8 @@ func wrapped(r *run.Run, wrap func(string) string) string {
 func FuzzParse(f *testing.F) {
 	samples.Seed(f, "pastes/*", "forms/*log*")
 	f.Fuzz(func(t *testing.T, text []byte) {
-		runs, err := agentlog.Parse(text, agentlog.Clock{})
+		log, err := agentlog.Parse(text, agentlog.Clock{})
+		runs := log.Runs
 		if (len(runs) == 0) == (err == nil) {
 			t.Errorf("%d runs, and the error %v", len(runs), err)
 		}

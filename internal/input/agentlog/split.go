@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 )
 
 // Puppet logs no start of a run, so a run ends with its closing line, or else where
@@ -36,6 +38,7 @@ var positions = map[puppetmsg.Kind]position{
 	puppetmsg.RouteFailed:        {step: connecting},
 	puppetmsg.NoMoreRoutes:       {step: connecting},
 	puppetmsg.FactFailed:         {step: connecting},
+	puppetmsg.FactWroteText:      {step: connecting},
 	puppetmsg.NoServer:           {fetching, true},
 	puppetmsg.NodeRequestFailed:  {fetching, true},
 	puppetmsg.UsingEnvironment:   {fetching, true},
@@ -54,6 +57,8 @@ var positions = map[puppetmsg.Kind]position{
 	puppetmsg.CacheNotUsed:       {fetching, true},
 	puppetmsg.CompiledLocally:    {fetching, true},
 	puppetmsg.Applying:           {applying, true},
+	puppetmsg.ResourcesFailed:    {step: applying},
+	puppetmsg.CertificateFailed:  {closing, true},
 	puppetmsg.CompileFailed:      {closing, true},
 	puppetmsg.NoCatalog:          {closing, true},
 	puppetmsg.Aborted:            {closing, true},
@@ -116,6 +121,7 @@ func split(entries []*entry) [][]*entry {
 	for _, e := range entries {
 		s.add(e)
 	}
+	s.keepLastErrors()
 	s.finish()
 	s.finish() // What was undecided.
 	return s.runs
@@ -160,9 +166,9 @@ func (s *splitter) beginsAnother(e *entry) bool {
 	failed := s.reached == closing && !s.seen[messageKey{kind: puppetmsg.Applied}]
 	switch {
 	case failed && e.step == closing && e.message.Kind != puppetmsg.Applied:
-		// One failure can be told twice: in other words, or by puppet apply in the same.
-		last := s.current[len(s.current)-1]
-		return e.Message == last.Message && e.message.Kind != puppetmsg.CompileFailed || s.silence(e) > closingGrace
+		// One failure can be told twice: in other words, or in the same by puppet apply and by an agent that enrols.
+		last, echoes := s.current[len(s.current)-1], e.message.Kind == puppetmsg.CompileFailed || e.message.Kind == puppetmsg.CertificateFailed
+		return e.Message == last.Message && !echoes || s.silence(e) > closingGrace
 	case e.late && e.message.Kind == puppetmsg.NodeRequestFailed: // A switch has marked it as passed.
 		return slices.ContainsFunc(s.current, func(earlier *entry) bool { return earlier.message.Kind == e.message.Kind })
 	case positions[e.message.Kind].once && s.seen[e.messageKey()]:
@@ -175,9 +181,27 @@ func (s *splitter) beginsAnother(e *entry) bool {
 	return e.step < s.reached
 }
 
+// keepLastErrors gives the last run the errors that follow its closing line, since no other run can have them.
+func (s *splitter) keepLastErrors() {
+	if len(s.undecided) > 0 && !slices.ContainsFunc(s.undecided, (*entry).hasStep) && slices.ContainsFunc(s.undecided, (*entry).isError) &&
+		follows(s.current[len(s.current)-1], s.undecided[0]) {
+		s.current, s.undecided = append(s.current, s.undecided...), nil
+	}
+}
+
+func (e *entry) hasStep() bool { return e.step != anywhere }
+
+func (e *entry) isError() bool { return e.IsError() || e.message.Kind == puppetmsg.OtherError }
+
+// showsRun is also true for an error alone, if it is surely Puppet's. Puppet begins one with a capital, as few other tools do.
+func (e *entry) showsRun() bool {
+	return e.hasStep() || e.isError() && (e.ofPuppet || e.message.Kind != puppetmsg.Unrecognised || strings.IndexFunc(e.Message, unicode.IsLower) > 0 &&
+		reasons.Find(e.Message, reasons.FromAgent, reasons.FromServer, reasons.FromResource) != reasons.Unknown)
+}
+
 // finish ends the current run, unless nothing in it shows that it was one.
 func (s *splitter) finish() {
-	if slices.ContainsFunc(s.current, func(e *entry) bool { return e.step != anywhere }) {
+	if slices.ContainsFunc(s.current, (*entry).showsRun) {
 		s.runs = append(s.runs, s.current)
 	}
 	s.current, s.undecided, s.reached, s.seen = s.undecided, nil, anywhere, map[messageKey]bool{}

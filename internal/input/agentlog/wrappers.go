@@ -13,16 +13,23 @@ import (
 
 func unwrap(text string) string {
 	text = oneObjectALine(text)
-	if strings.Contains(text, "NativeCommandError") {
+	if strings.Contains(text, "NativeCommandError") || strings.Contains(text, "+ CategoryInfo") {
 		text = powerShellError.ReplaceAllString(text, "")
+	}
+	if strings.Contains(text, "Z 0") {
+		text = gitLabMark.ReplaceAllString(gitLabContinuation.ReplaceAllString(text, ""), "$1 ")
 	}
 	return unpackAnsible(text)
 }
 
 var (
 	// powerShellError is what PowerShell puts around a program's standard error.
-	powerShellError = regexp.MustCompile(`(?m)^\S*puppet(?:\.bat)? : |^At .*:\d+ char:\d+\n(?:.*\n){1,6}?.*NativeCommandError.*\n(?: *\n)?`)
-	ansibleResult   = regexp.MustCompile(`(?m)^(?:ok|changed|fatal|failed): \[(` + hostPattern + `).*?=> \{`)
+	powerShellError = regexp.MustCompile(`(?m)^\S*puppet(?:\.bat)? : |^At .*:\d+ char:\d+\n(?:.*\n){1,6}?.*NativeCommandError.*\n(?: *\n)?|` +
+		`^ *\+ CategoryInfo .*\n?(?:(?:.*\n){0,3}? *\+ FullyQualifiedErrorId.*\n?)?(?: *\+ PSComputerName.*\n?)?`)
+	// GitLab marks a job's lines by their stream, and with a plus one that continues the line before.
+	gitLabMark         = regexp.MustCompile(`(?m)^(\S+T\S+Z) [0-9a-f]{2}[OE](?: |$)`)
+	gitLabContinuation = regexp.MustCompile(`\n\S+T\S+Z [0-9a-f]{2}[OE]\+`)
+	ansibleResult      = regexp.MustCompile(`(?m)^(?:ok|changed|fatal|failed): \[(` + hostPattern + `).*?=> \{`)
 )
 
 // oneObjectALine unpacks a whole JSON list, such as PuppetDB's logs of a report.

@@ -84,8 +84,14 @@ func shortName(certname string) string {
 // classify returns what can be sent now, and the runs that come from no report. It rejects the rest.
 func (f *Files) classify(result input.Result) (records []queue.Record, inexact []heldRun) {
 	problems := result.Problems
-	if len(result.Lookups) > 0 && len(result.LogRuns) == 0 {
+	switch {
+	case len(result.LogRuns) > 0:
+	case len(result.Lookups) > 0:
 		problems = append(problems, errors.New("it is lookup output, which belongs to no run: read it with runtrail check"))
+	case len(result.ServerLog) > 0:
+		problems = append(problems, errors.New("it is Puppet Server's log, which holds no run: read it with runtrail check"))
+	case len(result.Skips) > 0:
+		problems = append(problems, fmt.Errorf("it holds no run, because the agent skipped it: %s", result.Skips[0].Why))
 	}
 	for _, facts := range result.Facts {
 		labels := facts.Labels(f.Labels)

@@ -22,7 +22,7 @@ const fileVersion = "1"
 
 // choices has the values of the fields that take no pattern.
 var choices = map[string][]string{
-	"kind":   explain.Kinds,
+	"kind":   append([]string{diagnose.KindError}, explain.Kinds...),
 	"impact": diagnose.Impacts,
 	"cause":  explain.ProblemCauses,
 }
@@ -63,7 +63,7 @@ func readAcceptance(node *yaml.Node) (a Acceptance, err error) {
 }
 
 func readMatch(node *yaml.Node) (Match, error) {
-	fields, err := yamlfile.Match(node, "kind", "certname", "environment", "cause", "impact", "message")
+	fields, err := yamlfile.Match(node, "kind", "certname", "environment", "cause", "reason", "impact", "message", "problem")
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +76,9 @@ func readMatch(node *yaml.Node) (Match, error) {
 		if known, limited := choices[field]; limited && !slices.Contains(known, match[field]) {
 			return nil, yamlfile.Mistake(value, "unknown %s %q; there are %s", field, value.Value, strings.Join(known, ", "))
 		}
+	}
+	if reason, named := match["reason"]; named && !slices.Contains(explain.Reasons(), reason) {
+		return nil, yamlfile.Mistake(fields["reason"], "unknown reason %q; within match, it is a name such as package_not_found", reason)
 	}
 	if len(match) == 0 {
 		return nil, yamlfile.Mistake(node, "the match is empty, and would accept everything")

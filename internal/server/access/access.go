@@ -32,7 +32,7 @@ type Settings struct {
 	Htpasswd        string    `group:"Access" type:"path" placeholder:"FILE" help:"The people who may read, as htpasswd -B writes them."`
 	ProxyHeader     string    `group:"Access" placeholder:"NAME" help:"The header in which a proxy names the person that it has let in, such as X-Forwarded-User."`
 	TrustedProxies  []Network `group:"Access" placeholder:"ADDRESS" help:"The addresses or ranges from which that header counts."`
-	Admins          []string  `group:"Access" placeholder:"NAME" help:"The people who may also retire and erase nodes, import, scrub, and replay what is set aside."`
+	Admins          []string  `group:"Access" placeholder:"NAME" help:"The people who may also accept problems, retire and erase nodes, import, scrub, and replay what is set aside."`
 	ReportsHtpasswd string    `group:"Access" type:"path" placeholder:"FILE" help:"The names and passwords with which Puppet Servers post reports."`
 	Tokens          string    `group:"Access" type:"path" placeholder:"FILE" help:"The scripts' tokens, as runtrail token writes them."`
 }

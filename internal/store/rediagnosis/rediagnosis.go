@@ -32,10 +32,17 @@ const (
 // The others need not be read. A version that is not here has them all read.
 var changedBy = map[int]string{
 	2: "hasAny(`event.type`, ['catalog_error', 'resource_noop']) OR input = 'summary'",
+	3: "cause != 'none' OR status = 'failed' OR notEmpty(findings) OR resources_total IN (1, 7) OR arrayExists(level -> level NOT IN ('notice', 'info', 'debug'), `log.level`)",
 }
 
-// isInDoubt is true for the runs that today's rules, or older ones than the last, may have left otherwise.
-var isInDoubt = fmt.Sprintf("(rules_version != %d OR %s)", diagnose.RulesVersion-1, cmp.Or(changedBy[diagnose.RulesVersion], "true"))
+// isInDoubt is true for the runs that any rules since their own may diagnose otherwise, and for those that have today's.
+var isInDoubt = func() string {
+	doubts := fmt.Sprintf("rules_version >= %d", diagnose.RulesVersion)
+	for version := 2; version <= diagnose.RulesVersion; version++ {
+		doubts += fmt.Sprintf(" OR rules_version < %d AND (%s)", version, cmp.Or(changedBy[version], "true"))
+	}
+	return "(" + doubts + ")"
+}()
 
 // Progress counts the runs that older rules diagnosed, and those of them that have been looked at.
 type Progress struct {

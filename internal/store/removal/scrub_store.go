@@ -8,7 +8,6 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 
-	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/rows"
@@ -22,7 +21,7 @@ type storeScrub struct {
 	Write bool
 	// Changed is told of each row's node, and of its texts as they are before and after.
 	Changed func(certname string, before, after []string)
-	// Retitled is told of a problem's message that goes, where the rules alone would not make the new one of it.
+	// Retitled is told of a problem's message or remedy that goes, where the rules alone would not make the new one of it.
 	Retitled func(message string)
 
 	// Runs counts those that change, Earliest is their first start, and Records counts the other rows.
@@ -108,7 +107,6 @@ func (s *storeScrub) scrubRun(row *rows.Run) *rows.Run {
 		return nil
 	}
 	s.Changed(row.Certname, was, is)
-	after.Errors = diagnose.ErrorSignatures(after.Certname, after.Diagnosis().Events)
 	s.tellRetitled(row, after)
 	if s.Runs++; row.StartedSecond.Before(s.Earliest) {
 		s.Earliest = row.StartedSecond
@@ -120,11 +118,15 @@ func (s *storeScrub) scrubRun(row *rows.Run) *rows.Run {
 }
 
 func (s *storeScrub) tellRetitled(before, after *rows.Run) {
-	symptoms := after.Diagnosis().Symptoms()
-	for _, old := range before.Diagnosis().Symptoms() {
-		reworded := s.Rules.Text(old.Message)
-		if !slices.ContainsFunc(symptoms, func(symptom diagnose.Symptom) bool { return symptom.Message == reworded }) {
-			s.Retitled(old.Message)
+	var texts []string
+	for _, symptom := range after.Symptoms() {
+		texts = append(texts, symptom.Message, symptom.Remedy)
+	}
+	for _, old := range before.Symptoms() {
+		for _, text := range []string{old.Message, old.Remedy} {
+			if !slices.Contains(texts, s.Rules.Text(text)) {
+				s.Retitled(text)
+			}
 		}
 	}
 }

@@ -24,7 +24,7 @@ type Batch struct {
 // AddRun adds a run with its own findings.
 func (b *Batch) AddRun(row *Run) {
 	row.StoredAt, b.Runs = b.StoredAt, append(b.Runs, row)
-	for _, symptom := range row.Diagnosis().Symptoms() {
+	for _, symptom := range row.Symptoms() {
 		b.findings = append(b.findings, newFinding(row, symptom))
 	}
 }

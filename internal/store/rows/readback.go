@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -20,12 +21,22 @@ func (r *Run) Diagnosis() *diagnose.Diagnosis {
 			Type: kind, Time: r.EventTime[i], LogLine: r.EventLogLine[i], Subject: r.EventSubject[i], Property: r.EventProperty[i],
 			Old: r.EventOld[i], New: r.EventNew[i], Message: r.EventMessage[i], Cause: r.EventCause[i], Corrective: r.EventCorrective[i],
 			Manifest: r.EventManifest[i], ContainmentPath: append([]string(nil), r.EventContainment[i]...),
+			Reason: r.EventReason[i], Evidence: r.EventEvidence[i], Skipped: r.EventSkipped[i],
 		})
 	}
 	for i, key := range r.DriftKey {
 		d.Drift = append(d.Drift, diagnose.Drift{Key: key, Lost: r.DriftLost[i], Files: r.DriftFiles[i], Time: run.TimeOrZero(r.DriftTime[i])})
 	}
 	return d
+}
+
+// Symptoms returns the run's own findings and errors as they are stored, each with its remedy.
+func (r *Run) Symptoms() []diagnose.Symptom {
+	symptoms := r.Diagnosis().Symptoms()
+	for i, symptom := range symptoms {
+		symptoms[i].Remedy = explain.Remedy(symptom.Problem, &r.Summary)
+	}
+	return symptoms
 }
 
 // input returns the run as its input stated it, with those of the events that are a resource's.

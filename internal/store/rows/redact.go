@@ -2,8 +2,10 @@ package rows
 
 import (
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/run"
 )
@@ -11,7 +13,7 @@ import (
 // Texts lists all that redaction can change in a row.
 func (r *Run) Texts() []string {
 	return slices.Concat(
-		r.EventMessage, r.EventSubject, r.EventOld, r.EventNew, r.EventManifest, r.SlowestResource, r.DriftKey, []string{r.ConfigurationVersion, r.CauseMessage},
+		r.EventMessage, r.EventSubject, r.EventOld, r.EventNew, r.EventManifest, r.EventEvidence, r.SlowestResource, r.DriftKey, []string{r.ConfigurationVersion, r.CauseMessage},
 		r.LogSource, r.LogManifest, r.LogMessage, slices.Concat(r.LogTags...), slices.Concat(r.EventContainment...), []string{r.ServerUsed, r.Producer})
 }
 
@@ -39,14 +41,30 @@ func (r *Run) Redacted(rules redact.Rules) *Run {
 	for i := range d.Events {
 		e, event := &d.Events[i], texts.ResourceEvents[i]
 		e.Subject, e.Old, e.New, e.Message, e.Manifest, e.LogLine = event.Resource, event.Previous, event.Desired, event.Message, event.Manifest, places[e.LogLine]
-		e.ContainmentPath = event.ContainmentPath
+		e.ContainmentPath, e.Evidence = event.ContainmentPath, redactedEvidence(e.Evidence, texts, rules)
 	}
 	for i, drift := range d.Drift {
 		d.Drift[i].Key = rules.Text(drift.Key)
 	}
 	d.ConfigurationVersion, d.CauseMessage = texts.ConfigurationVersion, texts.ResourceEvents[len(d.Events)].Message
+	d.Errors = diagnose.ErrorSignatures(d.Certname, d.Events)
 
 	after := r.with(texts, d)
 	after.WholeInput, after.ServerUsed, after.Producer = false, texts.ServerUsed, texts.Producer
 	return after
+}
+
+// redactedEvidence drops a line that the run no longer holds, since a rule may have needed the lines around it to see a secret in it.
+func redactedEvidence(evidence string, redacted *run.Run, rules redact.Rules) string {
+	if evidence = rules.Text(evidence); evidence == "" {
+		return ""
+	}
+	holds := func(text string) bool {
+		return strings.Contains(strings.Join(strings.Fields(text), " "), strings.Join(strings.Fields(evidence), " "))
+	}
+	if slices.ContainsFunc(redacted.Logs, func(l run.Log) bool { return holds(l.Message) }) ||
+		slices.ContainsFunc(redacted.ResourceEvents, func(e run.ResourceEvent) bool { return holds(e.Message) }) {
+		return evidence
+	}
+	return ""
 }

@@ -20,11 +20,12 @@ func (r *Run) Rediagnosed(own []*Finding) *Run {
 	}
 	d := diagnose.Run(input)
 	d.DurationSeconds, d.ChurnSeconds = unlessRounded(d.DurationSeconds, r.DurationSeconds), unlessRounded(d.ChurnSeconds, r.ChurnSeconds)
-	after, symptoms := r.with(input, &d), d.Symptoms()
+	after := r.with(input, &d)
 	after.RulesVersion = diagnose.RulesVersion
+	symptoms := after.Symptoms()
 
 	own = slices.DeleteFunc(slices.Clone(own), func(f *Finding) bool { return f.Version != r.Fullness }) // Those are another copy's.
-	same := len(own) == len(symptoms) && reflect.DeepEqual(old, after.Diagnosis())
+	same := len(own) == len(symptoms) && after.Remedy == r.Remedy && reflect.DeepEqual(old, after.Diagnosis())
 	was := r.Summary
 	if len(own) > 0 && !slices.ContainsFunc(own, func(f *Finding) bool { return f.Impact == r.FallbackImpact }) {
 		was.FallbackImpact = diagnose.ImpactNone // Where the run and its findings disagree, the findings had it right.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
+	"github.com/runtrail/runtrail/internal/diagnose/explain"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -20,6 +21,9 @@ type Run struct {
 	ReceivedAt      time.Time `ch:"received_at"`
 	StoredAt        time.Time `ch:"stored_at"`
 	Imported        bool      `ch:"imported"`
+	Remedy          string    `ch:"remedy"`
+	// ErrorKeys has the fingerprint of each of the summary's errors.
+	ErrorKeys []uint64 `ch:"error_keys"`
 
 	SlowestResource []string  `ch:"slowest.resource"`
 	SlowestSeconds  []float64 `ch:"slowest.seconds"`
@@ -43,6 +47,9 @@ type Run struct {
 	EventCorrective  []bool       `ch:"event.corrective"`
 	EventManifest    []string     `ch:"event.manifest"`
 	EventContainment [][]string   `ch:"event.containment_path"`
+	EventReason      []string     `ch:"event.reason"`
+	EventEvidence    []string     `ch:"event.evidence"`
+	EventSkipped     []uint32     `ch:"event.skipped"`
 
 	DriftKey   []string     `ch:"drift.key"`
 	DriftLost  []bool       `ch:"drift.lost"`
@@ -110,6 +117,11 @@ func (r *Run) with(lists *run.Run, d *diagnose.Diagnosis) *Run {
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
 	}
 	row.addLists(lists, d)
+	if row.Remedy = explain.RemedyOfRun(d); len(d.Errors) > 0 {
+		for _, failure := range d.Failures()[:len(d.Errors)] {
+			row.ErrorKeys = append(row.ErrorKeys, failure.Own.Fingerprint)
+		}
+	}
 	return row
 }
 
@@ -139,6 +151,9 @@ func (r *Run) addLists(of *run.Run, d *diagnose.Diagnosis) {
 		r.EventCorrective = append(r.EventCorrective, event.Corrective)
 		r.EventManifest = append(r.EventManifest, event.Manifest)
 		r.EventContainment = append(r.EventContainment, event.ContainmentPath)
+		r.EventReason = append(r.EventReason, event.Reason)
+		r.EventEvidence = append(r.EventEvidence, event.Evidence)
+		r.EventSkipped = append(r.EventSkipped, event.Skipped)
 	}
 	for _, drift := range d.Drift {
 		r.DriftKey = append(r.DriftKey, drift.Key)

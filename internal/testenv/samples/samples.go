@@ -49,7 +49,7 @@ func Report(t testing.TB, name string) *run.Run {
 // OfRuns lists the samples that can hold runs, of any input.
 func OfRuns(t testing.TB) []string {
 	t.Helper()
-	return Names(t, "reports/*", "dialects/*", "forms/*", "pastes/*")
+	return Names(t, "reports/*", "dialects/*", "forms/*", "pastes/*", "causes/*")
 }
 
 // Runs returns those of a report, a summary or a log.
