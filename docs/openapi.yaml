@@ -40,6 +40,7 @@ paths:
         - $ref: '#/components/parameters/problem'
         - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared, any]}, description: 'By default active, or any for one problem or a range that is over'}
         - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, or error'}
+        - {name: reason, in: query, schema: {type: string}, description: 'One of those in reasons.md, such as package_not_found'}
         - {name: search, in: query, schema: {type: string}, description: 'Part of the title, the message or the error of a run'}
       responses:
         '200':
@@ -126,6 +127,7 @@ paths:
         - {name: preview, in: query, schema: {type: boolean}, description: 'Only previews, or none. By default they are listed with the others'}
         - {name: impact, in: query, schema: {type: string, enum: [no_fresh_catalog, wrong_environment, churn, none, any]}, description: That of its fallbacks. any is all but none}
         - {name: cause, in: query, schema: {type: string}, description: 'What went wrong first, such as forbidden'}
+        - {name: reason, in: query, schema: {type: string}, description: 'One of those in reasons.md, such as package_not_found'}
         - {name: puppet_version, in: query, schema: {type: string}, description: 'Patterns, for the agent''s'}
         - {name: compiler, in: query, schema: {type: string}, description: 'Patterns, for the server that compiled the catalog'}
       responses:
@@ -192,6 +194,31 @@ paths:
         '200':
           description: OK
           content: {application/json: {schema: {$ref: '#/components/schemas/Replay'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/acceptances:
+    post:
+      operationId: acceptProblem
+      summary: Accept a problem until some day. For administrators only
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Accept'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Acceptance'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/acceptances/{id}:
+    delete:
+      operationId: undoAcceptance
+      summary: End an acceptance now. It stays on record. For administrators only
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}, description: Its acceptance_id}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Acceptance'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
   /api/v1/retired/{certname}:
@@ -659,7 +686,7 @@ components:
       description: A row of the problems view, and what is needed to act on it
       required: [problem_id, cause, message, harmless, kinds, state, accepted_reason, first_seen, began_at, last_seen, nodes,
         active_nodes, runs, churn_seconds, example_run_id, title, remedy, example_message, trend, in_common,
-        fallback_runs]
+        fallback_runs, reason, back_at, manifest, evidence, skips]
       properties:
         problem_id: {type: string}
         cause: {type: string}
@@ -682,6 +709,11 @@ components:
         trend: {type: array, items: {$ref: '#/components/schemas/TrendStep'}}
         in_common: {type: array, items: {$ref: '#/components/schemas/Trait'}}
         fallback_runs: {type: integer, format: int64}
+        reason: {type: string}
+        back_at: {type: string, format: date-time, nullable: true}
+        manifest: {type: string}
+        evidence: {type: string}
+        skips: {type: string, description: 'How many resources the example run skipped because of it, in words'}
     TrendStep:
       type: object
       required: [time, runs]
@@ -700,12 +732,29 @@ components:
     Acceptance:
       type: object
       description: A row of the accepted_findings view
-      required: [match, reason, expires_at, expired]
+      required: [match, reason, expires_at, expired, acceptance_id, problem_id, nodes, accepted_by, accepted_at, undone, undone_by]
       properties:
         match: {type: string}
         reason: {type: string}
         expires_at: {type: string, format: date-time}
         expired: {type: boolean}
+        acceptance_id: {type: string}
+        problem_id: {type: string}
+        nodes: {type: array, items: {type: string}}
+        accepted_by: {type: string}
+        accepted_at: {type: string, format: date-time, nullable: true}
+        undone: {type: boolean}
+        undone_by: {type: string}
+    Accept:
+      type: object
+      description: With neither nodes nor labels it holds for every node, also for one that gets the problem later
+      required: [problem_id, reason, expires]
+      properties:
+        problem_id: {type: string}
+        nodes: {type: array, items: {type: string}, description: 'Certnames, host names or patterns, among the nodes that have had the problem'}
+        labels: {type: object, additionalProperties: {type: string}, description: Patterns by label that those nodes must fit}
+        reason: {type: string}
+        expires: {type: string, description: 'A date, which means the start of that day in UTC, or a date with a time'}
     Nodes:
       type: object
       required: [nodes, next, total, health]
@@ -764,13 +813,14 @@ components:
     NodeError:
       type: object
       description: One of the last ten errors of the node
-      required: [problem_id, message, runs, last_seen, last_run_id]
+      required: [problem_id, message, runs, last_seen, last_run_id, reason]
       properties:
         problem_id: {type: string}
         message: {type: string}
         runs: {type: integer, format: int64}
         last_seen: {type: string, format: date-time}
         last_run_id: {type: string}
+        reason: {type: string}
     Stay:
       type: object
       description: Runs in a row that ended in one environment, and got there the same way
@@ -810,7 +860,7 @@ components:
       description: Part of a row of the runs view. Its findings and churn take in what shows only beside other runs
       required: [run_id, certname, started_at, received_at, status, noop, environment, synced_environments, catalog_source,
         code_commit, cause, duration_seconds, resources_changed, resources_failed, findings, churn_seconds, match,
-        resources_pending, preview]
+        resources_pending, preview, reason]
       properties:
         run_id: {type: string}
         certname: {type: string}
@@ -831,9 +881,11 @@ components:
         match: {type: string, description: The first line or resource that the search found}
         resources_pending: {type: integer, format: int64}
         preview: {type: boolean}
+        reason: {type: string}
     RunDetail:
       type: object
-      required: [run, previous_run_id, next_run_id, timeline, explanations, since_last_good_run, resources, log]
+      required: [run, previous_run_id, next_run_id, timeline, explanations, since_last_good_run, resources, log,
+        failures]
       properties:
         run: {$ref: '#/components/schemas/Run'}
         previous_run_id: {type: string}
@@ -843,6 +895,7 @@ components:
         since_last_good_run: {allOf: [{$ref: '#/components/schemas/Comparison'}], nullable: true}
         resources: {type: array, items: {$ref: '#/components/schemas/ResourceEvent'}}
         log: {type: array, items: {$ref: '#/components/schemas/LogLine'}}
+        failures: {type: array, items: {$ref: '#/components/schemas/Failure'}}
     Run:
       type: object
       description: A row of the runs view. Its findings and churn take in what shows only beside other runs
@@ -850,7 +903,7 @@ components:
         configuration_version, code_commit, code_id, job_id, status, noop, environment, environments, synced_environments, fallbacks, fallback_impact, cause,
         cause_message, errors, findings, catalog_source, compiler, first_sync, plugins_removed, plugins_added, plugins_overwritten,
         plugins_restored, plugin_sync_seconds, churn_seconds, resources_total, resources_changed, resources_failed, resources_skipped,
-        received_at, timings, slowest_resources, slowest_seconds, resources_pending, preview]
+        received_at, timings, slowest_resources, slowest_seconds, resources_pending, preview, reason, remedy]
       properties:
         run_id: {type: string}
         certname: {type: string}
@@ -894,6 +947,8 @@ components:
         slowest_seconds: {type: array, items: {type: number}}
         resources_pending: {type: integer, format: int64}
         preview: {type: boolean}
+        reason: {type: string}
+        remedy: {type: string}
     Phase:
       type: object
       required: [phase, text, at_seconds, seconds, log_line]
@@ -903,6 +958,20 @@ components:
         at_seconds: {type: number, nullable: true, description: From the start of the run}
         seconds: {type: number}
         log_line: {type: integer, format: int64, description: 'The first that shows it, or 0'}
+    Failure:
+      type: object
+      description: One of Puppet's own errors in a run
+      required: [reason, title, resource, message, evidence, manifest, skipped, remedy, problem_id]
+      properties:
+        reason: {type: string}
+        title: {type: string}
+        resource: {type: string}
+        message: {type: string}
+        evidence: {type: string, description: 'The line that decides the reason, if the message is not that line'}
+        manifest: {type: string}
+        skipped: {type: integer, format: int64, description: The resources that are known to have been skipped because of it}
+        remedy: {type: string, description: Commands stand between backticks}
+        problem_id: {type: string}
     Explanation:
       type: object
       description: A finding in words
@@ -916,6 +985,7 @@ components:
         evidence: {type: array, items: {type: integer, format: int64}, description: Lines of the log}
         problem_id: {type: string}
         other_run_id: {type: string, description: 'The run that this one was held against, or empty'}
+        reason_name: {type: string, description: 'That error''s reason, as in reasons.md'}
     Comparison:
       type: object
       description: What differs from the node's last good run
@@ -950,6 +1020,9 @@ components:
         cause: {type: string}
         corrective: {type: boolean}
         manifest: {type: string}
+        reason: {type: string}
+        evidence: {type: string}
+        skipped: {type: integer, format: int64}
     LogLine:
       type: object
       description: A row of the run_logs view

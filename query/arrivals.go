@@ -25,7 +25,8 @@ var (
 		"(SELECT certname, environment, labels, first_run_at, last_run_at, last_run_id, last_ended_at, usual_interval_seconds,",
 		"    last_fresh_catalog_at, failures_in_a_row, retired OR short_lived OR silent_since IS NOT NULL AND "+isAccepted+" AS gone,",
 		"    retired OR short_lived OR "+isAccepted+" AS excused",
-		"FROM (SELECT * EXCEPT cause, 'silent' AS kind, 'silent' AS cause, '' AS impact, agent_state AS message FROM nodes))")
+		"FROM (SELECT * EXCEPT cause, 'silent' AS kind, 'silent' AS cause, 'silent' AS reason, '' AS impact, agent_state AS message,",
+		"    "+silenceID+" AS problem_id FROM nodes))")
 	// A node owes its runs to the environment that it is in now, so they all count there.
 	expectedNodes = "(SELECT * EXCEPT excused, toDateTime(0) AS moved_at, '' AS moved_from FROM " + sitesNodes + " WHERE NOT excused)"
 )

@@ -105,6 +105,9 @@ func endedRuns(r Range, nodes string) string {
 // isAccepted is for a row with a finding and its node. Asking the node_problems view instead takes up to four times as long.
 var isAccepted = "notEmpty(" + views.Rule("accepted_reason") + ")"
 
+// silenceID is that of the problem which a row of the nodes view has if it is silent.
+var silenceID = views.Rule("problem_id", views.Rule("problem_of_silence"))
+
 // endedProblems has the findings of [endedRuns], of some kinds.
 func endedProblems(r Range, kinds ...string) string {
 	return joinLines(

@@ -110,10 +110,11 @@ func (s *site) undoAcceptance(c echo.Context, id string) (none query.Acceptance,
 }
 
 func (s *site) undoByAPI(c echo.Context) error {
-	if err := newVisit(c).check(); err != nil {
+	v := newVisit(c)
+	if err := v.check(); err != nil {
 		return err
 	}
-	undone, err := s.undoAcceptance(c, c.Param("id"))
+	undone, err := s.undoAcceptance(c, v.rest())
 	if err != nil {
 		return err
 	}

@@ -89,8 +89,9 @@ func checkProblems(t *testing.T, s *testenv.Runtrail) {
 			t.Errorf("%q finds %q", search, problems)
 		}
 	}
-	finds("REFUSES a request", "The server refuses a request", "auth.conf")
-	finds("returned 3", "A resource fails", "returned 3")
+	finds("REFUSES the node", "The server refuses the node request", "auth.conf")
+	finds("command_failed", "A command fails", "site.pp:3")
+	finds("returned 3", "A command fails", "returned 3")
 	finds("stabilize", "The server keeps naming another environment", "one answer")
 	finds("strict_env", "The agent refuses the server's environment", "puppet.conf")
 

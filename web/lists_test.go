@@ -141,7 +141,7 @@ func (s listedFleet) runsAndNodes(t *testing.T) {
 		s.shows(t, path, http.StatusOK, "no-op, 2 pending")
 	}
 	s.shows(t, "/runs/"+s.after.ID().String(), http.StatusOK, "1798219715", "not as they were")
-	if _, lead, _ := strings.Cut(testenv.Get(t, s.URL+"/runs/"+s.failed.ID().String()), "<h2>"); !strings.HasPrefix(lead, "Package[libssl3] failed") {
+	if _, lead, _ := strings.Cut(testenv.Get(t, s.URL+"/runs/"+s.failed.ID().String()), "<pre>"); !strings.HasPrefix(lead, "<b>Package[libssl3]</b>") {
 		t.Errorf("a failed run does not lead with its resource:\n%s", lead)
 	}
 	if stays := testenv.GetJSON[struct{ Environments []struct{} }](t, s.URL+"/api/v1/nodes/paused").Environments; len(stays) != 2 {

@@ -48,7 +48,7 @@ func TestOpenAPIHasEveryRoute(t *testing.T) {
 	var served, described []string
 	for _, route := range routes.Routes() {
 		isPage := route.Method == http.MethodGet && !slices.Contains([]string{"/healthz", "/readyz", "/metrics"}, route.Path) ||
-			slices.Contains([]string{"/retire", "/erase", "/delivery"}, route.Path)
+			slices.Contains([]string{"/accept", "/retire", "/erase", "/delivery"}, route.Path)
 		if !isPage || strings.HasPrefix(route.Path, "/api/") {
 			served = append(served, route.Method+" "+route.Path)
 		}
@@ -157,6 +157,14 @@ func checkContract(t *testing.T, s *testenv.Runtrail) {
 	c.call(http.MethodDelete, "/api/v1/retired/{certname}", awkwardName, "", "", http.StatusOK)
 	c.call(http.MethodPut, "/api/v1/retired/{certname}", "nobody", "", "", http.StatusNotFound)
 	c.call(http.MethodPost, "/api/v1/erase", "", "", `{"certnames": ["`+churnedNode+`"]}`, http.StatusOK)
+	var accepted struct {
+		ID string `json:"acceptance_id"`
+	}
+	request := `{"problem_id": "` + s.Rows(t, "SELECT any(problem_id) FROM run_problems")[0] + `", "reason": "Known.", "expires": "2099-01-01"}`
+	if err := json.Unmarshal([]byte(c.call(http.MethodPost, "/api/v1/acceptances", "", "", request, http.StatusOK)), &accepted); err != nil {
+		t.Fatal(err)
+	}
+	c.call(http.MethodDelete, "/api/v1/acceptances/{id}", accepted.ID, "", "", http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/erase", "", "", `{"certnames": []}`, http.StatusBadRequest)
 	c.call(http.MethodPost, "/api/v1/scrub", "", "", `{"patterns": ["Forbidden"]}`, http.StatusOK)
 	c.call(http.MethodPost, "/api/v1/scrub", "", "", `{"confirm": true, "dry_run": true}`, http.StatusBadRequest)

@@ -28,6 +28,7 @@ func TestPagesInABrowser(t *testing.T) {
 		{"a report's text stays text", readAwkwardText},
 		{"a chart by keyboard", walkAChart},
 		{"from an alert to what lies behind it", followAnAlert},
+		{"accepting a problem, and undoing that", acceptAProblem},
 		{"retiring a node", retireANode},
 		{"erasing a node", func(b browser, _ string) { eraseANode(b, s) }},
 		{"replaying and discarding what is set aside", func(b browser, _ string) { settleSetAside(b, s) }},
@@ -43,7 +44,7 @@ func findTheCauseOfChurn(b browser, site string) {
 	b.open(site + "/?range=all")
 	b.sees(".tiles", "Time lost to churn", "17.1 s", "in 4 runs")
 	b.sees("#flapping", "spin01.example.test", "blue → green → blue")
-	b.sees("#problems tbody tr", "The server refuses a request", "plugin churn", "3 nodes")
+	b.sees("#problems tbody tr", "The server refuses the node request", "plugin churn", "3 nodes")
 	b.follow("#problems a.strong")
 	b.sees(".problem", "Error 403 on SERVER", "role pay & go on all", "auth.conf")
 
@@ -59,6 +60,19 @@ func findTheCauseOfChurn(b browser, site string) {
 	b.holds(`document.querySelector("#L100").checkVisibility()`)
 	b.follow(`#log a[href*="level=warning"]`)
 	b.holds(`document.querySelectorAll("#log .line").length === 2`)
+}
+
+func acceptAProblem(b browser, site string) {
+	b.open(site + "/findings?range=all&reason=node_request_forbidden")
+	do(b, chromedp.Click(chromedp.CSS(".accept summary")))
+	b.fill(`.accept [name="reason"]`, "<b>known</b>")
+	b.fill(`.accept [name="nodes"]`, "older01")
+	b.follow(".accept button")
+	b.sees(".problem", "Accepted in part", "<b>known</b>", "An administrator accepted it just now, on older01.example.test")
+	b.sees("#accepted", "The server refuses the node request", "<b>known</b>")
+	b.follow(".problem .undo button")
+	b.sees("#accepted", "undone")
+	b.holds(`!document.querySelector(".problem").textContent.includes("Accepted")`)
 }
 
 func filterNodes(b browser, site string) {

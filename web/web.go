@@ -91,7 +91,7 @@ func New(config Config) *echo.Echo {
 	e.PUT(api.RetiredPath+"*", s.retire, s.watchStore)
 	e.DELETE(api.RetiredPath+"*", s.retire, s.watchStore)
 	e.POST(acceptancesRoute, byAPI(s.accept), s.watchStore)
-	e.DELETE(acceptancesRoute+"/:id", s.undoByAPI, s.watchStore)
+	e.DELETE(acceptancesRoute+"/*", s.undoByAPI, s.watchStore)
 	e.POST(api.ErasePath, byAPI(s.erase))
 	e.POST(api.ScrubPath, byAPI(s.scrub))
 	e.GET(setAsideRoute, s.downloadSetAside)

@@ -136,12 +136,16 @@ func TestAnAlertIsToldOnceThroughFailuresAndARestart(t *testing.T) {
 	w.Runtrail = w.Restart(t)
 	w.hook.down.Store(false)
 	told, _ := w.hook.heard(t, "High", "firing")
+	if remedy := told.CommonAnnotations["remedy"]; !strings.Contains(remedy, "auth.conf") || !strings.Contains(remedy, "mail01") {
+		t.Errorf("the remedy is %q", remedy)
+	}
+	delete(told.CommonAnnotations, "remedy")
 	want := hookMessage{
 		Version: "4", Status: "firing", ExternalURL: "https://runtrail.example.com",
 		CommonLabels: map[string]string{"alertname": "High", "environment": "production", "severity": "page"},
 		CommonAnnotations: map[string]string{
 			"summary": "Environment production: 7 of 10 runs fell back in 10 min (70%). Commonest cause: forbidden.",
-			"value":   "0.7", "cause": "forbidden", "message": testenv.Denied.NodeError, "nodes": "mail01, mail02, mail03, mail04, mail05 and 2 more",
+			"value":   "0.7", "cause": "forbidden", "reason": "request_forbidden", "message": testenv.Denied.NodeError, "nodes": "mail01, mail02, mail03, mail04, mail05 and 2 more",
 			"link": "https://runtrail.example.com/runs?alert=" + fired.ID, "note_for_ops": "production 70% forbidden",
 		},
 		Alerts: []struct{ StartsAt, EndsAt time.Time }{{StartsAt: *fired.FiredAt}},

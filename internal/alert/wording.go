@@ -12,7 +12,6 @@ import (
 	"github.com/runtrail/runtrail/internal/base/human"
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/diagnose/explain"
-	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -129,9 +128,6 @@ func (r *Rule) summarize(of reading) string {
 	}
 	if _, grouped := of.labels["cause"]; of.cause != "" && !grouped && of.cause != of.labels["finding"] {
 		text += ". Commonest cause: " + human.Words(of.cause)
-		if of.reason != "" && of.reason != of.cause && of.reason != reasons.Unknown {
-			text += " (" + human.Words(of.reason) + ")"
-		}
 	}
 	return strings.ToUpper(text[:1]) + text[1:] + "."
 }

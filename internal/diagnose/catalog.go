@@ -57,7 +57,7 @@ func (l *runLog) cacheStatus(applied bool) string {
 		return run.CacheRequested
 	}
 	// "Using cached catalog" is an info message, which a daemon does not log.
-	if applied && (l.first(puppetmsg.CatalogFailed).seen() || l.first(puppetmsg.NoServer).seen()) {
+	if applied && (l.first(puppetmsg.CatalogFailed).seen() || l.first(puppetmsg.NoServer).Detail != "") {
 		return run.CacheOnFailure
 	}
 	return run.CacheNotUsed

@@ -135,7 +135,7 @@ const (
 	EventConnectionError   EventType = "connection_error"
 	EventCatalogError      EventType = "catalog_error"
 	EventReportError       EventType = "report_error"
-	EventOtherError        EventType = "other_error" // the resource, if it is about one
+	EventOtherError        EventType = "other_error"      // the resource, if it is about one
 	EventEmptyVariable     EventType = "empty_variable"   // the variable
 	EventFactError         EventType = "fact_error"       // the fact or its file
 	EventResourceChanged   EventType = "resource_changed" // the resource

@@ -37,7 +37,7 @@ func TestTheRemedySuitsTheAgent(t *testing.T) {
 }
 
 func TestAnExplanationNamesWhatWasRemoved(t *testing.T) {
-	if text := explanationsOf(samples.Report(t, "fact-removed.yaml"))[0].Text; !strings.Contains(text, "which removed r1.txt, lib/facter and lib/puppet") || !strings.Contains(text, "(403)") {
+	if text := explanationsOf(samples.Report(t, "fact-removed.yaml"))[0].Text; !strings.Contains(text, "which removed r1.txt, lib/facter and lib/puppet") || !strings.Contains(text, "because the server refuses the node request") {
 		t.Error(text)
 	}
 }

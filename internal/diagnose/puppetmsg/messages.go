@@ -21,7 +21,7 @@ const (
 	LoadingFacts
 
 	ServerUnavailable // Detail: one entry of server_list.
-	NoServer          // Every entry of server_list. Subject is set if that ends the run.
+	NoServer          // Every entry of server_list. Detail is the list, from 5.5.11. Subject is set if the run ends.
 	RouteFailed       // Detail
 	NoMoreRoutes      // The reason was in an earlier RouteFailed.
 	ServerError       // The reason for the line before it.
@@ -77,7 +77,7 @@ var table = compile([]row{
 
 	{ServerUnavailable, `Unable to connect to server from server_list setting: (?P<detail>.*)`},
 	{ServerUnavailable, `(?P<detail>(?:Puppet|OpenVox) server \S+ is unavailable: .*)`},
-	{NoServer, `(?P<subject>Could not run[^:]*: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)`},
+	{NoServer, `(?P<subject>Could not run[^:]*: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)(?: from server_list: (?P<detail>.*))?`},
 	{RouteFailed, `Connection to \S+ failed, trying next route: (?P<detail>.*)`},
 	{CertificateFailed, `(?P<detail>No more routes to ca)$`},
 	{NoMoreRoutes, `No more routes to `},
@@ -106,6 +106,7 @@ var table = compile([]row{
 	{ResourcesFailed, `Could not find a suitable provider for |Could not prefetch \S+ provider `},
 	{ResourcesFailed, `Found \d+ dependency cycles?:`},
 	{OtherError, `Could not (?:write report|save last run|run command from|retrieve catalog from cache|autoload)|Failed to submit facts|Transaction store file .* is corrupt`},
+	{OtherError, `certificate verify failed|Server hostname '\S+' did not match|SSL_(?:connect|read)`},
 
 	{Skipped, `Run of (?:Puppet|OpenVox) configuration client (?P<detail>already in progress[^\n]*)`},
 	{Skipped, `(?P<detail>Another puppet instance is already running[^\n]*|Exiting now because the maxwaitforlock timeout[^\n]*)`},

@@ -19,11 +19,10 @@ import (
 func parse(t *testing.T, text string) []agentlog.Run {
 	t.Helper()
 	log, err := agentlog.Parse([]byte(text), agentlog.Clock{})
-	runs := log.Runs
 	if err != nil {
 		t.Fatal(err)
 	}
-	return runs
+	return log.Runs
 }
 
 // expectRuns spells each run in a line, so that a case is easy to read.
@@ -129,9 +128,8 @@ Notice: Applied catalog in 1.00 seconds
 
 func TestALogWithoutARunSaysWhy(t *testing.T) {
 	for text, want := range map[string]string{
-		"Notice: Run of Puppet configuration client already in progress; skipping": "already in progress",
-		"Mar  2 10:00:00 a puppet-agent[1]: Starting Puppet client version 8.4.0":  "starting or stopping",
-		"Error: disk full\nWarning: low memory":                                    "none of an agent's messages",
+		"Mar  2 10:00:00 a puppet-agent[1]: Starting Puppet client version 8.4.0": "starting or stopping",
+		"Error: disk full\nWarning: low memory":                                   "none of an agent's messages",
 	} {
 		if _, err := agentlog.Parse([]byte(text), agentlog.Clock{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

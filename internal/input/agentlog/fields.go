@@ -71,7 +71,7 @@ func status(entries []*entry, events []run.ResourceEvent) run.Status {
 		}
 	}
 	switch {
-	case lostResources, gaveUp && !applied:
+	case stopsOnCertificate(entries), lostResources, gaveUp && !applied:
 		return run.Failed
 	case !applied:
 		return run.Unknown
@@ -79,4 +79,11 @@ func status(entries []*entry, events []run.ResourceEvent) run.Status {
 		return run.Changed
 	}
 	return run.Unchanged
+}
+
+// stopsOnCertificate is for an agent that enrols, which ends on the handshake's error with no word of its own.
+func stopsOnCertificate(entries []*entry) bool {
+	return !slices.ContainsFunc(entries, func(e *entry) bool { return e.step > connecting }) && slices.ContainsFunc(entries, func(e *entry) bool {
+		return e.message.Kind == puppetmsg.OtherError && puppetmsg.CauseOf(e.Message) == puppetmsg.CauseCertificate
+	})
 }

@@ -38,7 +38,7 @@ var changedBy = map[int]string{
 // isInDoubt is true for the runs that any rules since their own may diagnose otherwise, and for those that have today's.
 var isInDoubt = func() string {
 	doubts := fmt.Sprintf("rules_version >= %d", diagnose.RulesVersion)
-	for version := 2; version <= diagnose.RulesVersion; version++ {
+	for version := 1; version <= diagnose.RulesVersion; version++ {
 		doubts += fmt.Sprintf(" OR rules_version < %d AND (%s)", version, cmp.Or(changedBy[version], "true"))
 	}
 	return "(" + doubts + ")"

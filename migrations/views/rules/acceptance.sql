@@ -5,7 +5,7 @@ An entry of the file that names only nodes takes in no errors, or it would hide 
 */}}
 {{- define "accepted_reason" -}}
 transform({{.}}problem_id || certname, (assumeNotNull((
-        SELECT (arrayPushBack(groupArray(a.problem_id || a.certname), ''), arrayPushBack(groupArray(a.reason), ''))
+        SELECT (arrayPushBack(groupArray(a.problem_id || a.certname), 'none'), arrayPushBack(groupArray(a.reason), ''))
         FROM stored_acceptances AS a FINAL WHERE NOT undone AND expires_at > now())) AS by_hand_entries).1, by_hand_entries.2,
     transform({{.}}problem_id, by_hand_entries.1, by_hand_entries.2,
         arrayFirst(entry -> entry.expires > now() AND ({{.}}kind != 'error' OR hasAny(entry.fields, ['kind', 'cause', 'reason', 'message', 'problem']))

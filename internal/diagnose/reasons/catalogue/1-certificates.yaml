@@ -77,13 +77,15 @@ reasons:
 
   - reason: certificate_request_conflict
     title: The CA already has a request or a certificate of this name
+    from: [server, agent]
     messages: ["{node} already has a ... certificate"]
     remedy: Run `puppetserver ca clean --certname {node}` on the CA, then run the agent again and sign its new request.
     sample: "web01.example.com already has a revoked certificate; ignoring certificate request"
 
   - reason: alt_names_refused
     title: The CA refuses a request with alternative names
-    messages: ["contains subject alternative names"]
+    from: [server, agent]
+    messages: ["CSR '{node}' contains subject alternative names"]
     remedy: Take `dns_alt_names` out of the node's puppet.conf. If it is a compiler and needs them, set `allow-subject-alt-names` to true in the CA's ca.conf.
     sample: "CSR 'web01.example.com' contains subject alternative names (DNS:puppet), which are disallowed."
 
@@ -95,8 +97,8 @@ reasons:
       - "no certificate found and waitforcert is disabled"
       - "Did not receive certificate"
     remedy: >-
-      Sign it on the CA: `puppetserver ca sign --certname {node}`. If `puppetserver ca list` lacks the request, or shows another fingerprint than the node's,
-      run `puppetserver ca clean --certname {node}` there and the agent again.
+      Sign it on the CA: `puppetserver ca sign --certname {node}`. But if `puppetserver ca list` shows another fingerprint than the node's, the request is an earlier
+      host's: run `puppetserver ca clean --certname {node}` first, and the agent again. If it lacks the request, the CA's log says why it was refused, as for `dns_alt_names`.
     sample: "Couldn't fetch certificate from CA server; you might still need to sign this agent's certificate (web01.example.com)."
 
   - reason: server_name_mismatch
