@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
@@ -57,7 +58,8 @@ func (l *runLog) cacheStatus(applied bool) string {
 		return run.CacheRequested
 	}
 	// "Using cached catalog" is an info message, which a daemon does not log.
-	if applied && (l.first(puppetmsg.CatalogFailed).seen() || l.first(puppetmsg.NoServer).Detail != "") {
+	// Nor does it ask for a catalog without a server from its list, but for the old agents whose message does not name the list.
+	if applied && (l.first(puppetmsg.CatalogFailed).seen() || strings.Contains(l.textOf(l.first(puppetmsg.NoServer)), "server_list")) {
 		return run.CacheOnFailure
 	}
 	return run.CacheNotUsed

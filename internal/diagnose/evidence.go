@@ -71,6 +71,9 @@ func (e Event) reason() string {
 	case puppetmsg.IsOfServer(text):
 		return reasons.Find(text, reasons.FromServer)
 	case e.Type == EventOtherError: // An excerpt can have a provider's error without its resource.
+		if puppetmsg.TellsOutcome(e.Message) || puppetmsg.OutputAt(e.Message) > 0 && strings.HasPrefix(e.Message, "Execution of") {
+			return reasonOfResource(text)
+		}
 		return firstKnown(reasons.Find(text, reasons.FromAgent), reasons.Find(text, reasons.FromResource))
 	default:
 		return reasons.Find(text, reasons.FromAgent)

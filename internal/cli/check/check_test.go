@@ -113,6 +113,17 @@ func TestAnErrorIsNeverClean(t *testing.T) {
 	expect(t, "Error: beware\nNotice: /Stage[main]/A/Notify[x]/message: defined 'message' as 'beware'\n"+applied, "changed")
 }
 
+func TestAnErrorAloneIsRead(t *testing.T) {
+	expect(t, "`Error: Failed to apply catalog: Parameter minute failed on Cron[a]: undefined method `=~' for 2:Integer`", "failed ruby_too_new")
+	expect(t, "Could not find stage setup specified by Class[Db] at /code/modules/db/manifests/init.pp:38", "unknown stage_missing")
+	expect(t, "Could not evaluate: Could not find command '/etc/init.d/db'", "unknown command_not_found")
+	expect(t, "Error: certificate verify failed [CRL has expired for CN=ca]\nError: certificate verify failed [CRL has expired for CN=ca]", "failed crl_expired")
+	// The first place is where it arose, unless it is that of the earlier declaration.
+	expect(t, "Error: Evaluation Error: Unknown variable: 'a'. (file: /inner.pp, line: 1, column: 2) (file: /outer.pp, line: 3) on node a", "failed variable_unknown", `"manifest":"/inner.pp:1"`)
+	expect(t, "Error: Duplicate declaration: User[a] is already declared at (file: /one.pp, line: 1); cannot redeclare (file: /two.pp, line: 2) on node a",
+		"failed duplicate_declaration", "declared in /one.pp, and again in /two.pp:2")
+}
+
 func TestASkipCountsUntilARunFollows(t *testing.T) {
 	const skipped = "Notice: Skipping run of Puppet configuration client; administratively disabled (Reason: 'x');\n"
 	expect(t, skipped+applied, "unchanged")

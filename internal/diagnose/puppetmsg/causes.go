@@ -69,7 +69,7 @@ func CauseOf(detail string) Cause {
 var (
 	ofServer    = wrappable(`Error \d+ on SERVER|Server Error: |resulted in 404|Evaluation Error|` + syntaxErrors + `|(?m: on node \S+\s*$)`)
 	aboutServer = regexp.MustCompile(`puppet://|/puppet/v3|No more routes to`)
-	place       = wrappable(`\(file: ([^,()]+), line: (\d+)| (?:at|in) (?:file )?((?:/|[A-Z]:)\S+\.(?:pp|epp|erb|yaml)):(\d+)`)
+	place       = wrappable(`(already (?:declared|defined|set on .+?) (?:at )?)?(?:\(file: ([^,()]+), line: (\d+)|\b(?:at|in) (?:file )?(\S+\.(?:pp|epp|erb|yaml)):(\d+))`)
 )
 
 // IsOfServer reports whether an error is the server's answer, or a compiler's own words.
@@ -78,14 +78,15 @@ func IsOfServer(detail string) bool { return ofServer.MatchString(detail) }
 // IsAboutServer reports whether a resource's error comes of a request to the server.
 func IsAboutServer(detail string) bool { return aboutServer.MatchString(detail) || IsOfServer(detail) }
 
-// PlaceOf returns the file and line at which an error says that it arose, or "". An earlier one is that of something it collides with.
+// PlaceOf returns the file and line at which an error arose, or "". It passes over the place of something that it collides with.
+// Any later one is where the failing class or type was declared.
 func PlaceOf(detail string) string {
-	all := place.FindAllStringSubmatch(detail, -1)
-	if all == nil {
-		return ""
+	for _, groups := range place.FindAllStringSubmatch(detail, -1) {
+		if groups[1] == "" {
+			return groups[2] + groups[4] + ":" + groups[3] + groups[5]
+		}
 	}
-	last := all[len(all)-1]
-	return last[1] + last[3] + ":" + last[2] + last[4]
+	return ""
 }
 
 const syntaxErrors = `Syntax error|Could not parse for environment`

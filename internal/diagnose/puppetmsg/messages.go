@@ -21,7 +21,7 @@ const (
 	LoadingFacts
 
 	ServerUnavailable // Detail: one entry of server_list.
-	NoServer          // Every entry of server_list. Detail is the list, from 5.5.11. Subject is set if the run ends.
+	NoServer          // Every entry of server_list. Subject is set if the run ends.
 	RouteFailed       // Detail
 	NoMoreRoutes      // The reason was in an earlier RouteFailed.
 	ServerError       // The reason for the line before it.
@@ -77,7 +77,7 @@ var table = compile([]row{
 
 	{ServerUnavailable, `Unable to connect to server from server_list setting: (?P<detail>.*)`},
 	{ServerUnavailable, `(?P<detail>(?:Puppet|OpenVox) server \S+ is unavailable: .*)`},
-	{NoServer, `(?P<subject>Could not run[^:]*: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)(?: from server_list: (?P<detail>.*))?`},
+	{NoServer, `(?P<subject>Could not run[^:]*: )?Could not select a functional (?:puppet|OpenVox) (?:master|server)`},
 	{RouteFailed, `Connection to \S+ failed, trying next route: (?P<detail>.*)`},
 	{CertificateFailed, `(?P<detail>No more routes to ca)$`},
 	{NoMoreRoutes, `No more routes to `},

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -71,8 +72,22 @@ func readEntries(text string, clock Clock) []*entry {
 		r.read(p, parsed[i])
 		r.lastWidth = p.width
 	}
-	r.close()
+	if r.close(); len(r.entries) == 0 {
+		r.readQuotedError(lines)
+	}
 	return r.entries
+}
+
+// readQuotedError is for a text that has only the words of an error, as someone copied them from the middle of its line.
+func (r *reader) readQuotedError(lines []pasted) {
+	for _, p := range lines {
+		isPuppets := puppetmsg.PlaceOf(p.text) != "" || puppetmsg.IsOfServer(p.text) || puppetmsg.TellsOutcome(p.text)
+		if isPuppets && !otherRecord.MatchString(p.text) && reasons.Find(p.text, reasons.FromServer, reasons.FromResource) != reasons.Unknown {
+			r.begin(line{level: "err", source: "Puppet", text: p.text}, p)
+			r.close()
+			return
+		}
+	}
 }
 
 // wrappedException is how Puppet continues an error with the one that caused it.

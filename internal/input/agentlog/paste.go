@@ -11,7 +11,7 @@ import (
 
 var (
 	// colour covers the escape character as it survives a copy, or does not.
-	colour = regexp.MustCompile(`(?:\x1b|\^\[|\\e|\\033|\\u001b|#033|←|\x{FFFD})\[[\d;]*[mK]|^\[[\d;]*m|\[0m$`)
+	colour = regexp.MustCompile(`(?:\x1b|ESC|\^\[|\\e|\\033|\\u001b|#033|←|\x{FFFD})\[[\d;]*[mK]|^\[[\d;]*m|\[0m$`)
 	// margin is indentation, mail quoting, a table's bar and grep's file name.
 	margin = regexp.MustCompile(`^(?:[\s>|│]|/var/log/[\w./-]+:)+`)
 	endBar = regexp.MustCompile(`\s+[|│]$`)
@@ -81,8 +81,11 @@ func withoutMarkup(raw string) string {
 	if strings.ContainsAny(raw, "}>") {
 		raw = codeMarkup.ReplaceAllString(raw, "")
 	}
+	if strings.HasPrefix(raw, "`") && !strings.HasPrefix(raw, "```") { // Markdown's code within a line.
+		raw = strings.TrimRight(raw[1:], "` ")
+	}
 	if strings.Contains(raw, "&") && !strings.ContainsAny(raw, "<>") && entity.MatchString(raw) && !strings.HasPrefix(raw, `{"`) {
-		raw = html.UnescapeString(raw)
+		raw = html.UnescapeString(strings.ReplaceAll(raw, "&nbsp;", " "))
 	}
 	if strings.Contains(raw, "[") && !strings.HasPrefix(raw, "{") {
 		raw = colour.ReplaceAllString(strings.TrimRight(raw, " "), "")
@@ -90,7 +93,7 @@ func withoutMarkup(raw string) string {
 	if !strings.ContainsAny(raw, `'"`) { // An editor would have left none.
 		raw = smartQuotes.Replace(raw)
 	}
-	return strings.TrimRight(strings.ReplaceAll(raw, "\u00a0", " "), " \t")
+	return strings.TrimRight(raw, " \t")
 }
 
 // unglue cuts before each syslog header, or error, that has lost the line break before it.

@@ -12,7 +12,7 @@ import (
 // This file takes a log out of what other programs pack it in.
 
 func unwrap(text string) string {
-	text = oneObjectALine(text)
+	text = strings.ReplaceAll(oneObjectALine(text), "\u00a0", " ")
 	if strings.Contains(text, "NativeCommandError") || strings.Contains(text, "+ CategoryInfo") {
 		text = powerShellError.ReplaceAllString(text, "")
 	}

@@ -29,7 +29,7 @@ const maxLines = 12
 func Parse(text []byte) (entries []Entry) {
 	lines := maxLines
 	for line := range strings.Lines(string(text)) {
-		line = strings.TrimRight(line, "\n")
+		line = strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t\n")
 		var groups []string
 		if strings.Contains(line, " [") {
 			groups = header.FindStringSubmatch(line)

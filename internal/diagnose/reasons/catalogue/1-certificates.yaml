@@ -127,13 +127,20 @@ reasons:
       If you cannot get the root's, set `certificate_revocation = leaf`.
     sample: "The CRL issued by 'CN=Example Root' is missing"
 
+  - reason: ca_chain_incomplete
+    title: The node has only a part of the CA's chain
+    messages: ["unable to get issuer certificate"]
+    remedy: >-
+      The server has an intermediate CA, and agents before Puppet 6 fetch only its first certificate. Copy the CA's whole `ca_crt.pem` to `certs/ca.pem` in the ssldir of {node},
+      and its `ca_crl.pem` to `crl.pem`. Or upgrade the agent.
+    sample: "certificate verify failed (unable to get issuer certificate): [unable to get issuer certificate for /CN=Puppet CA: ca.example.com]"
+
   - reason: ca_mismatch
     title: The node and the server have different CAs
     messages:
       - "signed certificate in certificate chain"
       - "certificate verify failed ...self...signed certificate"
       - "unable to get local issuer certificate"
-      - "unable to get issuer certificate"
       - "unable to verify the first certificate"
       - "certificate signature failure"
       - "CRL signature failure"

@@ -197,6 +197,13 @@ reasons:
       `/status/v1/simple`. The code is not at fault.
     sample: "Error 502 on SERVER: <html><head><title>502 Bad Gateway</title></head></html>"
 
+  - reason: web_server_error
+    title: The web server in front of Puppet answers with an error page
+    messages: ["Error 500 on SERVER: <"]
+    remedy: >-
+      The page comes from Apache, nginx or Passenger, and not from Puppet. Read that web server's error log at the time of this run: Puppet's process behind it has crashed or cannot start.
+    sample: "Error 500 on SERVER: <!DOCTYPE HTML><html><head><title>500 Internal Server Error</title></head></html>"
+
   - reason: mount_not_found
     title: The file server has no such mount
     from: [server, resource]

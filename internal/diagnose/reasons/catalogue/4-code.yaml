@@ -24,7 +24,7 @@ reasons:
       - "Illegal variable name"
       - "Node inheritance is not supported"
     by: [file]
-    remedy: Correct {place}, or the line above it, where a comma, a quote or a brace is often missing. `puppet parser validate {file}` checks it before a deploy.
+    remedy: Correct {place}, or the line above it, where a comma, a quote or a brace is often missing. `puppet parser validate {file}` checks it before a deploy. In a module that you have not changed, it means that the module is for another version of Puppet.
     sample: "Syntax error at '}' (file: /code/site/profile/manifests/web.pp, line: 12, column: 3)"
 
   - reason: class_name_mismatch
@@ -160,6 +160,15 @@ reasons:
       If it may be missing, read it with dig or get, and give it a default.
     sample: "Evaluation Error: Operator '[]' is not applicable to an Undef Value. (file: /code/site/profile/manifests/base.pp, line: 4, column: 8)"
 
+  - reason: string_indexed
+    title: The code takes a string for a hash or a number
+    messages: ["cannot be converted to Numeric", "A substring operation does not accept", "is not a hash or array when accessing it"]
+    by: [file]
+    remedy: >-
+      A value in {place} is a string where the code expects a hash or a number. Check it in Hiera, or with `puppet facts show` on {node}.
+      An agent of Puppet 3 sends every fact as a string, unless `stringify_facts` is false.
+    sample: "Evaluation Error: The value 'family' cannot be converted to Numeric. (file: /code/site.pp, line: 4, column: 8)"
+
   - reason: variable_reassigned
     title: A variable is assigned twice
     messages: ["Cannot reassign variable '{variable}'", "Cannot reassign variable {variable}", "Cannot reassign built in (or already assigned) variable '{variable}'", "Attempt to assign to a reserved variable name: '{variable}'"]
@@ -213,7 +222,7 @@ reasons:
       - "Must pass {parameter} to {name}"
     by: [name, parameter]
     remedy: >-
-      Give {name|it} a value for {parameter}, in {place} or, for a class, in Hiera as CLASS::{parameter}. If Hiera has one, a fact that chooses the node's files is empty or has another value:
+      Give {name|it} a value for {parameter}, in {place} or, for a class, in Hiera as CLASS::{parameter}. If the module's own data has one, the module may not cover this system, or need a newer Puppet. If yours has, a fact that chooses the node's files is empty or has another value:
       `puppet lookup KEY --node {node} --explain | runtrail check -` shows which.
     sample: "Evaluation Error: Error while evaluating a Function Call, Class[Ntp]: expects a value for parameter 'servers' (file: /code/site.pp, line: 4, column: 3)"
 
@@ -226,10 +235,30 @@ reasons:
       - "Method call, '{function}' expects"
       - "The function '{function}' was called with arguments it does not accept"
       - "{function}(): Wrong number of arguments"
+      - "Usage: {function}("
     by: [function, file]
     remedy: >-
       Look at what {place} passes to {function}. If that is undef, it likely comes from a Hiera key or a fact that {node} lacks, such as a legacy fact under Puppet 8.
+      If the call is right, the function is of another version than its caller: match the two modules in the Puppetfile, and restart Puppet Server.
     sample: "Evaluation Error: Error while evaluating a Function Call, 'versioncmp' parameter 'a' expects a String value, got Undef (file: /code/modules/ntp/manifests/params.pp, line: 9, column: 8)"
+
+  - reason: validation_failed
+    title: A value fails a module's own check of its type
+    messages: ["validate_{kind}(): ", "It looks to be a", "is not an absolute path", "assert_type(): "]
+    by: [file]
+    remedy: >-
+      The check in {place} refuses what it was given. Correct that parameter where the class or the type is declared, or in Hiera.
+      If another module passes it, the two are of versions that do not fit: update the module {calling_module}.
+    sample: "Evaluation Error: Error while evaluating a Function Call, validate_re(): input needs to be a String, not a Hash (file: /code/modules/apt/manifests/key.pp, line: 62)"
+
+  - reason: type_alias_unresolved
+    title: A parameter's data type is not known
+    messages: ["parameter '{parameter}' ...expects a Resource value"]
+    by: [file, parameter]
+    remedy: >-
+      Puppet took the type of {parameter} for a resource type, because it found no such alias. Add or update the module that defines it in the Puppetfile, often puppetlabs/stdlib.
+      Before 4.4, Puppet has no aliases at all.
+    sample: "Evaluation Error: Error while evaluating a Resource Statement, Concat[/etc/motd]: parameter 'path' expects a Resource value, got String (file: /code/site.pp, line: 4)"
 
   - reason: parameter_wrong_type
     title: A parameter's value has the wrong type
@@ -252,6 +281,34 @@ reasons:
     by: [resource]
     remedy: Include the class that declares {resource} on {node}, or correct the reference in {place}. It must have that resource's exact title.
     sample: "Could not find resource 'Service[nginx]' in parameter 'notify' (file: /code/site/profile/manifests/web.pp, line: 9)"
+
+  - reason: stage_missing
+    title: A class is put in a stage that is not declared
+    messages: ["Could not find stage {stage} specified by"]
+    by: [stage]
+    remedy: Declare the stage {stage} before {place}, or take `stage` off that class. For setup, runtime and deploy, `include stdlib::stages` does it.
+    sample: "Could not find stage setup specified by Class[Db::Repo] (file: /code/modules/db/manifests/init.pp, line: 38)"
+
+  - reason: attribute_set_twice
+    title: A resource's attribute is set twice
+    messages: ["Parameter '{parameter}' is already set on", "The attribute '{parameter}' has already been set", "Duplicate parameter '{parameter}' for", "Default already defined for"]
+    by: [file, parameter]
+    remedy: Set {parameter|the attribute} only once, in {place} or where the resource is declared. To override it from elsewhere, use a collector.
+    sample: "Evaluation Error: The attribute 'mode' has already been set (file: /code/site.pp, line: 4, column: 3)"
+
+  - reason: title_invalid
+    title: A resource's title is empty, repeated or no string
+    messages: ["Illegal title type", "Empty string title", "has already been used in this resource expression"]
+    by: [file]
+    remedy: The title in {place} must be a string, or an array of different strings. Look at the Hiera value or the fact that it comes from on {node}.
+    sample: "Evaluation Error: Illegal title type at index 0. Expected String, got Hash (file: /code/site.pp, line: 4, column: 10)"
+
+  - reason: operand_wrong_type
+    title: An operator gets a value of the wrong type
+    messages: ["Operator '...' is not applicable to", "Comparison of: ... is not possible", "match operand must result in"]
+    by: [file]
+    remedy: Convert the value in {place} to the type that the operator needs. A fact that looks like a number is often a string, so compare versions with versioncmp.
+    sample: "Evaluation Error: Comparison of: String >= Integer, is not possible. (file: /code/site.pp, line: 4, column: 8)"
 
   - reason: node_not_matched
     title: No node block matches the node
@@ -302,14 +359,14 @@ reasons:
     messages: ["cannot load such file -- {library}", "no such file to load -- {library}"]
     by: [library]
     remedy: >-
-      Install what supplies {library}. If a module does, add it to the Puppetfile. If a gem does, use `puppetserver gem install` and restart the server for an error of the server's,
+      Install what supplies {library}. If a module does, add it to the Puppetfile; if it is there, that module must load its own files with require_relative, or be updated. If a gem does, use `puppetserver gem install` and restart the server for an error of the server's,
       or the puppet_gem provider for one on the node.
     sample: "Could not autoload puppet/type/toml_setting: cannot load such file -- toml"
 
   - reason: ruby_too_new
     title: A module's Ruby code is too old for Puppet 8
     from: [server, agent, resource, fact]
-    messages: ["undefined method ...exists?' for", "undefined method ...escape' for URI", "uninitialized constant ...PSON", "uninitialized constant ...Fixnum"]
+    messages: ["undefined method ...exists?' for", "undefined method ...escape' for URI", "uninitialized constant ...PSON", "uninitialized constant ...Fixnum", "undefined method ...=~' for", "undefined method ...untaint' for"]
     by: [file, subject]
     remedy: The code uses something that Puppet 8 or its Ruby has dropped, such as File.exists? or PSON. Update the module that supplies it. `puppet agent --test --trace` shows its file.
     sample: "Could not autoload puppet/provider/acl/posix: undefined method `exists?' for File:Class"
@@ -356,6 +413,16 @@ reasons:
       The check in {place} refuses {node}. If the error names no system, the code reads a legacy fact: update the module {calling_module}, or set `include_legacy_facts = true` on the node.
       Otherwise get a version that supports this system, or keep the class off the node.
     sample: "Evaluation Error: Error while evaluating a Function Call, Unsupported osfamily: Suse (file: /code/modules/ntp/manifests/params.pp, line: 40, column: 7)"
+
+  - reason: ruby_error
+    title: A module's Ruby code fails
+    from: [server, agent, resource]
+    messages: ["undefined method", "undefined local variable or method", "uninitialized constant", "no implicit conversion of", "wrong number of arguments (", "can't convert {kind} into", "can't modify frozen", "stack level too deep"]
+    by: [subject, file, words]
+    remedy: >-
+      A function, type or provider that {place} uses has met a value or a Puppet that it was not written for. An error about nil often means a parameter or a fact that is not set.
+      Otherwise update its module, or the agent. The backtrace, in the server's log or from `puppet agent --test --trace`, names the file.
+    sample: "Error 400 on SERVER: undefined method `module' for \"production\":String at /code/modules/collect/manifests/init.pp:59 on node web01"
 
   - reason: function_cannot_connect
     title: A function or a Hiera backend cannot reach its service

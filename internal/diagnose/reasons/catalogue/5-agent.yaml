@@ -22,6 +22,14 @@ reasons:
       If the run really needs over {seconds} seconds, raise `runtimeout`.
     sample: "Execution of Puppet configuration client did not complete within 3600 seconds and was terminated."
 
+  - reason: agent_signalled
+    title: A signal ended the agent
+    messages: ["SIGHUP", "SIGTERM", "SIGINT"]
+    remedy: >-
+      Something reloaded or stopped the agent on {node} while it was starting or running, often an upgrade of its own package or a resource that notifies its service.
+      Start the puppet service again, and have it restarted instead of reloaded.
+    sample: "Could not initialize global default settings: SIGHUP"
+
   - reason: setting_invalid
     title: The agent's settings are not valid
     messages: ["Could not initialize global default settings", "Could not parse application options", "Could not parse {path}puppet.conf", "Certificate names must be lower case", "Illegal section", "Invalid duration format"]
@@ -67,6 +75,13 @@ reasons:
       The provider {provider} fails before it looks at any {type}, so they are all skipped. Run the command in the error on {node} by hand, and mend what it complains of,
       such as a damaged package database or a service that is down.
     sample: "Could not prefetch package provider 'yum': Execution of '/usr/bin/rpm -qa' returned 1: error: rpmdb open failed"
+
+  - reason: repository_defined_twice
+    title: Two files on the node define the same yum repository
+    messages: ["Section \"{section}\" is already defined, cannot redefine"]
+    by: [section]
+    remedy: Find both with `grep -rl {section} /etc/yum.repos.d` on {node}, and remove one. Often a release package has brought a file beside the one that Puppet wrote.
+    sample: "Section \"pgdg\" is already defined, cannot redefine in /etc/yum.repos.d/pgdg.repo"
 
   - reason: dependency_failed
     title: Resources were skipped, because one that they need failed

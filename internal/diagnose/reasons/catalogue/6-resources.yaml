@@ -162,7 +162,7 @@ reasons:
       - "Invalid group: {account}"
       - "can't find user for {account}"
     by: [account]
-    remedy: Declare the user or group {account}, or make {subject} require the package that creates it, in {place}. If it comes from a directory service, check `getent` on {node}.
+    remedy: Declare the user or group {account}, or make {subject} require the package that creates it, in {place}. Its spelling must match in case too. If it comes from a directory service, check `getent` on {node}.
     sample: "change from 'root' to 'app' failed: Could not find user app"
 
   - reason: account_in_use
@@ -282,6 +282,15 @@ reasons:
     by: [words]
     remedy: Runtrail does not know this error of the package manager. Run the command in it on {node} by hand, where its whole output shows. Often a package's own script fails.
     sample: "Execution of '/usr/bin/apt-get -q -y install mysql-server' returned 100: E: Sub-process /usr/bin/dpkg returned an error code (1)"
+
+  - reason: provider_command_failed
+    title: A command that a resource's provider runs fails
+    messages: ["Execution of '{command} ...' returned", "Execution of '{command}' returned"]
+    by: [words]
+    remedy: >-
+      The output of {command} says why. Run the command in the error on {node} to see all of it. Often the service that it talks to is not running yet:
+      then make {subject} require that service, in {place}.
+    sample: "Could not evaluate: Execution of '/bin/firewall-cmd --get-zones' returned 252: FirewallD is not running"
 
   - reason: command_failed
     title: A command fails
