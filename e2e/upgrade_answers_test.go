@@ -36,10 +36,31 @@ var unordered = []string{"run_keys", "kinds"}
 type asker struct {
 	*buildServer
 	began time.Time
+	// releasedIDs gives each problem the id that the release made of its cause and message.
+	releasedIDs *strings.Replacer
 }
 
-func (a asker) ask(ctx context.Context, q question) (answer, error) {
-	switch text := string(q); {
+// problemIDs translates both ways.
+func (a asker) problemIDs(ctx context.Context) (toReleased, toOwn *strings.Replacer, _ error) {
+	result, err := a.SQL(ctx, "SELECT problem_id, leftPad(lower(hex(min(cityHash64(cause, message, impact = 'none')))), 16, '0') FROM run_problems GROUP BY problem_id")
+	if err != nil {
+		return nil, nil, err
+	}
+	var pairs []string
+	for _, cells := range result.Rows {
+		pairs = append(pairs, strings.Trim(string(cells[0]), `"`), strings.Trim(string(cells[1]), `"`))
+	}
+	toReleased = strings.NewReplacer(pairs...)
+	slices.Reverse(pairs)
+	return toReleased, strings.NewReplacer(pairs...), nil
+}
+
+func (a asker) ask(ctx context.Context, q question) (_ answer, err error) {
+	var ownIDs *strings.Replacer
+	if a.releasedIDs, ownIDs, err = a.problemIDs(ctx); err != nil {
+		return nil, err
+	}
+	switch text := ownIDs.Replace(string(q)); {
 	case strings.HasPrefix(text, "SELECT"):
 		return a.askView(ctx, text)
 	case text == "/metrics":
@@ -161,7 +182,7 @@ func (a asker) text(field string, value json.RawMessage) string {
 		}
 		return "{" + strings.Join(texts, ", ") + "}"
 	case value[0] == '"':
-		return timeInText.ReplaceAllStringFunc(string(value), a.withoutNow)
+		return timeInText.ReplaceAllStringFunc(a.releasedIDs.Replace(string(value)), a.withoutNow)
 	}
 	return rounded(string(value))
 }

@@ -86,8 +86,8 @@ func (b bothBuilds) compare(t *testing.T, q question) string {
 		todayErr error
 		asking   sync.WaitGroup
 	)
-	asking.Go(func() { today, todayErr = asker{b.today, b.began}.ask(t.Context(), q) })
-	released, err := asker{b.released, b.began}.ask(t.Context(), q)
+	asking.Go(func() { today, todayErr = asker{buildServer: b.today, began: b.began}.ask(t.Context(), q) })
+	released, err := asker{buildServer: b.released, began: b.began}.ask(t.Context(), q)
 	asking.Wait()
 	switch {
 	case err != nil:

@@ -127,7 +127,7 @@ func (site releasedSite) openWithSpool(t *testing.T, b build) asker {
 	s := site.launch(t, b, "--tokens=tokens").connect(t, site.token)
 	expect(t, b.shipper("--once", "--nats", s.NATSURL, "--spool", filepath.Join(site.dir, "spool"), "--reports-dir", t.TempDir()), 0)
 	s.judgeNews(t)
-	return asker{s, site.began}
+	return asker{buildServer: s, began: site.began}
 }
 
 func restoreSite(t *testing.T, b build) asker {
@@ -135,7 +135,7 @@ func restoreSite(t *testing.T, b build) asker {
 	expect(t, b.command("restore", fixturePath("backup.zip"), "--data", filepath.Join(site.dir, "data")), 0, "Restored")
 	s := site.launch(t, b, "--rules-interval=0").connect(t, "")
 	s.judgeNews(t)
-	return asker{s, site.began}
+	return asker{buildServer: s, began: site.began}
 }
 
 func readRecording(t *testing.T, name string) recording {
