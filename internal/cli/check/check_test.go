@@ -99,6 +99,15 @@ func TestEverydayFailures(t *testing.T) {
 	}
 }
 
+func TestFaultsOfARealPuppet(t *testing.T) {
+	for _, file := range samples.Names(t, "faults/*") {
+		want, _, _ := strings.Cut(path.Base(file), ".")
+		if got := checkText(t, string(samples.Text(t, file))); !strings.HasSuffix(got.verdicts, " "+want) || strings.Contains(got.verdicts, ",") {
+			t.Errorf("%s gives %q", file, got.verdicts)
+		}
+	}
+}
+
 const applied = "Notice: Applied catalog in 1.00 seconds\n"
 
 func TestAnErrorIsNeverClean(t *testing.T) {

@@ -115,7 +115,7 @@ func IsBroad(name string) bool {
 
 // unknownRemedies say where to look, and blame nothing.
 var unknownRemedies = map[Origin]string{
-	FromAgent:    "Run `puppet agent --test --debug --trace` on {node}, to see what the agent was doing when it arose.",
+	FromAgent:    "Run `puppet agent --test --debug --trace` on {node}, to see what the agent was doing. Before it applies anything, it runs the catalog's Deferred functions.",
 	FromServer:   "The server's log has its backtrace, at the time of this run. The fault may be in {place|the code}, or in something that the server depends on.",
 	FromResource: "Run `puppet agent --test --debug` on {node}, which shows the commands behind {subject}. It is declared in {place}.",
 	FromFact:     "Run `puppet facts show --debug --trace` on {node} to see the fact fail, and repair it.",

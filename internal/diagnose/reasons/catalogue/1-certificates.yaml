@@ -86,7 +86,7 @@ reasons:
     title: The CA refuses a request with alternative names
     from: [server, agent]
     messages: ["CSR '{node}' contains subject alternative names"]
-    remedy: Take `dns_alt_names` out of the node's puppet.conf. If it is a compiler and needs them, set `allow-subject-alt-names` to true in the CA's ca.conf.
+    remedy: Take `dns_alt_names` out of the node's puppet.conf, run `puppetserver ca clean --certname {node}` on the CA and `puppet ssl clean` on the node, and enrol it again. If it is a compiler and needs them, set `allow-subject-alt-names` to true in the CA's ca.conf.
     sample: "CSR 'web01.example.com' contains subject alternative names (DNS:puppet), which are disallowed."
 
   - reason: certificate_unsigned
@@ -98,7 +98,7 @@ reasons:
       - "Did not receive certificate"
     remedy: >-
       Sign it on the CA: `puppetserver ca sign --certname {node}`. But if `puppetserver ca list` shows another fingerprint than the node's, the request is an earlier
-      host's: run `puppetserver ca clean --certname {node}` first, and the agent again. If it lacks the request, the CA's log says why it was refused, as for `dns_alt_names`.
+      host's: first run `puppetserver ca clean --certname {node}` there, and `puppet ssl clean` and the agent on the node. If it will not sign, the request has alternative names, which the CA must allow.
     sample: "Couldn't fetch certificate from CA server; you might still need to sign this agent's certificate (web01.example.com)."
 
   - reason: server_name_mismatch
@@ -116,7 +116,7 @@ reasons:
   - reason: ca_fingerprint_mismatch
     title: The CA's certificate is not the one that the node expects
     messages: ["CA bundle with digest ... did not match expected digest"]
-    remedy: Check that `ca_server` names the right CA. If it does, and the CA was renewed, put the SHA-256 digest of its new ca.pem into `ca_fingerprint` on {node}.
+    remedy: Check that `ca_server` names the right CA. If it does, and the CA was renewed, put what `sha256sum ca_crt.pem` prints on the CA into `ca_fingerprint` on {node}. It is the digest of that file, and not the certificate's fingerprint.
     sample: "CA bundle with digest (SHA256) 0B:30 did not match expected digest 0C:31"
 
   - reason: crl_missing

@@ -10,8 +10,8 @@ reasons:
       - "Permission denied ...- {key}/eyaml/"
       - "hiera-eyaml backend error ...Permission denied"
       - "hiera-eyaml backend error ...No such file"
+      - "hiera-eyaml backend error ...does not exist"
       - "pkcs7_private_key is not defined"
-      - "file for pkcs7_{kind}_key does not exist"
     remedy: >-
       Put the eyaml key pair where `pkcs7_private_key` and `pkcs7_public_key` in hiera.yaml say, on every compiler. Let the server's puppet user read both files
       and enter each folder above them, since a folder that is closed also gives "No such file". The code is not at fault.

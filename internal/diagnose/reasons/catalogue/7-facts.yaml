@@ -41,7 +41,7 @@ reasons:
   - reason: fact_not_loaded
     title: A custom fact's file cannot be loaded
     messages: ["Error loading fact", "error while resolving custom facts in"]
-    remedy: Check {subject} with the agent's own Ruby (`ruby -c`), and install any library that it requires. All the facts in that file are missing until then.
+    remedy: Check {subject} with the agent's own Ruby (`ruby -c`), and install any library that it requires. Correct it in its module on the server. The error can show once more, because the agent loads its old copy before it syncs.
     sample: "error while resolving custom facts in /opt/puppetlabs/puppet/cache/lib/facter/raid.rb cannot load such file -- nokogiri"
 
   - reason: facts_failed
