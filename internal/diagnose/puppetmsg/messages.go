@@ -94,7 +94,7 @@ var table = compile([]row{
 	{CompiledBy, `Catalog compiled by (?P<detail>\S+?)\.?(?:\s|$)`},
 	{CompiledLocally, `Compiled catalog for \S+ in environment (?P<to>\S+) in `},
 	{Aborted, `Could not (?:run(?: (?:Puppet|OpenVox) configuration client)?|request certificate|obtain certificates|prepare for execution): (?P<detail>.*)`},
-	{Aborted, `(?P<detail>(?:Could not (?:initialize global default settings|parse application options)|Failed to initialize SSL): .*)`},
+	{Aborted, `(?P<detail>(?:Could not (?:initialize global default settings|parse application options|parse \S+puppet\.conf)|Failed to initialize SSL): .*)`},
 	{Aborted, `(?P<detail>Execution of (?:Puppet|OpenVox) configuration client did not complete .*)`},
 	{Aborted, `(?P<detail>Exiting; no certificate found.*|Couldn't fetch certificate from CA server.*)`},
 	{ReportFailed, `Could not send report: (?P<detail>.*)`},
