@@ -160,3 +160,9 @@ func TestErrorsAndFindingsCanBeAcceptedInTheFileAndByHand(t *testing.T) {
 	}
 	s.Expect(t, "SELECT reason FROM accepted_findings WHERE acceptance_id != ''", "all")
 }
+
+func TestAFirstSyncOfOneExternalFactShowsANewNode(t *testing.T) {
+	s := testenv.Start(t)
+	s.Store(t, slices.Concat(samples.Runs(t, "puppet8/one-plugin-failed.yaml"), samples.Runs(t, "puppet8/one-plugin-worked.yaml"))...)
+	s.Expect(t, "SELECT kind FROM findings("+always+") WHERE kind != 'silent'", "first_run_failure")
+}

@@ -90,6 +90,12 @@ func TestOlderAgents(t *testing.T) {
 		nodeFailed, said("warning", "execution expired"), restart, finished)
 }
 
+func TestResubmittedFactsDoNotHideAnEmptyCatalog(t *testing.T) {
+	if d := diagnose.Run(samples.Runs(t, "puppet8/empty-with-resubmit-facts.yaml")[0]); d.Reason != diagnose.KindEmptyCatalog {
+		t.Errorf("it has the findings %v", d.Findings)
+	}
+}
+
 func TestSevenRealResourcesAreNoEmptyCatalog(t *testing.T) {
 	r := samples.Report(t, "empty-catalog.yaml")
 	r.Timings["package"] = 0.1

@@ -104,8 +104,8 @@ func (l *runLog) connectionError(e Event) string {
 	case kind == puppetmsg.NoServer:
 		return l.first(puppetmsg.ServerUnavailable).Detail
 	case strings.Contains(e.Message, "No more routes to"):
-		if real := cmp.Or(l.first(puppetmsg.RouteFailed).Detail, l.first(puppetmsg.ServerUnavailable).Detail); !strings.Contains(e.Message, real) {
-			return real
+		if behind := cmp.Or(l.first(puppetmsg.RouteFailed).Detail, l.first(puppetmsg.ServerUnavailable).Detail); !strings.Contains(e.Message, behind) {
+			return behind
 		}
 	case slices.Contains(networkCauses, e.Cause) || kind == puppetmsg.NoCatalog:
 		return l.textOf(l.first(puppetmsg.NoServer))

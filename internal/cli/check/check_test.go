@@ -43,7 +43,7 @@ func checkText(t *testing.T, text string) (p printed) {
 	return printed{outcome, strings.Join(verdicts, ", "), out.String()}
 }
 
-func expect(t *testing.T, text, verdicts string, shows ...string) printed {
+func expect(t *testing.T, text, verdicts string, shows ...string) {
 	t.Helper()
 	got := checkText(t, text)
 	if isWrong := strings.Contains(strings.ReplaceAll(verdicts, ", ", ""), " "); got.verdicts != verdicts || isWrong != (got.outcome == check.Wrong) {
@@ -54,7 +54,6 @@ func expect(t *testing.T, text, verdicts string, shows ...string) printed {
 			t.Errorf("%q is not in %s", want, got.json)
 		}
 	}
-	return got
 }
 
 // causes has what each file of testdata/causes gives, and a text that the output must hold.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -37,11 +38,11 @@ var changedBy = map[int]string{
 
 // isInDoubt is true for the runs that any rules since their own may diagnose otherwise, and for those that have today's.
 var isInDoubt = func() string {
-	doubts := fmt.Sprintf("rules_version >= %d", diagnose.RulesVersion)
+	doubts := []string{fmt.Sprintf("rules_version >= %d", diagnose.RulesVersion)}
 	for version := 1; version <= diagnose.RulesVersion; version++ {
-		doubts += fmt.Sprintf(" OR rules_version < %d AND (%s)", version, cmp.Or(changedBy[version], "true"))
+		doubts = append(doubts, fmt.Sprintf("rules_version < %d AND (%s)", version, cmp.Or(changedBy[version], "true")))
 	}
-	return "(" + doubts + ")"
+	return "(" + strings.Join(doubts, " OR ") + ")"
 }()
 
 // Progress counts the runs that older rules diagnosed, and those of them that have been looked at.

@@ -59,7 +59,7 @@ reasons:
     title: The server rejects the node's certificate
     messages: ["alert certificate unknown", "alert bad certificate", "alert unknown ca"]
     remedy: >-
-      Likely it is revoked, expired or from another CA: `puppetserver ca list --certname {node}` on the CA tells. Then run `puppetserver ca clean --certname {node}` there,
+      If every node has this, the CRL on the server has expired: have the CA sign it again. Otherwise the node's is revoked, expired or from another CA: `puppetserver ca list --certname {node}` on the CA tells. Then run `puppetserver ca clean --certname {node}` there,
       `puppet ssl clean` and a run on the node, and sign its new request.
     sample: "SSL_read: sslv3 alert certificate unknown"
 
