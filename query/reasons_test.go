@@ -17,6 +17,7 @@ import (
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/internal/testenv/samples"
+	"github.com/runtrail/runtrail/query"
 )
 
 func TestTwoHundredNodesWithAVaryingErrorAreOneProblem(t *testing.T) {
@@ -159,6 +160,30 @@ func TestErrorsAndFindingsCanBeAcceptedInTheFileAndByHand(t *testing.T) {
 		t.Fatal(got.Body)
 	}
 	s.Expect(t, "SELECT reason FROM accepted_findings WHERE acceptance_id != ''", "all")
+}
+
+func TestAFailedRunCountsUnderEachErrorThatIsNotAccepted(t *testing.T) {
+	s := testenv.Start(t)
+	r := playRecent(time.Hour, "web1", "ok")[0]
+	r.Status, r.ResourceEvents = run.Failed, []run.ResourceEvent{
+		{Resource: "Package[old]", Status: "failure", Message: "Execution of 'apt-get' returned 100: E: Unable to locate package old"},
+		{Resource: "Exec[enrol]", Status: "failure", Message: "'enrol' returned 1 instead of one of [0]"},
+	}
+	s.Store(t, r)
+	counted := query.Signal{Subject: query.Failures, Window: 3 * time.Hour, Selection: query.Selection{By: []string{"reason"}}}.Sightings(query.Now(time.Now())).SQL
+	counted = "SELECT commonest_reason, counted FROM (" + counted + ") ORDER BY ALL"
+	accept := func(reason string) {
+		t.Helper()
+		id := s.Rows(t, "SELECT problem_id FROM run_problems WHERE reason = '"+reason+"'")[0]
+		if got := testenv.Do(t, http.MethodPost, s.URL+"/api/v1/acceptances", `{"problem_id": "`+id+`", "reason": "Known.", "expires": "2099-01-01"}`); got.Status != http.StatusOK {
+			t.Fatal(got.Body)
+		}
+	}
+	s.Expect(t, counted, "command_failed 1", "package_not_found 1")
+	accept("package_not_found")
+	s.Expect(t, counted, "command_failed 1")
+	accept("command_failed")
+	s.Expect(t, counted)
 }
 
 func TestAFirstSyncOfOneExternalFactShowsANewNode(t *testing.T) {

@@ -117,14 +117,22 @@ func endedProblems(r Range, kinds ...string) string {
 		"LEFT JOIN "+placedNodes+" AS n USING (certname)")
 }
 
+// failedRuns has a row for each reason among a failed run's errors that are not accepted. The run speaks for itself unless one of them is.
+func failedRuns(r Range) string {
+	return joinLines(
+		"WITH (run_cause, run_reason, run_remedy, run_message) AS own, errors = length(open) AS whole",
+		"SELECT * EXCEPT (errors, open), if(whole, run_cause, shown.1) AS cause, shown.2 AS reason, shown.3 AS remedy, shown.4 AS message, 0 AS seconds",
+		"FROM (SELECT * FROM ("+endedRuns(r, placedNodes)+") AS r LEFT JOIN (",
+		"    SELECT certname, started_second, transaction_hash, count() AS errors, arraySort(groupArrayIf((cause, reason, remedy, message), NOT accepted)) AS open",
+		"    FROM ("+endedProblems(r, "error")+") GROUP BY ALL) AS e USING "+runKey+" WHERE run_status = 'failed')",
+		"ARRAY JOIN if(errors = 0, [own], arrayMap(one -> if(whole AND one = run_reason, own, arrayFirst(error -> error.2 = one, open)), arrayDistinct(open.2))) AS shown")
+}
+
 // countedRuns has a row or more for each run that ended in the range and shows the subject.
 func (s Signal) countedRuns(r Range) string {
 	switch s.Subject {
 	case Failures:
-		return joinLines(
-			"SELECT *, run_cause AS cause, run_reason AS reason, run_remedy AS remedy, run_message AS message, 0 AS seconds FROM ("+endedRuns(r, placedNodes)+")",
-			"WHERE run_status = 'failed' AND "+runKey+" NOT IN (",
-			"    SELECT certname, started_second, transaction_hash FROM ("+endedProblems(r, "error")+") GROUP BY ALL HAVING min(accepted))")
+		return failedRuns(r)
 	case ChurnedRuns:
 		return "SELECT * FROM (" + endedProblems(r, "plugin_churn") + ") WHERE NOT accepted"
 	default:

@@ -59,6 +59,9 @@ func (s *site) accept(c echo.Context, request acceptRequest) (none query.Accepta
 		return none, err
 	}
 	a.Title = explain.Title(found.Diagnosed())
+	if found.Message != "" {
+		a.Title += fmt.Sprintf(": %.160s", found.Message)
+	}
 	if err := a.Store(ctx, s.DB, certnames); err != nil {
 		return none, err
 	}
@@ -125,21 +128,26 @@ func (s *site) undoByAPI(c echo.Context) error {
 func (s *site) acceptByForm(c echo.Context) (err error) {
 	var done query.Acceptance
 	name, value, hasLabel := strings.Cut(c.FormValue("label"), "=")
+	nodes := strings.FieldsFunc(c.FormValue("nodes"), isSeparator)
 	switch {
 	case c.FormValue("undo") != "":
 		done, err = s.undoAcceptance(c, c.FormValue("undo"))
 	case !hasLabel && strings.TrimSpace(name) != "":
-		return badRequest("%q is not a label's name and value, such as role=web.", name)
+		err = badRequest("%q is not a label's name and value, such as role=web.", name)
+	case strings.TrimSpace(c.FormValue("nodes")) != "" && len(nodes) == 0:
+		err = badRequest("%q names no node. Leave it empty for all of them.", c.FormValue("nodes"))
 	default:
 		request := acceptRequest{
-			ProblemID: c.FormValue("problem"), Nodes: strings.FieldsFunc(c.FormValue("nodes"), isSeparator), Reason: c.FormValue("reason"), Expires: c.FormValue("expires"),
+			ProblemID: c.FormValue("problem"), Nodes: nodes, Reason: c.FormValue("reason"), Expires: c.FormValue("expires"),
 		}
 		if hasLabel {
 			request.Labels = map[string]string{strings.TrimSpace(name): strings.TrimSpace(value)}
 		}
 		done, err = s.accept(c, request)
 	}
-	if err != nil {
+	if slip := (*echo.HTTPError)(nil); errors.As(err, &slip) && slip.Code == http.StatusBadRequest {
+		return badRequest("%v Go back to correct it: the form keeps what you typed.", slip.Message)
+	} else if err != nil {
 		return err
 	}
 	return c.Redirect(http.StatusSeeOther, address("/findings", nil, "problem", done.ProblemID, "range", allRuns))

@@ -19,7 +19,7 @@ type commands struct {
 	Demo    demoCommand    `cmd:"" set:"nats_listen=127.0.0.1:0" help:"Show the dashboard with a simulated fleet."`
 	Serve   serveCommand   `cmd:"" help:"Receive, store and show runs, all in one process."`
 	Doctor  doctorCommand  `cmd:"" packaged:"" help:"Walk the way of a run through a server, and name the first broken step with its fix."`
-	Check   checkCommand   `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 for findings, 2 for unreadable input."`
+	Check   checkCommand   `cmd:"" help:"Diagnose reports, logs and lookups, with no server. Exits 0 if clean, 1 if anything is wrong, 2 for unreadable input."`
 	Import  importCommand  `cmd:"" help:"Store reports, logs and facts, or PuppetDB's history, in a running server."`
 	SQL     sqlCommand     `cmd:"" name:"sql" help:"Run a read-only query on a running server."`
 	Rules   rulesCommand   `cmd:"" help:"Check alert rules, or try them on stored runs."`

@@ -127,7 +127,7 @@ func (l *runLog) cycle() string {
 	return ""
 }
 
-// skips counts, by failed resource, those that were skipped for it, and returns the first line that names one.
+// skips counts, by failed resource, those that were skipped for it, and returns the first line about a skip.
 // Puppet names a failure only for the first resource that it skips. So once it has named two, a skip that names none counts for neither.
 func (l *runLog) skips() (counts map[string]uint32, first message) {
 	var named, justNamed []string
@@ -141,6 +141,7 @@ func (l *runLog) skips() (counts map[string]uint32, first message) {
 			}
 			first = cmp.Or(first, message{line: i + 1})
 		} else if puppetmsg.IsSkipped(line) {
+			first = cmp.Or(first, message{line: i + 1})
 			if len(named) == 1 {
 				justNamed = named
 			}

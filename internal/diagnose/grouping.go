@@ -51,7 +51,7 @@ func (s *Summary) problemFrom(origin reasons.Origin, e Event) Problem {
 		if name == reasons.ByWords {
 			key = append(key, everydayWords(s.Certname, e)...)
 		} else {
-			key = append(key, stableName(s.Certname, parts[name]))
+			key = append(key, stableName(s.Certname, name, parts[name]))
 		}
 	}
 	sum := sha256.Sum256([]byte(strings.Join(key, "\x00")))
@@ -66,17 +66,29 @@ var (
 	codeFolder = regexp.MustCompile(`(?:/[\w.-]+)*/environments/[\w-]+/`)
 )
 
-// stableName is for a resource, a class, a file or the like. Numbers do not count in it, but in a package's or a service's, where they are part of the name.
-func stableName(certname, name string) string {
-	name = codeFolder.ReplaceAllString(withoutNode(certname, name), "")
+// stableName is for a part of an error: a resource, a class, a file or the like.
+// Numbers do not count in it, but in a package's or a service's, where they are part of the name.
+func stableName(certname, part, name string) string {
+	// A host is often called after its package, its service or its class, so a short name that could be one of those stays.
+	short, _, isQualified := strings.Cut(strings.ToLower(certname), ".")
+	isSoftware := strings.HasPrefix(name, "Package[") || strings.HasPrefix(name, "Service[")
+	switch {
+	case !isSoftware && part != "package" && part != "name" && (strings.ContainsAny(short, digits) || strings.Contains(name, strings.ToUpper(short))):
+		name = withoutNode(certname, name)
+	case isQualified:
+		name = strings.ReplaceAll(strings.ToLower(name), strings.ToLower(certname), "<node>")
+	}
+	name = codeFolder.ReplaceAllString(strings.ToLower(name), "")
 	if members := strings.Split(name+"]", " => "); len(members) > 1 { // A cycle can be told from any of its members.
 		name = strings.Join(slices.Compact(slices.Sorted(slices.Values(members))), " ")
 	}
-	if strings.HasPrefix(name, "package[") || strings.HasPrefix(name, "service[") {
+	if isSoftware {
 		return name
 	}
 	return number.ReplaceAllString(generated.ReplaceAllString(name, "*"), "*")
 }
+
+const digits = "0123456789"
 
 // withoutNode returns the text in lower case, since Windows and Kerberos spell a node in capitals.
 func withoutNode(certname, text string) string {
@@ -85,7 +97,7 @@ func withoutNode(certname, text string) string {
 	if short == "" {
 		return text
 	}
-	if strings.ContainsAny(short, "0123456789") { // Such a name is no word, so it can be taken out of a longer one.
+	if strings.ContainsAny(short, digits) { // Such a name is no word, so it can be taken out of a longer one.
 		return strings.NewReplacer(certname, "<node>", short, "<node>").Replace(text)
 	}
 	return replaceWord(replaceWord(text, certname), short)
@@ -104,7 +116,9 @@ var vocabulary = sync.OnceValue(func() map[string]bool {
 })
 
 var (
-	quoted = regexp.MustCompile("(?:^|\\W)(?:['`][^']*'|\"[^\"]*\")")
+	// errorCode finds the few numbers that say what is wrong.
+	errorCode = regexp.MustCompile(`(?i)(?:returned error:|HTTP(?: error|/[\d.]+)?|status(?: code)?:?) ([45]\d\d)\b|\bORA-(\d{5})\b`)
+	quoted    = regexp.MustCompile("(?:^|\\W)(?:['`][^']*'|\"[^\"]*\")")
 	// frame is what Puppet puts around an error, which differs with what it was doing at the time.
 	frame = regexp.MustCompile(`(?s)^.*?(?:change from .*? failed|Failed to call refresh|Could not (?:evaluate|restart)|Error while evaluating [^,]*|Server Error|on SERVER)[:,] |\(file: .*| on node \S+\s*$| \(corrective\)$`)
 )
@@ -122,6 +136,9 @@ func everydayWords(certname string, e Event) (words []string) {
 		if word = strings.Trim(word, ".,:;!?()[]"); vocabulary()[word] {
 			words = append(words, word)
 		}
+	}
+	if code := errorCode.FindStringSubmatch(line); code != nil {
+		words = append(words, code[1]+code[2])
 	}
 	slices.Sort(words)
 	return slices.Compact(words)

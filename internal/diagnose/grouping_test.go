@@ -86,4 +86,30 @@ func TestTwoCausesStayTwoProblems(t *testing.T) {
 	differ("", evaluation+"Function lookup() did not find a value for the name '%s'", "db::host", "db::port")
 	differ("", evaluation+"%s (file: /code/site.pp, line: 3)", "the role is missing", "the token has expired")
 	differ("", evaluation+"no (file: /code/%s.pp, line: 3)", "web", "db")
+	differ("", evaluation+"Class[%s]: has no parameter named 'version'", "Java", "Nginx")
+	differ("Exec[fetch]", "Execution of 'curl' returned 22: curl: (22) The requested URL returned error: %s", "404", "503")
+	differ("Exec[migrate]", "Execution of 'x' returned 1: ORA-%s", "01017", "28001")
+}
+
+func TestANodeNamedAfterItsSoftwareKeepsItsOwnProblem(t *testing.T) {
+	for _, setting := range []struct{ resource, message string }{
+		{"Service[%s]", "Systemd start for %s failed!"},
+		{"Package[%s]", "E: Unable to locate package %s"},
+		{"Exec[restart %s]", "it failed"},
+		{"", "Error 500 on SERVER: Server Error: Evaluation Error: Could not find class ::profile::%s for it"},
+	} {
+		of := func(host, software string) uint64 {
+			return problemOf(t, host+".example.test", strings.ReplaceAll(setting.resource, "%s", software), strings.ReplaceAll(setting.message, "%s", software)).Fingerprint
+		}
+		if of("jenkins", "jenkins") == of("grafana", "grafana") || of("jenkins", "jenkins") != of("ci2", "jenkins") {
+			t.Errorf("%v is grouped by the node's name", setting)
+		}
+	}
+}
+
+func TestAFaultOfTheNodeIsOneProblemWhicheverResourceMeetsIt(t *testing.T) {
+	const locked = "Execution of 'apt-get' returned 100: E: Could not get lock /var/lib/dpkg/lock-frontend"
+	if problemOf(t, "a", "Package[vim]", locked).Fingerprint != problemOf(t, "b", "Package[git]", locked).Fingerprint {
+		t.Error("the lock is two problems")
+	}
 }

@@ -94,7 +94,7 @@ func (l *runLog) readMessage(m message) {
 		event.Subject = puppetmsg.MissingKey(event.Message)
 	case puppetmsg.ReportFailed:
 		event = failure(EventReportError)
-	case puppetmsg.OtherError:
+	case puppetmsg.OtherError, puppetmsg.Died:
 		event = failure(EventOtherError)
 	case puppetmsg.ResourcesFailed:
 		event = Event{Type: EventOtherError, Message: text, Cause: puppetmsg.CauseResource}

@@ -121,6 +121,24 @@ func TestAnErrorIsNeverClean(t *testing.T) {
 	expect(t, "Error: beware\nNotice: /Stage[main]/A/Notify[x]/message: defined 'message' as 'beware'\n"+applied, "changed")
 }
 
+func TestAnAgentThatDiesIsNotClean(t *testing.T) {
+	const begun, call = "Info: Applying configuration version '1'\n", "root@a:~# puppet agent -t\n"
+	expect(t, begun+"/usr/lib/ruby/x.rb:12: [BUG] Segmentation fault at 0x0000\nruby 3.2.4\nAborted (core dumped)\n", "failed agent_crashed")
+	expect(t, call+begun+"Killed\n", "failed agent_killed")
+	expect(t, "Jan  1 06:00:01 a puppet-agent[12]: Applying configuration version '1'\nJan  1 06:00:05 a kernel: Out of memory: Killed process 12 (puppet) total-vm:900kB\n",
+		"failed node_out_of_memory")
+	expect(t, call+applied+call+"/usr/lib/ruby/kernel_require.rb:85:in `require': cannot load such file -- facter (LoadError)\n", "unchanged, failed agent_installation_broken")
+	expect(t, "Warning: /Stage[main]/A/Service[x]: Skipping because of failed dependencies\n"+applied, "failed dependency_failed")
+}
+
+func TestWhatIsNoFailureOfPuppetIsClean(t *testing.T) {
+	expect(t, applied+"root@a:~# dnf install foo\nError: Unable to find a match: foo\n", "unchanged")
+	expect(t, applied+"root@a:~# make\nKilled\n", "unchanged")
+	expect(t, "Warning: Certificate 'Puppet CA: pm' will expire on 2027-01-03T00:00:00GMT\nInfo: Caching catalog for a\n"+applied, "unchanged")
+	expect(t, "Info: Certificate for a has not been signed yet\nCouldn't fetch certificate from CA server; you might still need to sign this agent's certificate (a).\n"+
+		"Info: Will try again in 120 seconds.\nInfo: Downloaded certificate for a from https://puppet:8140/puppet-ca/v1\nInfo: Caching catalog for a\n"+applied, "unchanged")
+}
+
 func TestAnErrorAloneIsRead(t *testing.T) {
 	expect(t, "`Error: Failed to apply catalog: Parameter minute failed on Cron[a]: undefined method `=~' for 2:Integer`", "failed ruby_too_new")
 	expect(t, "Could not find stage setup specified by Class[Db] at /code/modules/db/manifests/init.pp:38", "unknown stage_missing")

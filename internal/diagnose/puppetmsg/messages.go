@@ -43,6 +43,7 @@ const (
 	Enrolling         // The node asks for its certificate.
 	CertificateFailed // Detail: the agent stops before the run.
 	ResourcesFailed   // Some resources fail, and do not say so themselves.
+	Died              // Detail: what Ruby, the shell or the kernel said when the agent's process ended.
 	OtherError        // One that syslog, which has no levels, would hide.
 
 	FactFailed    // Subject, Detail
@@ -100,7 +101,8 @@ var table = compile([]row{
 	{ReportFailed, `Could not send report: (?P<detail>.*)`},
 
 	{Enrolling, `Creating a new (?:\w+ )?SSL (?:key|certificate request) for |Downloaded certificate for `},
-	{CertificateFailed, `(?P<detail>(?:The (?:certificate(?: for)?|CRL issued by|CSR for host|issuer)|Certificate|Invalid signature for [^']+) '.*)`},
+	{Died, `(?P<detail>\S+: \[BUG\] .*|(?:Killed|Segmentation fault|Aborted)(?: \(core dumped\))?$|\S+:\d+:in \S+: cannot load such file -- \S+ \(LoadError\)|(?:Memory cgroup o|O)ut of memory: Killed process .*)`},
+	{CertificateFailed, `(?P<detail>(?:The (?:certificate(?: for)?|CRL issued by|CSR for host|issuer)|Invalid signature for [^']+) '.*|Certificate '[^']*' (?:is|has|failed|does|was) .*)`},
 	{CertificateFailed, `(?P<detail>(?:Failed to (?:submit the CSR|retrieve certificate for)|Could not download (?:CA certificate|CRLs)|CA bundle with digest).*)`},
 	{CertificateFailed, `(?P<detail>(?:CA certificate|CRL) is missing from the server|Certificate for \S+ has not been signed yet)`},
 	{ResourcesFailed, `Could not find a suitable provider for |Could not prefetch \S+ provider `},

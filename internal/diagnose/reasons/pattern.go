@@ -48,6 +48,9 @@ func compile(message string) *regexp.Regexp {
 
 // fits takes a text in lower case.
 func (p pattern) fits(text string) bool {
+	if whole, isWhole := strings.CutPrefix(p.pieces[0], "="); isWhole {
+		return text == whole
+	}
 	for _, piece := range p.pieces {
 		if !strings.Contains(text, piece) {
 			return false

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
+	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -83,7 +84,7 @@ func byStream(entries []*entry) map[stream][]*entry {
 		streams[e.stream] = append(streams[e.stream], e)
 	}
 	for key, entries := range streams {
-		entries = withoutEchoes(entries)
+		entries = withoutEndedWait(withoutEchoes(entries))
 		streams[key] = entries
 		logs := logsOf(entries)
 		for i, e := range entries {
@@ -107,6 +108,20 @@ func withoutEchoes(entries []*entry) []*entry {
 		}
 	}
 	return slices.DeleteFunc(entries, func(e *entry) bool { return e.echoed && direct[text{e.Source, e.Message}] })
+}
+
+// withoutEndedWait is for an agent that waits for its certificate and gets it, which is no failure.
+func withoutEndedWait(entries []*entry) []*entry {
+	signed := slices.IndexFunc(entries, func(e *entry) bool {
+		return strings.HasPrefix(e.Message, "Downloaded certificate for ") && !strings.HasPrefix(e.Message, "Downloaded certificate for ca ")
+	})
+	if signed < 0 {
+		return entries
+	}
+	at := entries[signed].number
+	return slices.DeleteFunc(entries, func(e *entry) bool {
+		return e.number < at && reasons.Find(e.Message, reasons.FromAgent) == "certificate_unsigned"
+	})
 }
 
 // tagPlugins marks the files that follow "Retrieving plugin" as a report would,

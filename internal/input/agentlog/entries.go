@@ -98,7 +98,7 @@ const wrappedException = "Wrapped exception:"
 func isLandmark(text string) bool {
 	source, message := splitSource(text)
 	kind := puppetmsg.Match(message).Kind
-	return strings.HasPrefix(source, "/") || kind != puppetmsg.Unrecognised && kind != puppetmsg.CompileFailed && kind != puppetmsg.ServerError
+	return strings.HasPrefix(source, "/") || !slices.Contains([]puppetmsg.Kind{puppetmsg.Unrecognised, puppetmsg.CompileFailed, puppetmsg.ServerError, puppetmsg.Died}, kind)
 }
 
 func (r *reader) read(p pasted, parsed *line) {
@@ -174,6 +174,8 @@ func (r *reader) startsBare(text string) bool {
 	switch {
 	case isLandmark(text):
 		return true
+	case puppetmsg.Match(text).Kind == puppetmsg.Died: // Any program can die so, and one that Puppet ran too.
+		return r.open == nil && r.block.ofPuppet || r.open != nil && r.open.level != "err" && !r.quotesOutput() && !isComplete(r.pieces[0])
 	case r.open == nil:
 		return puppetmsg.Match(text).Kind == puppetmsg.CompileFailed
 	}

@@ -66,7 +66,7 @@ func status(entries []*entry, events []run.ResourceEvent) run.Status {
 			applied = true
 		case e.step == closing, e.message.Kind == puppetmsg.CacheNotUsed, e.message.Kind == puppetmsg.NoServer && e.message.Subject != "":
 			gaveUp = true
-		case e.message.Kind == puppetmsg.ResourcesFailed, puppetmsg.FailedDependency(e.Log) != "":
+		case e.message.Kind == puppetmsg.ResourcesFailed, puppetmsg.FailedDependency(e.Log) != "", puppetmsg.IsSkipped(e.Log):
 			lostResources = true
 		}
 	}

@@ -37,6 +37,8 @@ var layouts = []struct {
 	{"):", regexp.MustCompile(`^(?P<time>` + timePattern + `) (?://(?P<host>` + hostPattern + `)/)?(?P<source>Puppet|Facter|/.*?|[A-Z]\w*[\[(].*?) \((?P<level>` + levelPattern + `)\):(?: (?P<text>.*))?$`)},
 	// Facter on its own standard error. Its time would be the only one in the run.
 	{"acter", regexp.MustCompile(`^\[?[\d :.-]+\]? (?P<level>WARN|ERROR) +(?:(?P<source>Facter)\S*|puppetlabs\.facter) - (?P<text>.*)`)},
+	// The kernel names the process that it kills, which has no time to say so.
+	{"Killed process", regexp.MustCompile(`^(?P<time>` + timePattern + `) (?P<host>` + hostPattern + `) kernel: (?:\[[ \d.]+\] )?(?P<text>.*Killed process (?P<pid>\d+) \(puppet.*)`)},
 	// Syslog as RFC 5424 has it.
 	{">1 ", regexp.MustCompile(`^<\d+>1 (?P<time>\S+) (?P<host>\S+) (?:` + tagPattern + `) (?P<pid>\S+) \S+ (?:-|\[.*?\]) (?P<text>.*)`)},
 	// Syslog and the journal, with whatever is left of the header.

@@ -62,6 +62,7 @@ var positions = map[puppetmsg.Kind]position{
 	puppetmsg.CompileFailed:      {closing, true},
 	puppetmsg.NoCatalog:          {closing, true},
 	puppetmsg.Aborted:            {closing, true},
+	puppetmsg.Died:               {step: closing},
 	puppetmsg.Applied:            {closing, true},
 	puppetmsg.ReportFailed:       {reporting, true},
 	puppetmsg.Skipped:            {step: outside},
@@ -193,10 +194,17 @@ func (e *entry) hasStep() bool { return e.step != anywhere }
 
 func (e *entry) isError() bool { return e.IsError() || e.message.Kind == puppetmsg.OtherError }
 
-// showsRun is also true for an error alone, if it is surely Puppet's. Puppet begins one with a capital, as few other tools do.
+// showsRun is also true for an error alone, if it is surely Puppet's.
 func (e *entry) showsRun() bool {
-	return e.hasStep() || e.isError() && (e.ofPuppet || e.message.Kind != puppetmsg.Unrecognised || strings.IndexFunc(e.Message, unicode.IsLower) > 0 &&
-		reasons.Find(e.Message, reasons.FromAgent, reasons.FromServer, reasons.FromResource) != reasons.Unknown)
+	return e.hasStep() || e.isError() && (e.ofPuppet || e.message.Kind != puppetmsg.Unrecognised || soundsLikePuppet(e.Message))
+}
+
+// soundsLikePuppet goes by the capital with which Puppet begins an error. So does dnf, whose words Puppet quotes only after the command.
+func soundsLikePuppet(text string) bool {
+	reason := reasons.Find(text, reasons.FromAgent, reasons.FromServer, reasons.FromResource)
+	ofPackageManager := strings.HasPrefix(reason, "package_") || strings.HasPrefix(reason, "repository_")
+	return strings.IndexFunc(text, unicode.IsLower) > 0 && reason != reasons.Unknown &&
+		(!ofPackageManager || puppetmsg.OutputAt(text) > 0 || puppetmsg.TellsOutcome(text) || strings.HasPrefix(text, "Could not update"))
 }
 
 // finish ends the current run, unless nothing in it shows that it was one.

@@ -34,6 +34,23 @@ reasons:
     remedy: In {place}, leave only the class or type that the file is named after. Puppet wants a::b::c in a/manifests/b/c.pp, with nothing outside it.
     sample: "Unacceptable location. The name 'web::conf' is unacceptable in file '/code/modules/web/manifests/config.pp' (file: /code/modules/web/manifests/config.pp, line: 1)"
 
+  - reason: ca_folder_unwritable
+    title: The CA may not use its own files
+    from: [server]
+    messages: ["/ca/requests/...Permission denied", "/ca/signed/...Permission denied", "/ca/serial...Permission denied", "/ca/inventory.txt...Permission denied"]
+    remedy: On the CA, give its `cadir` and all in it back to the puppet user. A restore, a mounted volume or a command run as root leaves them with another owner.
+    sample: "Error 500 on SERVER: Internal Server Error: java.io.FileNotFoundException: /etc/puppetlabs/puppetserver/ca/requests/web01.pem (Permission denied)"
+
+  - reason: request_undecodable
+    title: The server cannot decode a request
+    from: [server]
+    messages: ["Could not intern from"]
+    by: [words]
+    remedy: >-
+      The facts or the report from {node} are missing or malformed, and the code is not at fault. If the request was not an agent's run, try `puppet agent --test`.
+      Otherwise look for an odd value with `puppet facts show`, and check that the agent is no newer than the server.
+    sample: "Error 500 on SERVER: Server Error: Could not intern from json: unexpected token"
+
   - reason: code_unreadable
     title: The server cannot read a file
     from: [server]
@@ -206,8 +223,8 @@ reasons:
 
   - reason: parameter_unknown
     title: A class or a resource gets a parameter that it lacks
-    messages: ["has no parameter named '{parameter}'", "no parameter named '{parameter}'", "Invalid parameter {parameter} on", "Invalid parameter: '{parameter}'", "Invalid parameter {parameter}"]
-    by: [parameter]
+    messages: ["Class[{name}]: has no parameter named '{parameter}'", "has no parameter named '{parameter}'", "no parameter named '{parameter}'", "Invalid parameter {parameter} on", "Invalid parameter: '{parameter}'", "Invalid parameter {parameter}"]
+    by: [name, parameter]
     remedy: >-
       Check the spelling of {parameter} in {place|the classifier}, and that the module's version in {environment} has it. If it does, the server holds the type of another environment:
       run `puppet generate types --environment {environment}`, and restart Puppet Server.
@@ -353,6 +370,13 @@ reasons:
     remedy: Add a case for the value in the error to the selector in {place}, or a default. An empty value likely comes from a fact that {node} lacks, such as a legacy fact under Puppet 8.
     sample: "Evaluation Error: No matching entry for selector parameter with value 'Rocky' (file: /code/modules/ntp/manifests/params.pp, line: 3, column: 9)"
 
+  - reason: agent_installation_broken
+    title: The agent cannot load its own code
+    from: [agent]
+    messages: ["kernel_require.rb...cannot load such file -- {library} (LoadError)"]
+    remedy: Install the agent's package again on {node}, since it lacks {library}. Check with `type -a puppet` that the command is the package's, and not that of another Ruby.
+    sample: "kernel_require.rb:85:in `require': cannot load such file -- facter (LoadError)"
+
   - reason: ruby_library_missing
     title: A module's Ruby code needs a library that is missing
     from: [server, agent, resource]
@@ -379,6 +403,13 @@ reasons:
       Check that the module with {plugin} suits this version of Puppet, and that the modules it depends on are in {environment}.
       If two environments have different versions of it, run `puppet generate types` for each, and restart Puppet Server.
     sample: "Could not autoload puppet/type/firewall: uninitialized constant Puppet::ResourceApi"
+
+  - reason: provider_unknown
+    title: A resource names a provider that the agent lacks
+    messages: ["Invalid {type} provider '{name}'"]
+    by: [name]
+    remedy: Add the module that has the provider {name} to {environment}, so that agents sync it. If it is there, check the spelling in {place}.
+    sample: "Parameter provider failed on Package[git]: Invalid package provider 'chocolatey' (file: /code/site.pp, line: 7)"
 
   - reason: resource_value_invalid
     title: A resource has a value that its type refuses

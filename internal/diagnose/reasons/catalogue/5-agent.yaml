@@ -30,6 +30,20 @@ reasons:
       Start the puppet service again, and have it restarted instead of reloaded.
     sample: "Could not initialize global default settings: SIGHUP"
 
+  - reason: agent_crashed
+    title: The agent's process died
+    messages: [": [BUG] ", "=Segmentation fault", "=Segmentation fault (core dumped)", "=Aborted", "=Aborted (core dumped)"]
+    remedy: >-
+      The run stopped halfway, and sent no report. The backtrace names the Ruby extension that crashed, often that of a gem which a fact or a provider loads.
+      Update or remove it on {node}, or update the agent.
+    sample: "/opt/puppetlabs/puppet/lib/ruby/vendor_gems/ffi.rb:12: [BUG] Segmentation fault at 0x0000"
+
+  - reason: agent_killed
+    title: The agent was killed
+    messages: ["=Killed"]
+    remedy: The run stopped halfway, and sent no report. `journalctl -k` on {node} shows whether the kernel killed it for want of memory. Otherwise a person or a time-out did.
+    sample: Killed
+
   - reason: setting_invalid
     title: The agent's settings are not valid
     messages: ["Could not initialize global default settings", "Could not parse application options", "Could not parse {path}puppet.conf", "Certificate names must be lower case", "Illegal section", "Invalid duration format"]
@@ -85,9 +99,9 @@ reasons:
 
   - reason: dependency_failed
     title: Resources were skipped, because one that they need failed
-    messages: ["Dependency {resource...} has failures"]
+    messages: ["Dependency {resource...} has failures", "Skipping because of failed dependencies"]
     by: [resource]
-    remedy: The fault is in {resource}, whose own error is further up in the log. The skipped resources only follow from it.
+    remedy: The fault is in {resource|a resource that they require}, whose own error is further up in the log. The skipped resources only follow from it.
     sample: "Dependency Package[nginx] has failures: true"
 
   - reason: server_list_exhausted
@@ -139,6 +153,7 @@ reasons:
     remedy: >-
       Look in the log of {host} for a restart or a crash at that time. If it has none, a load balancer or a firewall ends the connection:
       check that the balancer has a healthy compiler, and that its idle time-out outlasts a compile.
+      If it is cut at SSL_connect for this node alone, the server refuses its certificate: see with `puppetserver ca list --all` whether that is revoked.
     sample: "Request to https://puppet.example.com:8140/puppet/v3/catalog/web01 interrupted after 60.003 seconds"
 
   - reason: no_route_to_service

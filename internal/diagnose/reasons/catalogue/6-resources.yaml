@@ -2,27 +2,6 @@ chapter: Resources
 from: [resource]
 by: [subject]
 reasons:
-  - reason: disk_full
-    title: The node's disk is full
-    from: [resource, agent, fact]
-    messages: ["No space left on device", "not enough space on the disk", "Disk quota exceeded", "You don't have enough free space", "more space needed on the"]
-    remedy: Free space on the disk of {node}, or make it larger. `df -h` shows which file system is full, and `df -i` whether it is out of inodes.
-    sample: "No space left on device @ dir_s_mkdir - /opt/puppetlabs/puppet/cache/state/last_run_report.yaml.lock"
-
-  - reason: read_only_file_system
-    title: A file system is read-only
-    from: [resource, agent]
-    messages: ["Read-only file system"]
-    remedy: See with `dmesg` on {node} whether the kernel made it read-only after disk errors, and repair it. If it is meant to be so, as in a container, manage nothing on it.
-    sample: "Read-only file system @ rb_sysopen - /etc/motd20261229-4711-hgb3lf"
-
-  - reason: node_out_of_memory
-    title: The node has run out of memory
-    from: [resource, agent, fact]
-    messages: ["Cannot allocate memory", "failed to allocate memory"]
-    remedy: Free memory on {node}, or give it more memory or swap. The agent needs room for a copy of itself each time that it starts a command.
-    sample: "Cannot allocate memory - fork(2)"
-
   - reason: port_in_use
     title: A service's port is taken
     messages: ["Address already in use"]
@@ -41,37 +20,20 @@ reasons:
     remedy: Run `systemctl unmask {title}` on {node}, or set `enable => true` on {subject}, which does the same. First find out who masked it.
     sample: "Failed to start ntp.service: Unit ntp.service is masked."
 
+  - reason: service_dependency_failed
+    title: A unit that a service needs does not start
+    messages: ["A dependency job for {title}.service failed", "Dependency failed for"]
+    remedy: The fault is in another unit, such as a mount or a socket. `systemctl --failed` and `systemctl list-dependencies {title}` on {node} show which. Mend that one.
+    sample: "Could not start Service[relay]: Execution of '/usr/bin/systemctl start relay' returned 1: A dependency job for relay.service failed."
+
   - reason: service_failed
     title: A service does not start
-    messages: ["Systemd {action} for {unit} failed", "Could not start Service[", "Could not restart Service[", "Could not stop Service[", "Job for {unit} failed", "Failed to transition the {unit} service", "Cannot start {unit}, error was"]
+    messages: ["Systemd {action} for {title} failed", "Could not {action} Service[{title...}]", "Job for {unit} failed", "Failed to transition the {unit} service", "Cannot start {unit}, error was"]
     by: [words]
     remedy: >-
       The service gives its own reason: see its line here, or `journalctl -u {title}` on {node}. Most often Puppet has just written a configuration that it refuses,
       which `validate_cmd` on that file would catch. Puppet does not try a failed restart again, so restart the service once it is mended.
     sample: "Failed to call refresh: Systemd restart for nginx failed!"
-
-  - reason: package_manager_locked
-    title: Another program holds the package manager's lock
-    messages:
-      - "Could not get lock"
-      - "Unable to acquire the dpkg frontend lock"
-      - "Unable to lock directory"
-      - "locked by another process"
-      - "holding the yum lock"
-      - "System management is locked"
-      - "can't create transaction lock"
-      - "Another installation is in progress"
-      - "Another installation is already in progress"
-    remedy: >-
-      Wait for the other package manager to end, often unattended-upgrades just after boot, and run again. Do not delete the lock. If it keeps happening,
-      set `DPkg::Lock::Timeout` in apt.conf, or start Puppet after `cloud-init status --wait`.
-    sample: "Execution of '/usr/bin/apt-get -q -y install chrony' returned 100: E: Could not get lock /var/lib/dpkg/lock-frontend. It is held by process 1432 (unattended-upgr)"
-
-  - reason: package_database_damaged
-    title: The node's package database needs repair
-    messages: ["dpkg was interrupted", "rpmdb open failed", "DB_RUNRECOVERY", "apt --fix-broken install", "apt-get -f install"]
-    remedy: An earlier installation was cut short. On {node}, run `dpkg --configure -a` and `apt-get -f install`, or `rpm --rebuilddb`.
-    sample: "Execution of '/usr/bin/apt-get -q -y install chrony' returned 100: E: dpkg was interrupted, you must manually run 'dpkg --configure -a' to correct the problem."
 
   - reason: package_version_unavailable
     title: A package's version is not to be had
@@ -242,6 +204,12 @@ reasons:
     messages: ["Save failed, see debug", "Saving failed, see debug", "Augeas didn't load", "Error sending command '"]
     remedy: "`puppet agent --test --debug` on {node} prints Augeas's own error. Either the file has a line that its lens cannot parse, or the changes in {place} make a tree that it cannot write."
     sample: "Could not evaluate: Save failed, see debug output for details"
+
+  - reason: download_refused
+    title: Another host refuses a command's or a resource's credentials
+    messages: ["returned error: 401", "returned error: 403", "401 Unauthorized", "Authentication failed for 'http"]
+    remedy: The host that {subject} asks is up, and refuses it. Renew the token or the password that {place} gives it, and check that the host allows {node}.
+    sample: "'curl -fsS https://example.com/app.tgz' returned 22 instead of one of [0] curl: (22) The requested URL returned error: 401"
 
   - reason: download_failed
     title: A command or a resource cannot reach another host
