@@ -10,7 +10,7 @@ info:
     Times are UTC. Where a schema names a SQL view, /api/v1/schema describes its fields.
 
     On a server that takes credentials, a GET, a query and a test of rules need the right to read; a report the right to
-    send; an import that, or the right to administer; and anything else the right to administer.
+    send; an import or an announcement that, or the right to administer; and anything else the right to administer.
 security: [{}, {token: []}, {password: []}]
 paths:
   /api/v1/overview:
@@ -120,6 +120,7 @@ paths:
         - {name: certname, in: query, schema: {type: string}, description: 'One node, with no pattern'}
         - {name: text, in: query, schema: {type: string}, description: 'Part of a log line or of its source, in any case'}
         - {name: resource, in: query, schema: {type: string}, description: 'Part of the name of one that changed, failed or would have changed'}
+        - {name: change, in: query, schema: {type: string, enum: [changed, intended, corrective, pending, failed]}, description: 'What became of that resource, or of any'}
         - {name: environment, in: query, schema: {type: string}, description: 'Patterns, for one that the run ended in or synced against'}
         - {name: finding, in: query, schema: {type: string}, description: 'A kind of finding, any for all of them, or error'}
         - {name: fallback, in: query, schema: {type: string, enum: [node_definition, cached_catalog, server_failover, environment_missing, any]}, description: One that the run made}
@@ -148,6 +149,86 @@ paths:
         '200':
           description: OK
           content: {application/json: {schema: {$ref: '#/components/schemas/RunDetail'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/deploys:
+    get:
+      operationId: listDeploys
+      summary: The deploys that began in a range, the newest first
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - {name: environment, in: query, schema: {type: string}, description: Patterns}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Deploys'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    post:
+      operationId: announceDeploy
+      summary: Tell of a commit that has just been deployed. It takes the right to send, or to administer
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Announcement'}}}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Announcement'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/deploys/{deploy}:
+    get:
+      operationId: getDeploy
+      summary: What a commit's last deploy did
+      parameters:
+        - {name: deploy, in: path, required: true, schema: {type: string}, description: 'ENVIRONMENT/COMMIT, such as production/a1b2c3d'}
+        - {name: at, in: query, schema: {type: string}, description: A time. Its last deploy that had begun by then is taken}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/DeployDetail'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/rollouts/{deploy}:
+    get:
+      operationId: getRollout
+      summary: Who has a commit, and whom it broke. It also answers for a commit that no run has had
+      parameters:
+        - {name: deploy, in: path, required: true, schema: {type: string}, description: 'ENVIRONMENT/COMMIT, such as production/a1b2c3d'}
+        - $ref: '#/components/parameters/nodes'
+        - $ref: '#/components/parameters/label'
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Rollout'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/changes:
+    get:
+      operationId: listChanges
+      summary: What runs did to resources, on the most nodes first
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/nodes'
+        - $ref: '#/components/parameters/label'
+        - $ref: '#/components/parameters/commit'
+        - {name: environment, in: query, schema: {type: string}, description: Patterns}
+        - {name: resource, in: query, schema: {type: string}, description: 'Part of its name, or a file''s path'}
+        - {name: class, in: query, schema: {type: string}, description: 'Its whole name, in any case'}
+        - {name: change, in: query, schema: {type: string, enum: [intended, corrective, pending, failed]}, description: List only these}
+        - {name: by, in: query, schema: {type: string, enum: [resource, class, node]}, description: What a row stands for}
+        - {name: format, in: query, schema: {type: string, enum: [csv]}, description: 'Up to 100,000 rows at once. The header Runtrail-Truncated says if there are more'}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Changes'}}, text/csv: {schema: {type: string}}}
         default: {$ref: '#/components/responses/Refusal'}
 
   /api/v1/change-window:
@@ -471,7 +552,7 @@ components:
     Overview:
       type: object
       required: [period, freshness, undelivered, announced_deletion, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green,
-        firing]
+        firing, run_time, latest_deploys]
       properties:
         period: {$ref: '#/components/schemas/Period'}
         freshness: {$ref: '#/components/schemas/Freshness'}
@@ -482,6 +563,8 @@ components:
         fallbacks: {type: array, items: {$ref: '#/components/schemas/FallbackStep'}}
         outcomes: {type: array, items: {$ref: '#/components/schemas/OutcomeStep'}}
         churn: {type: array, items: {$ref: '#/components/schemas/ChurnStep'}}
+        run_time: {type: array, items: {$ref: '#/components/schemas/RunTimeStep'}}
+        latest_deploys: {type: array, items: {$ref: '#/components/schemas/Deploy'}, description: The last five before the range's end}
         top_problems: {type: array, items: {$ref: '#/components/schemas/Problem'}, description: 'The first five that are not accepted, without in_common'}
         flapping: {type: array, items: {$ref: '#/components/schemas/Finding'}, description: The first six}
         look_green: {type: array, items: {$ref: '#/components/schemas/GreenGroup'}}
@@ -649,6 +732,13 @@ components:
         time: {type: string, format: date-time}
         runs: {type: integer, format: int64}
         churn_seconds: {type: number}
+    RunTimeStep:
+      type: object
+      required: [time, runs, mean_seconds]
+      properties:
+        time: {type: string, format: date-time}
+        runs: {type: integer, format: int64}
+        mean_seconds: {type: number}
     GreenGroup:
       type: object
       description: The degraded nodes that have one kind of finding
@@ -686,7 +776,7 @@ components:
       description: A row of the problems view, and what is needed to act on it
       required: [problem_id, cause, message, harmless, kinds, state, accepted_reason, first_seen, began_at, last_seen, nodes,
         active_nodes, runs, churn_seconds, example_run_id, title, remedy, example_message, trend, in_common,
-        fallback_runs, reason, back_at, manifest, evidence, skips]
+        fallback_runs, reason, back_at, manifest, evidence, skips, began_with_deploy]
       properties:
         problem_id: {type: string}
         cause: {type: string}
@@ -714,6 +804,7 @@ components:
         manifest: {type: string}
         evidence: {type: string}
         skips: {type: string, description: 'How many resources the example run skipped because of it, in words'}
+        began_with_deploy: {$ref: '#/components/schemas/Deploy'}
     TrendStep:
       type: object
       required: [time, runs]
@@ -1023,6 +1114,7 @@ components:
         reason: {type: string}
         evidence: {type: string}
         skipped: {type: integer, format: int64}
+        path: {type: string}
     LogLine:
       type: object
       description: A row of the run_logs view
@@ -1033,6 +1125,159 @@ components:
         level: {type: string}
         source: {type: string}
         message: {type: string}
+    Deploys:
+      type: object
+      required: [period, environments, deploys, next]
+      properties:
+        period: {$ref: '#/components/schemas/Period'}
+        environments: {type: array, items: {$ref: '#/components/schemas/EnvironmentCode'}}
+        deploys: {type: array, items: {$ref: '#/components/schemas/CountedDeploy'}}
+        next: {type: string}
+    EnvironmentCode:
+      type: object
+      description: What an environment was last served, and how many nodes that had it have failed to compile since
+      required: [environment, nodes, last_commit, last_catalog_at, nodes_failing_since]
+      properties:
+        environment: {type: string}
+        nodes: {type: integer, format: int64}
+        last_commit: {type: string}
+        last_catalog_at: {type: string, format: date-time, nullable: true}
+        nodes_failing_since: {type: integer, format: int64}
+    Deploy:
+      type: object
+      nullable: true
+      description: A row of the deploy_history view
+      required: [environment, code_commit, first_seen, displaced_at, previous_commit, rollback, announced]
+      properties:
+        environment: {type: string}
+        code_commit: {type: string}
+        first_seen: {type: string, format: date-time}
+        displaced_at: {type: string, format: date-time, nullable: true}
+        previous_commit: {type: string}
+        rollback: {type: boolean}
+        announced: {type: boolean}
+    CountedDeploy:
+      type: object
+      description: A row of the deploys view
+      required: [environment, code_commit, first_seen, displaced_at, previous_commit, rollback, announced, nodes, changed_nodes, broken_nodes]
+      properties:
+        environment: {type: string}
+        code_commit: {type: string}
+        first_seen: {type: string, format: date-time}
+        displaced_at: {type: string, format: date-time, nullable: true}
+        previous_commit: {type: string}
+        rollback: {type: boolean}
+        announced: {type: boolean}
+        nodes: {type: integer, format: int64}
+        changed_nodes: {type: integer, format: int64}
+        broken_nodes: {type: integer, format: int64}
+    Announcement:
+      type: object
+      required: [environment, code_commit]
+      properties:
+        environment: {type: string}
+        code_commit: {type: string}
+    DeployDetail:
+      type: object
+      description: The problems and the changes are the 20 on the most nodes
+      required: [deploy, rollout, compilers, new_problems, cured_problems, changes, run_time]
+      properties:
+        deploy: {$ref: '#/components/schemas/CountedDeploy'}
+        rollout: {$ref: '#/components/schemas/Rollout'}
+        compilers: {type: array, items: {$ref: '#/components/schemas/CompilerReach'}}
+        new_problems: {type: array, items: {$ref: '#/components/schemas/DeployProblem'}}
+        cured_problems: {type: array, items: {$ref: '#/components/schemas/DeployProblem'}}
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
+        run_time: {$ref: '#/components/schemas/RunTimes'}
+    CompilerReach:
+      type: object
+      description: The nodes that first got a deploy from one compiler
+      required: [compiler, nodes, first_seen]
+      properties:
+        compiler: {type: string}
+        nodes: {type: integer, format: int64}
+        first_seen: {type: string, format: date-time}
+    DeployProblem:
+      type: object
+      required: [problem_id, reason, title, message, manifest, example_run_id, nodes, examples]
+      properties:
+        problem_id: {type: string}
+        reason: {type: string}
+        title: {type: string}
+        message: {type: string}
+        manifest: {type: string}
+        example_run_id: {type: string}
+        nodes: {type: integer, format: int64}
+        examples: {type: array, items: {type: string}}
+    RunTimes:
+      type: object
+      description: The medians of the deploy's first day, and of the last day of the commit before
+      required: [before_seconds, after_seconds]
+      properties:
+        before_seconds: {type: number, nullable: true}
+        after_seconds: {type: number, nullable: true}
+    Rollout:
+      type: object
+      description: The rollout view, summed up. The lists have up to 50 nodes. Unless behind is empty, it says why runs may be missing
+      required: [environment, code_commit, first_seen, current_commit, nodes, nodes_with_it, broken_nodes, nodes_in_doubt, states, missing, broken, unknown_nodes, behind]
+      properties:
+        environment: {type: string}
+        code_commit: {type: string}
+        first_seen: {type: string, format: date-time, nullable: true}
+        current_commit: {type: string}
+        nodes: {type: integer, format: int64}
+        nodes_with_it: {type: integer, format: int64}
+        broken_nodes: {type: integer, format: int64}
+        nodes_in_doubt: {type: integer, format: int64}
+        states: {type: object, additionalProperties: {type: integer, format: int64}}
+        missing: {type: array, items: {$ref: '#/components/schemas/MissingNode'}}
+        broken: {type: array, items: {$ref: '#/components/schemas/BrokenNode'}}
+        unknown_nodes: {type: array, items: {type: string}}
+        behind: {type: string}
+    MissingNode:
+      type: object
+      required: [certname, state, run_id]
+      properties:
+        certname: {type: string}
+        state: {type: string}
+        run_id: {type: string}
+    BrokenNode:
+      type: object
+      required: [certname, problem_id, message, manifest]
+      properties:
+        certname: {type: string}
+        problem_id: {type: string}
+        message: {type: string}
+        manifest: {type: string}
+    Changes:
+      type: object
+      required: [period, changes, next, kinds]
+      properties:
+        period: {$ref: '#/components/schemas/Period'}
+        changes: {type: array, items: {$ref: '#/components/schemas/Change'}}
+        next: {type: string}
+        kinds: {type: object, additionalProperties: {type: integer, format: int64}}
+    Change:
+      type: object
+      description: A row of resource_changes, with the words of its last run. By class it has no resource, and only by node a certname
+      required: [resource, class, certname, change, resources, nodes, runs, first_seen, last_seen, property, old_value, new_value, message, manifest, code_commit, last_run_id]
+      properties:
+        resource: {type: string}
+        class: {type: string}
+        certname: {type: string}
+        change: {type: string}
+        resources: {type: integer, format: int64}
+        nodes: {type: integer, format: int64}
+        runs: {type: integer, format: int64}
+        first_seen: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        property: {type: string}
+        old_value: {type: string}
+        new_value: {type: string}
+        message: {type: string}
+        manifest: {type: string}
+        code_commit: {type: string}
+        last_run_id: {type: string}
     ChangeWindow:
       type: object
       required: [window, outcomes, total, nodes, next, unknown_nodes, left_out, unknown_commit]

@@ -125,3 +125,19 @@ func ChurnTime(r Range, step time.Duration) Query[ChurnStep] {
 		"GROUP BY time ORDER BY time").orFromSums(r, step,
 		"sum(p.churn_runs) AS runs, round(sum(p.churn_seconds), 3) AS churn_seconds", "ARRAY JOIN problems AS p GROUP BY time HAVING runs > 0")
 }
+
+// RunTimeStep is the mean length of the runs of one step of time.
+type RunTimeStep struct {
+	Time    time.Time `json:"time" ch:"time"`
+	Runs    uint64    `json:"runs" ch:"timed"`
+	Seconds float64   `json:"mean_seconds" ch:"mean_seconds"`
+}
+
+// RunTime has the steps in which a run started that says how long it took, oldest first.
+func RunTime(r Range, step time.Duration) Query[RunTimeStep] {
+	return newQuery[RunTimeStep]("the run time",
+		"SELECT time, timed_runs AS timed, round(run_seconds / timed, 2) AS mean_seconds",
+		fmt.Sprintf("FROM fallback_rate(%s, step = %d)", r.arguments(), int(step.Seconds())),
+		"WHERE timed > 0 ORDER BY time").orFromSums(r, step,
+		"sum(h.timed_runs) AS timed, round(sum(h.run_seconds) / timed, 2) AS mean_seconds", "GROUP BY time HAVING timed > 0")
+}

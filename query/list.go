@@ -146,11 +146,12 @@ func Annotate(ctx context.Context, db clickhouse.Conn, filter RunFilter, runs []
 			listed.ChurnSeconds = row.ChurnSeconds
 		}
 	}
-	if err != nil || filter.Text == "" && filter.Resource == "" {
+	if err != nil || filter.Text+filter.Resource+filter.Change == "" {
 		return err
 	}
 
-	first := "argMin(concat(subject, ': ', message), position) AS text FROM run_events WHERE " + filter.resourceMatches()
+	view, resourceMatches := filter.resourceMatches()
+	first := "min(concat(subject, ': ', message)) AS text FROM " + view + " WHERE " + resourceMatches
 	if filter.Text != "" {
 		first = "argMin(if(source = 'Puppet', message, concat(source, ': ', message)), line) AS text FROM run_logs WHERE " + filter.lineMatches()
 	}

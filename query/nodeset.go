@@ -60,12 +60,30 @@ func (s NodeSet) labelConditions() (where conditions) {
 	return where
 }
 
+// hasLabels is for a view that lacks them. A node with no labels at all has no row in node_labels, and fits if all that is asked of it is to lack some.
+func (s NodeSet) hasLabels() conditions {
+	switch labels := strings.Join(s.labelConditions(), " AND "); {
+	case s.asksForLabel():
+		return conditions{"certname IN (SELECT certname FROM node_labels WHERE " + labels + ")"}
+	case labels != "":
+		return conditions{"certname NOT IN (SELECT certname FROM node_labels WHERE NOT (" + labels + "))"}
+	}
+	return nil
+}
+
 func (s NodeSet) asksForLabel() bool {
 	return slices.ContainsFunc(s.Labels, func(label Label) bool { return !slices.Contains(label.Patterns, "") })
 }
 
 // Known has those of the names that fit a node, as they are or in lower case.
-func (s NodeSet) Known() Query[Count] {
+func (s NodeSet) Known() Query[Count] { return s.knownAmong("stored_nodes FINAL WHERE " + hasRuns) }
+
+// KnownIn is the same for an environment's nodes that have the labels, and are not retired.
+func (s NodeSet) KnownIn(environment string) Query[Count] {
+	return s.knownAmong("nodes WHERE NOT retired AND environment = " + store.Quote(environment) + " AND " + s.labelConditions().all())
+}
+
+func (s NodeSet) knownAmong(nodes string) Query[Count] {
 	exact, patterns := s.split()
 	likes := make([]string, len(patterns))
 	for i, pattern := range patterns {
@@ -74,5 +92,5 @@ func (s NodeSet) Known() Query[Count] {
 	return newQuery[Count]("the nodes",
 		"SELECT arrayJoin(arrayConcat([certname, "+hostName+"],",
 		"    arrayFilter((pattern, spelt) -> certname ILIKE spelt, "+store.List(patterns)+"::Array(String), "+store.List(likes)+"::Array(String)))) AS name, count() AS count",
-		"FROM stored_nodes FINAL WHERE "+hasRuns+" AND name IN "+store.List(append(exact, patterns...))+" GROUP BY name")
+		"FROM "+nodes+" AND name IN "+store.List(append(exact, patterns...))+" GROUP BY name")
 }

@@ -29,6 +29,8 @@ type RunFilter struct {
 	Noop, Preview string
 	// Resource is part of the name of one that changed, failed or would have changed.
 	Resource string
+	// Change is what became of it, or of any: one of [ChangeKinds], or changed for either of the first two.
+	Change string
 	// Text is part of a line of the log, or of its source.
 	Text string
 	// Eventful leaves out the runs that did nothing and show nothing but a harmless fallback.
@@ -53,12 +55,7 @@ func (f RunFilter) conditions() conditions {
 		nodes.add("certname IN " + store.List(slices.Compact([]string{f.Certname, strings.ToLower(f.Certname)})))
 	}
 	where, scope := slices.Concat(f.Range.conditions(), nodes), slices.Concat(f.bounds(), nodes)
-	// A node with no labels at all has no row, and fits if all that is asked of it is to lack some.
-	if labels := strings.Join(f.labelConditions(), " AND "); f.asksForLabel() {
-		where.add("certname IN (SELECT certname FROM node_labels WHERE " + labels + ")")
-	} else if labels != "" {
-		where.add("certname NOT IN (SELECT certname FROM node_labels WHERE NOT (" + labels + "))")
-	}
+	where.add(f.hasLabels()...)
 	where.with("status = %s", f.Status)
 	where.like("environment ILIKE %s OR arrayExists(synced -> synced ILIKE %[1]s, synced_environments)", f.Environments)
 	where.with("cause = %s", f.Cause)
@@ -89,8 +86,9 @@ func (f RunFilter) conditions() conditions {
 	if found.with("problem_id = %s", f.Problem); len(found) > 0 {
 		where.add(among("run_problems", scope, found...))
 	}
-	if f.Resource != "" {
-		where.add(among("run_events", scope, f.resourceMatches()))
+	if f.Resource+f.Change != "" {
+		view, matches := f.resourceMatches()
+		where.add(among(view, scope, matches))
 	}
 	if f.Text != "" {
 		where.add(f.textConditions()...)
@@ -138,9 +136,16 @@ var (
 	quotedTitle = regexp.MustCompile(`\[['"](.*)['"]\]`)
 )
 
-func (f RunFilter) resourceMatches() string {
-	name := quotedTitle.ReplaceAllString(containers.ReplaceAllString(f.Resource, ""), "[$1]")
-	return "startsWith(type, 'resource_') AND subject ILIKE " + store.Quote("%"+store.Like(name)+"%")
+// resourceMatches returns a view and a condition for it. Only run_events has the resources that were audited.
+func (f RunFilter) resourceMatches() (view, matches string) {
+	if f.Change == "" {
+		return "run_events", "startsWith(type, 'resource_') AND " + isResource("subject", f.Resource)
+	}
+	kinds := []string{f.Change}
+	if f.Change == "changed" {
+		kinds = []string{"intended", "corrective"}
+	}
+	return "(SELECT *, resource AS subject FROM run_changes)", "change IN " + store.List(kinds) + " AND " + isResource("subject", f.Resource)
 }
 
 func (f RunFilter) lineMatches() string {

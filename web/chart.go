@@ -13,6 +13,7 @@ type chart struct {
 	Series         []series
 	Bars           []bar
 	XTicks, YTicks []tick
+	Marks          []mark
 }
 
 // series has a texture beside its colour, so that it can be told apart without one.
@@ -31,6 +32,12 @@ type bar struct {
 type segment struct {
 	series
 	Y, Height float64
+}
+
+// mark is a deploy.
+type mark struct {
+	X            float64
+	Tooltip, URL string
 }
 
 type tick struct {

@@ -37,6 +37,8 @@ type problem struct {
 	ExampleMessage string            `json:"example_message"`
 	Trend          []query.TrendStep `json:"trend"`
 	Traits         []query.Trait     `json:"in_common"`
+	// Deploy is one that began in the hour before it did, in its example's environment.
+	Deploy *query.Deploy `json:"began_with_deploy"`
 
 	// Breaks is the error that the example run got through this problem, where that is another one.
 	Breaks    string    `json:"-"`
@@ -71,6 +73,7 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 	var (
 		problems result[query.Problem]
 		traits   []query.Trait
+		deploys  result[query.Deploy]
 	)
 	r := s.reads(v)
 	load(r, &problems, query.Problems(p.Period.Covered(), filter, page))
@@ -80,6 +83,7 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 		}
 		return err
 	})
+	load(r, &deploys, query.DeployHistory())
 	load(r, &p.Acceptances, query.Acceptances(""))
 	if err := r.Wait(); err != nil {
 		return nil, err
@@ -88,15 +92,15 @@ func (s *site) findings(v *visit) (*findingsPage, error) {
 	if p.States, p.Total, err = tallyOf(s, v, query.States, problems.Rows, query.ProblemsByState(p.Period.Covered(), filter)); err != nil {
 		return nil, err
 	}
-	p.Problems, err = s.describe(v, p.Period, problems, traits)
+	p.Problems, err = s.describe(v, p.Period, problems, traits, deploys.Rows)
 	for i, one := range p.Problems.Rows {
 		p.Problems.Rows[i].ByHand = only(p.Acceptances.Rows, func(a query.Acceptance) bool { return a.ProblemID == one.ID && !a.Expired })
 	}
 	return p, err
 }
 
-// describe adds to each problem its words, its trend, and its own among the traits.
-func (s *site) describe(v *visit, shown period, found result[query.Problem], traits []query.Trait) (result[problem], error) {
+// describe adds to each problem its words, its trend, its deploy, and its own among the traits.
+func (s *site) describe(v *visit, shown period, found result[query.Problem], traits []query.Trait, deploys []query.Deploy) (result[problem], error) {
 	described := result[problem]{SQL: found.SQL}
 	if len(found.Rows) == 0 {
 		return described, nil
@@ -144,6 +148,9 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 		if slices.Contains(one.Kinds, diagnose.KindError) && one.FallbackRuns > 0 && len(example.Errors) > 0 && example.Errors[0] != one.Message && !strings.Contains(one.Message, "*") {
 			p.Breaks = example.Errors[0]
 		}
+		if !p.Silent() {
+			p.Deploy = deployBefore(deploys, example.Environment, p.LastBegan())
+		}
 		p.Traits = p.Traits[:min(traitsShown, len(p.Traits))]
 		p.Sparkline = newSparkline(timeAxis{shown, v.zone}, p.Trend)
 		described.Rows = append(described.Rows, p)
@@ -163,6 +170,14 @@ func only[Row any](rows []Row, keep func(Row) bool) []Row {
 
 // Silent reports whether the problem is one that no run shows.
 func (p problem) Silent() bool { return p.Cause == diagnose.KindSilent }
+
+// LastBegan is when it came back, or else began.
+func (p problem) LastBegan() time.Time {
+	if p.BackAt != nil && p.BackAt.After(p.BeganAt) {
+		return *p.BackAt
+	}
+	return p.BeganAt
+}
 
 // IsBack reports whether it has returned since it cleared, and is still there.
 func (p problem) IsBack() bool { return p.BackAt != nil && p.State != "cleared" }

@@ -94,6 +94,8 @@ func rightsFor(method, route string) []access.Right {
 	}
 	if method == http.MethodGet || method == http.MethodHead {
 		return []access.Right{access.Read}
+	} else if route == api.DeploysPath { // Reports can tell of a deploy too.
+		return []access.Right{access.Send, access.Admin}
 	}
 	return []access.Right{access.Admin}
 }

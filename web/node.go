@@ -57,7 +57,7 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	if err != nil {
 		_ = r.Wait() // The extent's error says more.
 		if lower := strings.ToLower(certname); lower != certname && errors.Is(err, query.ErrNotFound) {
-			return nil, errors.Join(errRedirected, v.Redirect(http.StatusSeeOther, address(strings.TrimSuffix(v.Path(), "*")+url.PathEscape(lower), v.params)))
+			return nil, errors.Join(errAnswered, v.Redirect(http.StatusSeeOther, address(strings.TrimSuffix(v.Path(), "*")+url.PathEscape(lower), v.params)))
 		}
 		return nil, noNode(certname, err)
 	}

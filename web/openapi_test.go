@@ -148,7 +148,8 @@ func TestAnEmptyStoresAnswersFitOpenAPI(t *testing.T) {
 // checkContract sends only runs that the server has, and leaves them as they were.
 func checkContract(t *testing.T, s *testenv.Runtrail) {
 	c := contract{t, loadSpec(t), s.URL}
-	c.getAll(map[string]string{"": "", "{certname}": churnedNode, "{run_id}": churnedRun})
+	c.call(http.MethodPost, "/api/v1/deploys", "", "", `{"environment": "production", "code_commit": "abc1234"}`, http.StatusOK)
+	c.getAll(map[string]string{"": "", "{certname}": churnedNode, "{run_id}": churnedRun, "{deploy}": "production/abc1234"})
 	for _, id := range s.Rows(t, "SELECT any(run_id) FROM runs GROUP BY status, catalog_source") {
 		c.call(http.MethodGet, "/api/v1/runs/{run_id}", id, "", "", http.StatusOK)
 	}

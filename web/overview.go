@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	topProblems = 5
-	topFlapping = 6
+	topProblems   = 5
+	topFlapping   = 6
+	latestDeploys = 5
 )
 
 type overviewPage struct {
@@ -29,6 +30,8 @@ type overviewPage struct {
 	Fallbacks result[query.FallbackStep] `json:"fallbacks"`
 	Outcomes  result[query.OutcomeStep]  `json:"outcomes"`
 	Churn     result[query.ChurnStep]    `json:"churn"`
+	RunTime   result[query.RunTimeStep]  `json:"run_time"`
+	Deploys   result[query.Deploy]       `json:"latest_deploys"`
 	Problems  result[problem]            `json:"top_problems"`
 	Flapping  result[query.Finding]      `json:"flapping"`
 	LookGreen result[greenGroup]         `json:"look_green"`
@@ -119,7 +122,11 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
 	fleet.load(r)
 	load(r, &problems, query.Problems(p.Period.Covered(), query.ProblemFilter{Past: p.Period.Past()}, query.Page{}))
-	load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
+	if v.isAPI() { // The page has only their number.
+		load(r, &p.Flapping, query.Findings(span, query.FindingFilter{Kind: diagnose.KindFlapping, Limit: topFlapping}))
+	}
+	load(r, &p.Deploys, query.DeployHistory())
+	load(r, &p.RunTime, query.RunTime(span, step))
 	load(r, &undelivered, query.AllUndelivered())
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
@@ -134,7 +141,9 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	p.Charts = p.charts(v)
 
 	problems.Rows = topOf(problems.Rows)
-	p.Problems, err = s.describe(v, p.Period, problems, nil)
+	p.Problems, err = s.describe(v, p.Period, problems, nil, p.Deploys.Rows)
+	p.Deploys.Rows = only(p.Deploys.Rows, func(d query.Deploy) bool { return d.FirstSeen.Before(p.Period.Covered().Until) })
+	p.Deploys.Rows = p.Deploys.Rows[:min(latestDeploys, len(p.Deploys.Rows))]
 	return p, err
 }
 

@@ -22,7 +22,22 @@ var (
 
 func (p *overviewPage) charts(v *visit) []chart {
 	x := timeAxis{p.Period, v.zone}
-	return []chart{p.fallbackChart(v, x), p.outcomeChart(v, x), p.churnChart(v, x)}
+	charts, marks := []chart{p.fallbackChart(v, x), p.outcomeChart(v, x), p.runTimeChart(v, x)}, x.marks(p.Deploys.Rows)
+	for i := range charts {
+		charts[i].Marks = marks
+	}
+	return charts
+}
+
+// marks has the latest of the deploys in the period, as many as can be told apart.
+func (x timeAxis) marks(history []query.Deploy) (marks []mark) {
+	const most = 30
+	for _, d := range history {
+		if d.PreviousCommit != "" && !d.FirstSeen.Before(x.Since) && d.FirstSeen.Before(x.Until) && len(marks) < most {
+			marks = append(marks, mark{x.position(d.FirstSeen), d.FirstSeen.In(x.zone).Format("Jan 2 15:04 MST") + "\nDeploy " + d.Commit + " in " + d.Environment, deployURL(d)})
+		}
+	}
+	return marks
 }
 
 // fallbackChart draws a run with several fallbacks once, as the worst, so that a bar's height is the rate.
@@ -60,17 +75,20 @@ func (p *overviewPage) outcomeChart(v *visit, x timeAxis) chart {
 	return c.plot(x, countAxis, columns)
 }
 
-func (p *overviewPage) churnChart(v *visit, x timeAxis) chart {
-	var columns []column
-	for _, step := range p.Churn.Rows {
-		columns = append(columns, column{step.Time, human.Seconds(step.Seconds) + " lost in " + human.Count(step.Runs, "run"), []float64{step.Seconds}})
+func (p *overviewPage) runTimeChart(v *visit, x timeAxis) chart {
+	var (
+		columns       []column
+		runs, seconds float64
+	)
+	for _, step := range p.RunTime.Rows {
+		runs, seconds = runs+float64(step.Runs), seconds+float64(step.Runs)*step.Seconds
+		columns = append(columns, column{step.Time, human.Seconds(step.Seconds) + " on average, in " + human.Count(step.Runs, "run"), []float64{step.Seconds}})
 	}
-	lost := series{Class: "churn", Label: "all nodes together", URL: v.during("/runs", "finding", diagnose.KindPluginChurn)}
-	if len(columns) > 0 {
-		lost.Total = human.Seconds(p.Totals.ChurnSeconds)
+	mean := series{Class: "apply", Label: "in this range", URL: v.countedRuns()}
+	if runs > 0 {
+		mean.Total = human.Seconds(seconds / runs)
 	}
-	c := chart{Title: "Time lost to churn per " + roughly(p.Period.step()), SQL: p.Churn.SQL, Series: []series{lost}}
-	return c.plot(x, secondsAxis, columns, "finding", diagnose.KindPluginChurn)
+	return chart{Title: "Mean run time", SQL: p.RunTime.SQL, Series: []series{mean}}.plot(x, secondsAxis, columns)
 }
 
 // breakdown adds up counts of runs by name, a step at a time.

@@ -30,6 +30,7 @@ var choices = map[string][]string{
 	"state":    query.States,
 	"health":   query.Healths,
 	"outcome":  query.WindowOutcomes,
+	"change":   query.ChangeKinds,
 	"level":    levels[1:],
 	"noop":     query.Noops,
 }
@@ -59,6 +60,11 @@ var templateFuncs = template.FuncMap{
 	"nodeURL":    nodeURL,
 	"runURL":     runURL,
 	"consoleURL": consoleURL,
+	"deployURL":  deployURL,
+	"commitURL":  commitURL,
+	"problemsOf": func(commit string, problems []deployProblem) problemsAt { return problemsAt{commit, problems} },
+	"pathIn":     query.PathIn,
+	"abridged":   abridged,
 	"address":    func(path string, pairs ...string) string { return address(path, nil, pairs...) },
 	"timeParam":  timeParam,
 	"at":         func(percent float64) string { return fmt.Sprintf("%.2f%%", percent) },
@@ -67,7 +73,7 @@ var templateFuncs = template.FuncMap{
 }
 
 // funcs has what depends on the viewer's address, rights and zone.
-func (v *visit) funcs(guard *access.Guard) template.FuncMap {
+func (v *visit) funcs(guard *access.Guard, git gitHost) template.FuncMap {
 	format := func(layout string) func(time.Time) string {
 		return func(t time.Time) string { return t.In(v.zone).Format(layout) }
 	}
@@ -75,6 +81,8 @@ func (v *visit) funcs(guard *access.Guard) template.FuncMap {
 		"visitor":       func() string { return v.visitor().Name },
 		"mayAdminister": func() bool { return v.visitor().HasAny(access.Admin) },
 		"whyNoAdmin":    func() string { return guard.WhyNoAdmin(v.visitor()) },
+		"gitCommit":     git.commit,
+		"gitManifest":   git.manifest,
 		"here":          v.here,
 		"during":        v.during,
 		"elsewhere":     v.elsewhere,
@@ -97,7 +105,7 @@ func (v *visit) funcs(guard *access.Guard) template.FuncMap {
 }
 
 var pages = sync.OnceValue(func() map[string]pageTemplate {
-	return parsePages("overview", "findings", "nodes", "node", "runs", "run", "window", "alerts", "delivery", "sql", "erase", "error")
+	return parsePages("overview", "findings", "nodes", "node", "runs", "run", "deploys", "deploy", "changes", "window", "alerts", "delivery", "sql", "erase", "error")
 })
 
 // pageTemplate has a few copies of a page's template. Each serves one visit at a time, with that visit's functions.
@@ -109,7 +117,7 @@ const templateCopies = 4
 func parsePages(names ...string) map[string]pageTemplate {
 	parsed := map[string]pageTemplate{}
 	for _, name := range names {
-		page := template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil)).
+		page := template.Must(template.New("layout.html").Funcs(templateFuncs).Funcs((&visit{}).funcs(nil, "")).
 			ParseFS(assets, "templates/layout.html", "templates/parts/*.html", "templates/"+name+".html"))
 		parsed[name] = make(pageTemplate, templateCopies)
 		for range templateCopies {
@@ -147,7 +155,7 @@ func (s *site) render(v *visit, status int, name string, shown page) error {
 	if v.visitor().HasAny(access.Admin) {
 		frame.Mistakes = s.Mistakes()
 	}
-	html, err := pages()[name].fill(v.funcs(s.Guard), frame)
+	html, err := pages()[name].fill(v.funcs(s.Guard, gitHost(s.GitURL)), frame)
 	if err != nil {
 		return err
 	}

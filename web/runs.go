@@ -73,7 +73,8 @@ func (s *site) runs(v *visit) (*runsPage, error) {
 		Finding:       v.oneOf("finding", p.Kinds()...),
 		Fallback:      v.oneOf("fallback", append(choices["fallback"], query.Any)...),
 		Impact:        v.oneOf("impact", append(choices["impact"], query.Any)...),
-		Problem:       v.id("problem"), Resource: v.text("resource"), Text: v.text("text"), Eventful: v.flag("eventful"),
+		Problem:       v.id("problem"), Resource: v.text("resource"), Change: v.oneOf("change", append([]string{"changed"}, choices["change"]...)...),
+		Text: v.text("text"), Eventful: v.flag("eventful"),
 	}
 	p.Alert, filter.Also = s.behindAlert(v, "/runs")
 	paging := v.runPaging()

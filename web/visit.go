@@ -29,8 +29,8 @@ const (
 	maxValueSize = 64 << 10
 )
 
-// errRedirected ends a handler whose answer has been sent.
-var errRedirected = errors.New("redirected")
+// errAnswered ends a handler whose answer has been sent.
+var errAnswered = errors.New("answered")
 
 // visit is one request, whose parameters a page asks for one by one. Their mistakes are kept for [visit.check].
 type visit struct {
@@ -88,7 +88,7 @@ func (v *visit) check() error {
 	if v.mistake != nil || v.isAPI() || v.params.Encode() == v.QueryParams().Encode() {
 		return v.mistake
 	}
-	return errors.Join(errRedirected, v.Redirect(http.StatusSeeOther, v.here("after", v.params.Get("after"))))
+	return errors.Join(errAnswered, v.Redirect(http.StatusSeeOther, v.here("after", v.params.Get("after"))))
 }
 
 func listOrNone(names []string) string {
@@ -204,10 +204,17 @@ func (v *visit) page() query.Page {
 
 func (v *visit) commit() string {
 	commit := strings.ToLower(v.text("commit"))
-	if commit != "" && (len(commit) < 7 || strings.Trim(commit, "0123456789abcdef") != "") {
-		v.refuse("commit", "%q is not a commit's id of 7 or more hexadecimal digits: reports name no branch or tag", commit)
+	if mistake := mistakeInCommit(commit); commit != "" && mistake != "" {
+		v.refuse("commit", "%s", mistake)
 	}
 	return commit
+}
+
+func mistakeInCommit(commit string) string {
+	if len(commit) < 7 || strings.Trim(commit, "0123456789abcdef") != "" {
+		return fmt.Sprintf("%.100q is not a commit's id of 7 or more hexadecimal digits: reports name no branch or tag", commit)
+	}
+	return ""
 }
 
 // nextLabel is where one label ends and another begins, since a value can have spaces and commas of its own.

@@ -50,6 +50,8 @@ type Config struct {
 	NoIngest        bool
 	// NATSURL is where shippers connect, without credentials.
 	NATSURL string
+	// GitURL is the control repository's page, or empty.
+	GitURL string
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
 }
@@ -74,6 +76,9 @@ func New(config Config) *echo.Echo {
 	addPage(s, "/nodes/*", "/nodes/*", "node", s.node)
 	addPage(s, "/runs", "/runs", "runs", s.runs)
 	addPage(s, "/runs/*", "/runs/*", "run", s.run)
+	addPage(s, "/deploys", "/deploys", "deploys", s.deploys)
+	addPage(s, "/deploys/*", "/deploys/*", "deploy", s.deploy)
+	addPage(s, "/changes", "/changes", "changes", s.changes)
 	addPage(s, "/change-window", "/change-window", "window", s.window)
 	addPage(s, "/alerts", "/alerts", "alerts", s.alerts)
 	addPage(s, "/delivery", "/delivery", "delivery", s.delivery)
@@ -90,6 +95,8 @@ func New(config Config) *echo.Echo {
 	e.GET(apiPrefix+"/schema", s.schema)
 	e.PUT(api.RetiredPath+"*", s.retire, s.watchStore)
 	e.DELETE(api.RetiredPath+"*", s.retire, s.watchStore)
+	e.GET(api.RolloutPath+"*", s.rollout, s.watchStore)
+	e.POST(api.DeploysPath, byAPI(s.announce), s.watchStore)
 	e.POST(acceptancesRoute, byAPI(s.accept), s.watchStore)
 	e.DELETE(acceptancesRoute+"/*", s.undoByAPI, s.watchStore)
 	e.POST(api.ErasePath, byAPI(s.erase))

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -77,12 +76,12 @@ func (s *site) window(v *visit) (*windowPage, error) {
 	v.params.Set("since", timeParam(w.Since))
 	v.params.Set("until", timeParam(w.Until))
 
-	p := &windowPage{Window: w.Range, Unknown: append([]string{}, w.Names...)}
+	p := &windowPage{Window: w.Range}
 	var known, commit result[query.Count]
 	r := s.reads(v)
 	load(r, &p.Nodes, w.Nodes(outcome, page))
 	loadEnvironments(r, v, &p.Environments)
-	if len(p.Unknown) > 0 {
+	if len(w.Names) > 0 {
 		load(r, &known, w.Known())
 	}
 	if leftOut, isAsked := w.LeftOut(); isAsked {
@@ -95,9 +94,14 @@ func (s *site) window(v *visit) (*windowPage, error) {
 		return nil, err
 	}
 	p.Next, p.UnknownCommit = cut(&p.Nodes, page.Limit), w.Commit != "" && commit.Rows[0].Count == 0
-	runs, _ := tally(nil, known.Rows)
-	p.Unknown = slices.DeleteFunc(p.Unknown, func(name string) bool { return runs[name]+runs[strings.ToLower(name)] > 0 })
+	p.Unknown = unknownAmong(w.Names, known.Rows)
 	var err error
 	p.Outcomes, p.Total, err = tallyOf(s, v, query.WindowOutcomes, p.Nodes.Rows, w.ByOutcome())
 	return p, err
+}
+
+// unknownAmong returns the names and patterns that fit no node.
+func unknownAmong(names []string, known []query.Count) []string {
+	nodes, _ := tally(nil, known)
+	return only(names, func(name string) bool { return nodes[name]+nodes[strings.ToLower(name)] == 0 })
 }

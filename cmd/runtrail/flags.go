@@ -58,6 +58,7 @@ type webFlags struct {
 	NodeTTL    config.Duration `name:"node-ttl" default:"7d" placeholder:"DURATION" help:"Retire a node that has not been heard of for this long (${default}); 0 is never."`
 	ShortLived []policy.Match  `placeholder:"PATTERN" help:"Nodes that come and go, and are never silent: names such as ci-*, or labels such as role=runner."`
 	Accepted   string          `type:"path" placeholder:"FILE" help:"YAML list of findings to keep out of health, each with a match, a reason and an expiry. It is read again when it changes."`
+	GitURL     string          `name:"git-url" placeholder:"URL" help:"The control repository's page on your Git host, to which commits and manifests then link."`
 
 	Rules         string          `group:"Alerts" type:"path" placeholder:"FILE" help:"YAML file of alert rules, in place of the built-in ones. It is read again when it changes."`
 	RulesInterval config.Duration `group:"Alerts" default:"30s" placeholder:"DURATION" help:"How often the rules run (${default}); 0 is never."`
@@ -75,6 +76,7 @@ func (f webFlags) apply(c *server.Config) {
 		File: f.Rules, Interval: time.Duration(f.RulesInterval),
 		Alertmanagers: config.Strings(f.Alertmanager), Webhook: string(f.Webhook), ExternalURL: f.ExternalURL,
 	}
+	c.GitURL = f.GitURL
 	c.ClickHouseReaderURL, c.AllowUnconfinedSQL = string(f.ClickHouseReader), f.AllowUnconfinedSQL
 }
 

@@ -36,9 +36,11 @@ func Run(r *run.Run) Diagnosis {
 	events := slices.Concat(log.events, fallbacks)
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.LogLine, b.LogLine) })
 
+	ofResources := resourceEvents(r)
+
 	d := Diagnosis{
 		Summary: statedSummary(r),
-		Events:  append(events, resourceEvents(r)...),
+		Events:  slices.Concat(events, ofResources, log.missedRefreshes(r, ofResources)),
 		Drift:   log.plugins.drift(),
 		Churn:   log.plugins.churn,
 		Sync:    log.plugins.sync,

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
@@ -38,7 +39,36 @@ func resourceEvents(r *run.Run) []Event {
 			})
 		}
 	}
+	completeFromLog(events, r.Logs)
 	return events
+}
+
+// completeFromLog gives each event its line, and what only the log tells: a file's path, and the classes of a resource that was stored without them.
+func completeFromLog(events []Event, log []run.Log) {
+	if len(events) == 0 {
+		return
+	}
+	linesOf := map[string][]int{}
+	for i, line := range log {
+		if resource, _ := puppetmsg.SplitSource(line.Source); resource != "" {
+			linesOf[resource] = append(linesOf[resource], i)
+		}
+	}
+	for i := range events {
+		e := &events[i]
+		for _, at := range linesOf[e.Subject] {
+			line := log[at]
+			if len(e.ContainmentPath) == 0 {
+				e.ContainmentPath = puppetmsg.Containment(line.Source)
+			}
+			if path := puppetmsg.PathOfFile(line.Message); path != "" && strings.HasPrefix(e.Subject, "File[") && e.Subject != "File["+path+"]" {
+				e.Path = path
+			}
+			if _, property := puppetmsg.SplitSource(line.Source); e.LogLine == 0 && e.Message != "" && strings.HasPrefix(line.Message, e.Message) && (property == "" || property == e.Property) {
+				e.LogLine = uint32(at + 1)
+			}
+		}
+	}
 }
 
 // pending counts the resources that no-op kept from changing or refreshing. A summary has no events, and knows of no refresh.

@@ -142,13 +142,14 @@ const (
 	EventResourceFailed    EventType = "resource_failed"  // the resource
 	EventResourceNoop      EventType = "resource_noop"    // the resource
 	EventResourceAudited   EventType = "resource_audited" // the resource
+	EventRefreshMissed     EventType = "refresh_missed"   // the resource
 )
 
 // Event is one thing that happened in a run, and a row of the run_events view.
 type Event struct {
 	Type EventType  `json:"type" ch:"type"`
 	Time *time.Time `json:"time" ch:"time"`
-	// LogLine counts from 1 in the run's log, and is 0 for a resource's event.
+	// LogLine counts from 1 in the run's log, and is 0 if no line shows it.
 	LogLine    uint32          `json:"log_line,omitempty" ch:"log_line"`
 	Subject    string          `json:"subject,omitempty" ch:"subject"`
 	Property   string          `json:"property,omitempty" ch:"property"`
@@ -164,7 +165,9 @@ type Event struct {
 	Evidence string `json:"evidence,omitempty" ch:"evidence"`
 	// Skipped counts the resources that are known to have been skipped because this one failed.
 	Skipped uint32 `json:"skipped,omitempty" ch:"skipped"`
-	// ContainmentPath is stored, but is in no view.
+	// Path is that of a file with a title of its own, where the log tells it.
+	Path string `json:"path,omitempty" ch:"path"`
+	// ContainmentPath is where the views get the class from.
 	ContainmentPath []string `json:"-" ch:"-"`
 }
 

@@ -43,6 +43,8 @@ type Conditions struct {
 	Skipped int
 	// Changes and Failures are resources, such as File[/etc/motd].
 	Changes, Failures []string
+	// FailedRefresh is a service that does not restart.
+	FailedRefresh string
 	// PerDownload is how long one plugin takes to fetch.
 	PerDownload time.Duration
 }
@@ -216,6 +218,11 @@ func (p *pass) apply(catalog *catalog) {
 	for _, resource := range p.Failures {
 		r.Status = run.Failed
 		p.event(resource, "err", "failure", "change from 'absent' to 'present' failed: the command returned 1")
+	}
+	if p.FailedRefresh != "" {
+		r.Status = run.Failed
+		r.ResourceCounts["failed"]++
+		p.event(p.FailedRefresh, "err", "failure", "Failed to call refresh: Systemd restart failed!")
 	}
 	slices.SortStableFunc(r.Slowest, func(a, b run.ResourceTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
 	p.spend("schedule", time.Millisecond)

@@ -2,6 +2,7 @@ package fleetsim
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -11,7 +12,8 @@ const (
 	hour = time.Hour
 	day  = 24 * hour
 
-	upgradeCommit = "b81d44e90ac"
+	upgradeCommit   = "b81d44e90ac"
+	deployedPackage = "Package[chrony]"
 )
 
 var (
@@ -95,6 +97,9 @@ func everyNode(m moment) {
 	if (m.run+m.number*5)%23 == 0 {
 		m.Changes = []string{"File[/etc/ssh/ssh_known_hosts]"}
 	}
+	if m.between(3*hour, 2*hour+30*time.Minute) { // What the last deploy was for. It breaks a database's compile, and a restart on a CI node.
+		m.Changes = append(m.Changes, deployedPackage)
+	}
 	if m.between(9*hour+20*time.Minute, 9*hour) { // The classifier is down.
 		crash := fmt.Sprintf("Failed to find %s via exec: Execution of '/etc/puppetlabs/puppet/node.rb %[1]s' returned 1: ", m.certname)
 		m.NodeError = "Error 500 on SERVER: Server Error: " + crash
@@ -104,6 +109,7 @@ func everyNode(m moment) {
 
 func (m moment) pin(environment *Environment) {
 	m.Assigned, m.Commit = environment, "5c2e8f1d7a3"
+	m.Changes = slices.DeleteFunc(m.Changes, func(resource string) bool { return resource == deployedPackage })
 }
 
 func (m moment) forbidNodeRequest() {
@@ -186,10 +192,13 @@ func opsStory(m moment) {
 	}
 }
 
-// ciStory has one-off test runs, which are healthy, and an exec without a guard.
+// ciStory has one-off test runs, which are healthy, a restart that fails, and an exec without a guard.
 func ciStory(m moment) {
 	if m.number%4 == 0 && m.run%70 == 20+m.number%30 {
 		m.Configured, m.Commit = feature, "e07b3a9c415"
+	}
+	if m.number == 2 && slices.Contains(m.Changes, deployedPackage) {
+		m.FailedRefresh = "Service[chrony]"
 	}
 	if m.number%12 == 1 && m.age < 12*hour {
 		m.Changes = append(m.Changes, "Exec[prune-build-cache]")
@@ -201,7 +210,7 @@ func webStory(m moment) {
 	if m.number%25 == 0 {
 		m.Compiler = "compiler03"
 		if m.age < 3*hour {
-			m.Commit = upgradeCommit
+			m.Commit, m.Changes = upgradeCommit, nil
 		}
 	}
 	if m.number == 13 && m.age < 2*hour {

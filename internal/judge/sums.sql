@@ -7,17 +7,23 @@ WITH
     wanted AND NOT {{template "is_preview"}} AS counted
 SELECT
     time, now64(6), runs, fallback_runs, harmful_runs, node_definition, cached_catalog, server_failover, environment_missing, by_worst,
-    failed, changed, unchanged, commits, problems, early_runs
+    failed, changed, unchanged, commits, problems, early_runs, timed_runs, run_seconds
 FROM (SELECT toDateTime(arrayJoin(times), 'UTC') AS time) AS asked
 LEFT JOIN (
     SELECT half_hour AS time, {{template "run_counts"}}, countIf({{template "clock_ahead"}}) AS early_runs
     FROM stored_runs FINAL WHERE counted GROUP BY time) AS counts USING (time)
 LEFT JOIN (
-    SELECT time, groupArray((environment, compiler, code_commit, first.1, {{runID "first.1" "first.2" "first.3"}})) AS commits
+    SELECT time, groupArrayArray(arrayMap(one -> (environment, compiler, one.2, one.1, {{runID "(one.3).1" "(one.3).2" "(one.3).3"}}), kept)) AS commits
     FROM (
-        SELECT half_hour AS time, environment, compiler, code_commit, min((started_second, transaction_hash, certname)) AS first
-        FROM stored_runs FINAL WHERE counted AND catalog_source = 'server' AND code_commit != ''
-        GROUP BY time, environment, compiler, code_commit, toStartOfMinute(started_second))
+        -- The first of each minute, and of each streak of one commit.
+        WITH arraySort(groupArray((second, code_commit, first))) AS seconds
+        SELECT time, environment, compiler, arrayFilter((one, before) -> one.2 != before.2 OR toStartOfMinute(one.1) != toStartOfMinute(before.1), seconds, arrayShiftRight(seconds, 1)) AS kept
+        FROM (
+            SELECT half_hour AS time, environment, compiler, toString(r.code_commit) AS code_commit, {{template "dated_second"}} AS second,
+                min((started_second, transaction_hash, toString(certname))) AS first
+            FROM stored_runs AS r FINAL WHERE counted AND catalog_source = 'server' AND r.code_commit != ''
+            GROUP BY time, environment, compiler, code_commit, second)
+        GROUP BY time, environment, compiler)
     GROUP BY time) AS served USING (time)
 LEFT JOIN (
     SELECT time, groupArray((problem, first, last, runs, churn_runs, churn_seconds)) AS problems

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"log/slog"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/server/access"
+	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/migrations"
 )
 
@@ -44,6 +46,8 @@ type Config struct {
 	Policy policy.Policy
 	// AcceptedFile, if set, is followed for the policy's accepted findings.
 	AcceptedFile string
+	// GitURL is the control repository's page, or empty.
+	GitURL string
 
 	Alerts alert.Settings
 	// TraceRuns exports each run as a trace of its own.
@@ -69,6 +73,9 @@ type Config struct {
 
 // readFiles completes the policy, and returns the alert rules.
 func (c *Config) readFiles() (rules alert.File, err error) {
+	if address, ok := api.ParseURL(c.GitURL); c.GitURL != "" && (!ok || address.User != nil) {
+		return rules, errors.New("--git-url must be the address of a page, with no password, such as https://git.example.com/ops/control")
+	}
 	if c.AcceptedFile != "" {
 		if c.Policy.Accepted, err = policy.ReadAccepted(c.AcceptedFile); err != nil {
 			return rules, err

@@ -49,7 +49,7 @@ WITH
                 ifNull(noop, false), 'noop',
                 catalog_source = 'cache' OR has_other_commit, 'other_code',
                 status = 'unknown' OR catalog_source NOT IN ('server', 'local') OR wanted != '' AND code_commit = '', 'unknown',
-                {{template "is_partial"}}, 'partial',
+                {{template "is_partial"}} OR {{template "lacks_refresh" "looked_from"}}, 'partial',
                 ended_at <= closes, 'in_time',
                 ended_at - toIntervalMillisecond(toInt64(1000 * ifNull(lost_seconds, 0))) <= closes, 'late_for_churn',
                 'late') AS verdict,

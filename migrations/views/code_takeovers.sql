@@ -8,7 +8,7 @@
 -- | first_run_id | String | The first run to get it then
 
 -- A compiler's fresh catalogs fall into streaks of one commit. The order of two commits can have been settled at
--- any time, so this reads the whole history, in the minutes that the judge has summed it up to.
+-- any time, so this reads the whole history, as the judge has summed it up: the first catalog of each minute, and of each streak.
 WITH
     {{template "deploy_grace"}} AS grace,
     minutes AS

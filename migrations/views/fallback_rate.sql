@@ -14,6 +14,8 @@
 -- | failed | UInt64 | All its runs that failed
 -- | changed | UInt64 | Those that changed something
 -- | unchanged | UInt64 | Those that changed nothing
+-- | timed_runs | UInt64 | Those that say how long they took
+-- | run_seconds | Float64 | The time of those together
 
 SELECT
     toDateTime(intDiv(toUInt32({{template "dated_second"}}), {step:UInt32}) * {step:UInt32}, 'UTC') AS time,

@@ -18,6 +18,7 @@ import (
 	"text/template"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/internal/run"
 )
 
@@ -28,7 +29,7 @@ var files embed.FS
 const SumStep = 30 * time.Minute
 
 // Groups are the manual's chapters, in its order.
-var Groups = []string{"runs", "nodes", "findings", "detections"}
+var Groups = []string{"runs", "nodes", "findings", "deploys", "detections"}
 
 // View is one view, with its description in Markdown.
 type View struct {
@@ -50,6 +51,7 @@ type Column struct{ Name, Type, About string }
 func Rules() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"runID":           RunID,
+		"reasonsOfCode":   func() string { return "('" + strings.Join(reasons.OfCode(), "', '") + "')" },
 		"defaultInterval": func() int { return int(run.DefaultInterval.Seconds()) },
 		"clockTolerance":  func() int { return int(run.ClockTolerance.Seconds()) },
 	}).ParseFS(files, "rules/*.sql"))

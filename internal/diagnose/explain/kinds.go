@@ -104,6 +104,15 @@ var kinds = []kind{
 				"Otherwise look for a service or a second tool that undoes the change.",
 		},
 	},
+	{
+		name: "missed_refresh", problem: "A resource missed its refresh",
+		compared: Explanation{
+			Title: "A refresh failed or was skipped, and Puppet does not try it again",
+			Text:  "The change is on disk, so later runs are green. But the service runs its old configuration, or the command has not run.",
+			Remedy: "Mend what failed, and have Puppet refresh the resource, or stop the service so that the next run starts it. " +
+				"Reports do not show a restart by hand: after one, accept this problem for the node, or it ends in a week.",
+		},
+	},
 	{name: diagnose.KindSilent}, // Its advice goes by the agent's state: see silences.
 }
 

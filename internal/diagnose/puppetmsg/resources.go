@@ -98,3 +98,28 @@ func SplitSource(source string) (resource, property string) {
 	}
 	return source[start : end+1], strings.TrimPrefix(source[end+1:], "/")
 }
+
+// Containment returns what a report would have as the containment path of a line's resource, or nil.
+func Containment(source string) (path []string) {
+	for {
+		resource, property := SplitSource(source)
+		if resource == "" {
+			return path
+		}
+		if path != nil && property != "" {
+			path = append(strings.FieldsFunc(property, func(c rune) bool { return c == '/' }), path...)
+		}
+		path = append([]string{resource}, path...)
+		source = source[:strings.LastIndex(source, "/"+resource)]
+	}
+}
+
+var pathOfFile = regexp.MustCompile(`^Filebucketed (.+) to \S+ with sum|^\s*--- (/[^\t\n]+)\t|^\[diff dropped\] of (/.+)`)
+
+// PathOfFile returns the path that a file's backup or diff names, or "". No other part of a report has it.
+func PathOfFile(message string) string {
+	if groups := pathOfFile.FindStringSubmatch(message); groups != nil {
+		return groups[1] + groups[2] + groups[3]
+	}
+	return ""
+}

@@ -29,9 +29,11 @@ const Unknown = "unknown"
 
 // Chapter is one file of the catalogue. Its From and By hold for all its reasons.
 type Chapter struct {
-	Title   string    `yaml:"chapter"`
-	From    []Origin  `yaml:"from"`
-	By      []string  `yaml:"by"`
+	Title string   `yaml:"chapter"`
+	From  []Origin `yaml:"from"`
+	By    []string `yaml:"by"`
+	// OfCode means that a deploy can bring its errors.
+	OfCode  bool      `yaml:"of_code"`
 	Reasons []*Reason `yaml:"reasons"`
 }
 
@@ -83,6 +85,18 @@ var All = sync.OnceValue(func() (all []*Reason) {
 	}
 	return all
 })
+
+// OfCode names the reasons that lie in the site's code or data.
+func OfCode() (names []string) {
+	for _, chapter := range Chapters() {
+		for _, r := range chapter.Reasons {
+			if chapter.OfCode {
+				names = append(names, r.Name)
+			}
+		}
+	}
+	return names
+}
 
 // Named returns nil for [Unknown], and for a reason of a later release.
 func Named(name string) *Reason {

@@ -87,13 +87,21 @@ func (c *cleaning) dropLines(logs []run.Log, pick func(output []run.Log) []bool,
 				continue
 			}
 			if c.dropped[line.Message] = mark; i == 0 || !drop[i-1] {
-				line.Message = mark
+				line.Message = mark + pathBesideTitle(line)
 				kept = append(kept, line)
 			}
 		}
 	}
 	delete(c.dropped, "")
 	return kept
+}
+
+// pathBesideTitle keeps the path from a diff's header, which is the only place that has it for a file with a title of its own.
+func pathBesideTitle(line run.Log) string {
+	if path := puppetmsg.PathOfFile(line.Message); path != "" && !strings.Contains(line.Source, "["+path+"]") {
+		return " of " + path
+	}
+	return ""
 }
 
 // outputLength counts the first line with those of its resource that follow, up to Puppet's word on how that fared.

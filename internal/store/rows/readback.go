@@ -21,7 +21,7 @@ func (r *Run) Diagnosis() *diagnose.Diagnosis {
 			Type: kind, Time: r.EventTime[i], LogLine: r.EventLogLine[i], Subject: r.EventSubject[i], Property: r.EventProperty[i],
 			Old: r.EventOld[i], New: r.EventNew[i], Message: r.EventMessage[i], Cause: r.EventCause[i], Corrective: r.EventCorrective[i],
 			Manifest: r.EventManifest[i], ContainmentPath: append([]string(nil), r.EventContainment[i]...),
-			Reason: r.EventReason[i], Evidence: r.EventEvidence[i], Skipped: r.EventSkipped[i],
+			Reason: r.EventReason[i], Evidence: r.EventEvidence[i], Skipped: r.EventSkipped[i], Path: r.EventPath[i],
 		})
 	}
 	for i, key := range r.DriftKey {

@@ -13,7 +13,7 @@ import (
 // Texts lists all that redaction can change in a row.
 func (r *Run) Texts() []string {
 	return slices.Concat(
-		r.EventMessage, r.EventSubject, r.EventOld, r.EventNew, r.EventManifest, r.EventEvidence, r.SlowestResource, r.DriftKey, []string{r.ConfigurationVersion, r.CauseMessage},
+		r.EventMessage, r.EventSubject, r.EventOld, r.EventNew, r.EventManifest, r.EventEvidence, r.EventPath, r.SlowestResource, r.DriftKey, []string{r.ConfigurationVersion, r.CauseMessage},
 		r.LogSource, r.LogManifest, r.LogMessage, slices.Concat(r.LogTags...), slices.Concat(r.EventContainment...), []string{r.ServerUsed, r.Producer})
 }
 
@@ -41,7 +41,7 @@ func (r *Run) Redacted(rules redact.Rules) *Run {
 	for i := range d.Events {
 		e, event := &d.Events[i], texts.ResourceEvents[i]
 		e.Subject, e.Old, e.New, e.Message, e.Manifest, e.LogLine = event.Resource, event.Previous, event.Desired, event.Message, event.Manifest, places[e.LogLine]
-		e.ContainmentPath, e.Evidence = event.ContainmentPath, redactedEvidence(e.Evidence, texts, rules)
+		e.ContainmentPath, e.Evidence, e.Path = event.ContainmentPath, redactedEvidence(e.Evidence, texts, rules), rules.Text(e.Path)
 	}
 	for i, drift := range d.Drift {
 		d.Drift[i].Key = rules.Text(drift.Key)

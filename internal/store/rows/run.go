@@ -50,6 +50,7 @@ type Run struct {
 	EventReason      []string     `ch:"event.reason"`
 	EventEvidence    []string     `ch:"event.evidence"`
 	EventSkipped     []uint32     `ch:"event.skipped"`
+	EventPath        []string     `ch:"event.path"`
 
 	DriftKey   []string     `ch:"drift.key"`
 	DriftLost  []bool       `ch:"drift.lost"`
@@ -154,6 +155,7 @@ func (r *Run) addLists(of *run.Run, d *diagnose.Diagnosis) {
 		r.EventReason = append(r.EventReason, event.Reason)
 		r.EventEvidence = append(r.EventEvidence, event.Evidence)
 		r.EventSkipped = append(r.EventSkipped, event.Skipped)
+		r.EventPath = append(r.EventPath, event.Path)
 	}
 	for _, drift := range d.Drift {
 		r.DriftKey = append(r.DriftKey, drift.Key)

@@ -17,7 +17,9 @@ multiIf(has(fallbacks, 'cached_catalog'), 'cached_catalog', has(fallbacks, 'envi
     sumMapIf(map({{template "worst_fallback"}}, toUInt64(1)), notEmpty(fallbacks)) AS by_worst,
     countIf(status = 'failed') AS failed,
     countIf(status = 'changed') AS changed,
-    countIf(status = 'unchanged') AS unchanged
+    countIf(status = 'unchanged') AS unchanged,
+    count(duration_seconds) AS timed_runs,
+    round(sum(ifNull(duration_seconds, 0)), 3) AS run_seconds
 {{- end}}
 
 {{- /* Likewise of one problem's findings. */}}

@@ -1,5 +1,6 @@
 chapter: Hiera
 from: [server]
+of_code: true
 reasons:
   - reason: eyaml_key_unreadable
     title: The server cannot read its eyaml key

@@ -1,5 +1,6 @@
 chapter: The code
 from: [server, agent]
+of_code: true
 reasons:
   - reason: dependency_cycle
     title: Resources depend on each other in a cycle
