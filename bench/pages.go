@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/server/api"
 )
 
 const (
@@ -64,7 +65,7 @@ func (c *growthCommand) pages(ctx context.Context, server *runtrail) ([]page, er
 	if err != nil {
 		return nil, err
 	}
-	return []page{
+	return append([]page{
 		{"Overview", "/"},
 		{"Findings", "/findings"},
 		{"Nodes", "/nodes"},
@@ -82,7 +83,7 @@ func (c *growthCommand) pages(ctx context.Context, server *runtrail) ([]page, er
 		{"Findings, 30 days", "/findings?range=30d&state=any"},
 		{"Log search, 30 days: a text in 2% of the runs", "/runs?range=30d&text=" + url.QueryEscape("cached catalog")},
 		{"Log search, 30 days: a text in none", "/runs?range=30d&text=" + url.QueryEscape("No space left on device")},
-	}, nil
+	}, deployPages(ctx, server)...), nil
 }
 
 // timeViewers has them ask for one overview, whose answer they can share, and then each for a range of their own.
@@ -142,4 +143,21 @@ func viewAtOnce(ctx context.Context, server *runtrail, path func(viewer int) str
 	}
 	viewing.Wait()
 	return times, context.Cause(ctx)
+}
+
+// deployPages has none for a release that lacks them.
+func deployPages(ctx context.Context, server *runtrail) []page {
+	latest, err := getJSON[struct{ Deploys []api.Announcement }](ctx, server.url+api.DeploysPath+"?limit=2&environment=production")
+	if err != nil || len(latest.Deploys) == 0 {
+		return nil
+	}
+	deploy := "production/" + latest.Deploys[len(latest.Deploys)-1].Commit
+	return []page{
+		{"Deploys", "/deploys"},
+		{"Deploys, 30 days", "/deploys?range=30d"},
+		{"A deploy", "/deploys/" + deploy},
+		{"One question of runtrail wait", api.RolloutPath + deploy},
+		{"Changes", "/changes"},
+		{"Changes, 30 days", "/changes?range=30d"},
+	}
 }

@@ -1199,8 +1199,9 @@ components:
         first_seen: {type: string, format: date-time}
     DeployProblem:
       type: object
-      required: [problem_id, reason, title, message, manifest, example_run_id, nodes, examples]
+      required: [problem_id, reason, title, message, evidence, manifest, example_run_id, nodes, examples]
       properties:
+        evidence: {type: string}
         problem_id: {type: string}
         reason: {type: string}
         title: {type: string}
@@ -1219,12 +1220,13 @@ components:
     Rollout:
       type: object
       description: The rollout view, summed up. The lists have up to 50 nodes. Unless behind is empty, it says why runs may be missing
-      required: [environment, code_commit, first_seen, current_commit, nodes, nodes_with_it, broken_nodes, nodes_in_doubt, states, missing, broken, unknown_nodes, behind]
+      required: [environment, code_commit, first_seen, current_commit, rolled_back, nodes, nodes_with_it, broken_nodes, nodes_in_doubt, states, missing, broken, unknown_nodes, behind]
       properties:
         environment: {type: string}
         code_commit: {type: string}
         first_seen: {type: string, format: date-time, nullable: true}
         current_commit: {type: string}
+        rolled_back: {type: boolean}
         nodes: {type: integer, format: int64}
         nodes_with_it: {type: integer, format: int64}
         broken_nodes: {type: integer, format: int64}
@@ -1243,8 +1245,9 @@ components:
         run_id: {type: string}
     BrokenNode:
       type: object
-      required: [certname, problem_id, message, manifest]
+      required: [certname, problem_id, message, evidence, manifest]
       properties:
+        evidence: {type: string}
         certname: {type: string}
         problem_id: {type: string}
         message: {type: string}

@@ -28,13 +28,15 @@ func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
 		`fallback ["db","fw","mail","pay"]`,
 		`first_run_failure ["worker"]`,
 		`flapping ["edge","pay"]`,
+		`missed_refresh ["ci"]`,
 		`plugin_churn ["edge","pay"]`,
 		`resource_collapse ["web"]`,
 		`silent ["ops"]`,
 		`stale_catalog ["db"]`,
 		`stale_code ["web"]`)
 
-	expectText(t, get(t, s.URL), "a simulated fleet", "Runs are arriving", "The server refuses a request")
+	expectText(t, get(t, s.URL), "a simulated fleet", "Runs are arriving", "The server refuses the node request")
+	s.Expect(t, "SELECT code_commit, changed_nodes > 50, broken_nodes >= 2 FROM deploys(since = now() - INTERVAL 4 HOUR, until = now()) WHERE environment = 'production'", "e4c07d2 1 1")
 
 	if len(docs.Examples()) != strings.Count(docs.Cookbook, "```sql") {
 		t.Errorf("the console has only %d of the cookbook's queries", len(docs.Examples()))

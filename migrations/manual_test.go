@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	arguments = strings.NewReplacer("since", "since = now()", "until", "until = now()", "step", "step = 60", "commit", "commit = ''")
+	arguments = strings.NewReplacer("since", "since = now()", "until", "until = now()", "step", "step = 60", "commit", "commit = ''", "environment", "environment = ''")
 	// leftOut is what the manual does not spell in a type.
 	leftOut = regexp.MustCompile(`LowCardinality\((\w+)\)|\('UTC'\)|, 'UTC'`)
 )

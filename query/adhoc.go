@@ -81,7 +81,7 @@ func withArguments(err error, query string) error {
 	if !ok {
 		return err
 	}
-	examples := map[string]string{"since": "now() - INTERVAL 1 DAY", "until": "now()", "step": "3600", "commit": "''"}
+	examples := map[string]string{"since": "now() - INTERVAL 1 DAY", "until": "now()", "step": "3600", "commit": "''", "environment": "'production'"}
 	for _, view := range views.All() {
 		use := regexp.MustCompile(`(?i)\b(?:FROM|JOIN)\s+` + view.Name + `\b\s*(\()?`).FindStringSubmatch(query)
 		if len(view.Parameters) == 0 || use == nil || use[1] != "" && refusal.Code != store.UnknownParameter {

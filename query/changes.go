@@ -53,14 +53,15 @@ type Change struct {
 // Repeats is how often it came again on a node that had already had it.
 func (c Change) Repeats() uint64 { return c.Runs - c.Nodes }
 
-// isResource is for a column with a resource's name, in a view that has its path and its message.
-func isResource(column, typed string) string {
+// isResource is for a column with a resource's name, in a view that has its message. A title goes with each path that a run in the range gives it.
+func isResource(column, typed string, r Range) string {
 	name := quotedTitle.ReplaceAllString(containers.ReplaceAllString(typed, ""), "[$1]")
 	matches := column + " ILIKE " + store.Quote("%"+store.Like(name)+"%")
 	if file := PathIn(name); file != "" {
-		like := store.Quote("%" + store.Like(file) + "%")
-		matches += " OR startsWith(" + column + ", 'File[') AND (path ILIKE " + like + " OR message ILIKE " + like +
-			" OR path = '' AND " + column + " = " + store.Quote("File["+path.Base(file)+"]") + ")"
+		like, where := store.Quote("%"+store.Like(file)+"%"), r.bounds()
+		where.add("path ILIKE " + like)
+		matches += " OR startsWith(" + column + ", 'File[') AND message ILIKE " + like + " OR " + column + " = " + store.Quote("File["+path.Base(file)+"]") +
+			"\n    OR " + column + " IN (SELECT title FROM stored_runs ARRAY JOIN `event.subject` AS title, `event.path` AS path " + where.where() + ")"
 	}
 	return "(" + matches + ")"
 }
@@ -80,7 +81,7 @@ func (f ChangeFilter) from() string {
 	where.with("code_commit = %s", ShortCommit(f.Commit))
 	where.with("lower(class) = lower(%s)", strings.TrimPrefix(f.Class, "::"))
 	if f.Resource != "" {
-		where.add(isResource("resource", f.Resource))
+		where.add(isResource("resource", f.Resource, f.Range))
 	}
 	return joinLines("FROM run_changes", where.where())
 }

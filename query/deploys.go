@@ -105,10 +105,11 @@ func (s NodeSet) conditions() conditions { return append(s.nameConditions(), s.l
 
 // RolloutNode is a row of the rollout view.
 type RolloutNode struct {
-	Certname string `ch:"certname"`
-	State    string `ch:"state"`
-	RunID    string `ch:"run_id"`
-	InDoubt  bool   `ch:"in_doubt"`
+	Certname   string `ch:"certname"`
+	State      string `ch:"state"`
+	RunID      string `ch:"run_id"`
+	InDoubt    bool   `ch:"in_doubt"`
+	RolledBack bool   `ch:"rolled_back"`
 }
 
 // Rollout has the environment's nodes that are in the set.
@@ -144,14 +145,18 @@ type ProblemSample struct {
 	Reason   string `json:"reason" ch:"reason"`
 	Message  string `json:"message" ch:"message"`
 	Manifest string `json:"manifest" ch:"manifest"`
+	Evidence string `json:"evidence" ch:"evidence"`
+	Certname string `json:"-" ch:"certname"`
 	RunID    string `json:"example_run_id" ch:"run_id"`
 }
 
-// Samples has one for each of the problems that an error had around the deploy, from its own time if it can be.
-func (d Deploy) Samples(problemIDs []string) Query[ProblemSample] {
+// Samples has one for each of the problems that an error had around the deploy, from its own time if it can be,
+// and one more for each of the nodes that had it.
+func (d Deploy) Samples(problemIDs, certnames []string) Query[ProblemSample] {
 	const lookBack = 3 * day // As deploy_nodes does.
 	where := Range{d.FirstSeen.Add(-lookBack), Always.Until}.byOwnClock()
 	where.add("kind = 'error'", "problem_id IN "+store.List(problemIDs))
 	return newQuery[ProblemSample]("the deploy's problems", "SELECT "+columnsOf[ProblemSample](), "FROM run_problems", where.where(),
-		"ORDER BY started_second >= "+store.Time(d.Life().Until)+", environment != "+store.Quote(d.Environment)+", started_at DESC LIMIT 1 BY problem_id")
+		"ORDER BY started_second >= "+store.Time(d.Life().Until)+", environment != "+store.Quote(d.Environment)+", started_at DESC",
+		"LIMIT 1 BY problem_id, if(has("+store.List(certnames)+"::Array(String), certname), certname, '')")
 }

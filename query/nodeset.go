@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/store"
+	"github.com/runtrail/runtrail/migrations/views"
 )
 
 // hostName is a certname without its domain.
@@ -80,7 +81,7 @@ func (s NodeSet) Known() Query[Count] { return s.knownAmong("stored_nodes FINAL 
 
 // KnownIn is the same for an environment's nodes that have the labels, and are not retired.
 func (s NodeSet) KnownIn(environment string) Query[Count] {
-	return s.knownAmong("nodes WHERE NOT retired AND environment = " + store.Quote(environment) + " AND " + s.labelConditions().all())
+	return s.knownAmong("nodes WHERE NOT retired AND certname IN (" + views.Rule("nodes_served_in", store.Quote(environment)) + ") AND " + s.labelConditions().all())
 }
 
 func (s NodeSet) knownAmong(nodes string) Query[Count] {

@@ -139,13 +139,13 @@ var (
 // resourceMatches returns a view and a condition for it. Only run_events has the resources that were audited.
 func (f RunFilter) resourceMatches() (view, matches string) {
 	if f.Change == "" {
-		return "run_events", "startsWith(type, 'resource_') AND " + isResource("subject", f.Resource)
+		return "run_events", "startsWith(type, 'resource_') AND " + isResource("subject", f.Resource, f.Range)
 	}
 	kinds := []string{f.Change}
 	if f.Change == "changed" {
 		kinds = []string{"intended", "corrective"}
 	}
-	return "(SELECT *, resource AS subject FROM run_changes)", "change IN " + store.List(kinds) + " AND " + isResource("subject", f.Resource)
+	return "(SELECT *, resource AS subject FROM run_changes)", "change IN " + store.List(kinds) + " AND " + isResource("subject", f.Resource, f.Range)
 }
 
 func (f RunFilter) lineMatches() string {

@@ -69,7 +69,7 @@ func checkRights(t *testing.T, site string, holders map[string]string) {
 			takes = ""
 		case strings.HasPrefix(route.Path, "/reports"):
 			takes = "report"
-		case strings.HasPrefix(route.Path, "/api/v1/import"):
+		case strings.HasPrefix(route.Path, "/api/v1/import"), route.Path == "/api/v1/deploys" && route.Method == http.MethodPost:
 			takes = "import"
 		case strings.Contains(route.Path, "set-aside"), route.Path == "/api/v1/backup", route.Path == "/erase":
 		case route.Method == http.MethodGet, route.Path == "/api/v1/sql", route.Path == "/api/v1/rules/test":

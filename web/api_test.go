@@ -163,7 +163,7 @@ func checkLinks(t *testing.T, s *testenv.Runtrail) {
 	}
 	for _, path := range []string{
 		"/?range=all", "/findings?range=all&limit=3", "/nodes?search=app", "/nodes/" + churnedNode + "?range=all",
-		"/runs?text=403", "/runs/" + churnedRun, "/change-window?since=2026-12-25&nodes=app*",
+		"/runs?text=403", "/runs/" + churnedRun, "/change-window?since=2026-12-25&nodes=app*", "/deploys?range=all", "/changes?range=all&by=class",
 	} {
 		_, _, page := fetch(t, http.MethodGet, s.URL+path, "")
 		for _, link := range links(countLink, page) {

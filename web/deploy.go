@@ -102,7 +102,7 @@ func (p *progress) problems(of func(query.DeployNode) []string) []deployProblem 
 	ids := slices.SortedFunc(maps.Keys(nodes), func(a, b string) int { return cmp.Or(len(nodes[b])-len(nodes[a]), cmp.Compare(a, b)) })
 	problems := []deployProblem{}
 	for _, id := range ids[:min(len(ids), listedOfDeploy)] {
-		sample := p.sampleOf(id)
+		sample := p.sampleOf(id, "")
 		title := explain.Title(diagnose.Problem{Cause: sample.Cause, Reason: sample.Reason, Message: sample.Message})
 		problems = append(problems, deployProblem{sample, title, uint64(len(nodes[id])), nodes[id][:min(len(nodes[id]), 3)]})
 	}

@@ -43,7 +43,7 @@ func TestPagesInABrowser(t *testing.T) {
 func findTheCauseOfChurn(b browser, site string) {
 	b.open(site + "/?range=all")
 	b.sees(".tiles", "Time lost to churn", "17.1 s", "in 4 runs")
-	b.sees("#flapping", "spin01.example.test", "blue → green → blue")
+	b.sees(".tiles", "Flapping now", "1 node")
 	b.sees("#problems tbody tr", "The server refuses the node request", "plugin churn", "3 nodes")
 	b.follow("#problems a.strong")
 	b.sees(".problem", "Error 403 on SERVER", "role pay & go on all", "auth.conf")
@@ -192,7 +192,7 @@ func useAPhone(b browser, site string) {
 	defer do(b, chromedp.EmulateReset())
 	for _, path := range []string{
 		"/?range=all", "/findings?range=all", "/nodes", "/nodes/" + churnedNode, "/runs?text=e", "/runs/" + churnedRun,
-		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs", "/alerts", "/delivery",
+		"/change-window?since=2026-12-25", "/sql?q=SELECT+*+FROM+runs", "/alerts", "/delivery", "/deploys?range=all", "/changes?range=all",
 	} {
 		b.open(site + path)
 		b.holds(`document.documentElement.scrollWidth <= 360 // ` + path)

@@ -95,13 +95,15 @@ func (s *site) readProgress(v *visit, of api.Announcement, at time.Time, set que
 	p.UnknownNodes = unknownAmong(set.Names, known.Rows)
 	p.countStates()
 
-	var ids []string
+	var ids, broken []string
 	for _, node := range p.reached.Rows {
-		ids = append(append(ids, node.NewProblems...), node.CuredProblems...)
+		if ids = append(append(ids, node.NewProblems...), node.CuredProblems...); node.Broken && len(broken) < namedNodes {
+			broken = append(broken, node.Certname)
+		}
 	}
 	if ids = slices.Compact(slices.Sorted(slices.Values(ids))); len(ids) > 0 {
 		r = s.reads(v)
-		load(r, &p.samples, p.deploy.Samples(ids[:min(len(ids), maxPageSize)]))
+		load(r, &p.samples, p.deploy.Samples(ids[:min(len(ids), maxPageSize)], broken))
 		err = r.Wait()
 	}
 	p.listBroken()
@@ -114,7 +116,7 @@ func (p *progress) countStates() {
 		if p.States[node.State]++; node.State != "has_it" {
 			p.Missing = append(p.Missing, api.MissingNode{Certname: node.Certname, State: node.State, RunID: node.RunID})
 		}
-		if node.InDoubt {
+		if p.RolledBack = node.RolledBack; node.InDoubt {
 			p.NodesInDoubt++
 		}
 	}
@@ -133,14 +135,15 @@ func (p *progress) listBroken() {
 			continue
 		}
 		if p.BrokenNodes++; len(p.Broken) < namedNodes {
-			sample := p.sampleOf(node.NewProblems[0])
-			p.Broken = append(p.Broken, api.BrokenNode{Certname: node.Certname, ProblemID: sample.ID, Message: sample.Message, Manifest: sample.Manifest})
+			sample := p.sampleOf(node.NewProblems[0], node.Certname)
+			p.Broken = append(p.Broken, api.BrokenNode{Certname: node.Certname, ProblemID: sample.ID, Message: sample.Message, Evidence: sample.Evidence, Manifest: sample.Manifest})
 		}
 	}
 }
 
-func (p *progress) sampleOf(id string) query.ProblemSample {
-	if i := slices.IndexFunc(p.samples.Rows, func(sample query.ProblemSample) bool { return sample.ID == id }); i >= 0 {
+// sampleOf takes any node's if certname is empty.
+func (p *progress) sampleOf(id, certname string) query.ProblemSample {
+	if i := slices.IndexFunc(p.samples.Rows, func(s query.ProblemSample) bool { return s.ID == id && (certname == "" || s.Certname == certname) }); i >= 0 {
 		return p.samples.Rows[i]
 	}
 	return query.ProblemSample{ID: id}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func (c *deployedCommand) Run(client *api.Client) error {
 
 type waitCommand struct {
 	deployFlags
-	Nodes   []string        `placeholder:"PATTERN" help:"Only these nodes, such as web*,db01. Each name must fit one."`
+	Nodes   []string        `sep:"none" placeholder:"PATTERN" help:"Only these nodes, such as web*,db01. Each name must fit one."`
 	Label   []string        `sep:"none" placeholder:"NAME=VALUE" help:"Only the nodes with this label. It can be given several times."`
 	Min     gate.Quota      `default:"100%" placeholder:"SHARE" help:"How many of them must have the commit: a share, or a number (${default})."`
 	Timeout config.Duration `default:"1h" placeholder:"DURATION" help:"How long to wait (${default}); 0 asks once."`
@@ -46,6 +47,16 @@ type waitCommand struct {
 
 func (c *waitCommand) Help() string {
 	return "It exits 0 once enough nodes have the commit and it broke none, 1 if it broke one, 2 if Runtrail cannot be asked, and 3 if time runs out."
+}
+
+// Validate is for a variable that a pipeline has left unset, which would otherwise choose other nodes.
+func (c *waitCommand) Validate() error {
+	for _, value := range slices.Concat(c.Nodes, c.Label) {
+		if value = strings.Trim(value, ", "); value == "" || strings.HasSuffix(value, "=") {
+			return fmt.Errorf("--nodes and --label need a value, and %q has none", value)
+		}
+	}
+	return nil
 }
 
 func (c *waitCommand) Run() error {

@@ -2,12 +2,16 @@ package diagnose
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/diagnose/puppetmsg"
 	"github.com/runtrail/runtrail/internal/run"
 )
+
+// waitsForRefresh goes by a command's title, since no report says that it is refreshonly.
+var waitsForRefresh = regexp.MustCompile(`^Service\[|^Exec\[(?i:.*re(?:load|start|fresh))`)
 
 // missedRefreshes has an event for each resource whose refresh failed or was dropped. The view missed_refreshes follows it through the later runs.
 func (l *runLog) missedRefreshes(r *run.Run, ofResources []Event) (missed []Event) {
@@ -34,7 +38,7 @@ func (l *runLog) missedRefreshes(r *run.Run, ofResources []Event) (missed []Even
 			how = "failed"
 		case isDropped:
 			how = "skipped"
-		case !puppetmsg.IsSkipped(line) || !strings.HasPrefix(resource, "Service["):
+		case !puppetmsg.IsSkipped(line) || !waitsForRefresh.MatchString(resource):
 		case dropped["Class["+classOf(path)+"]"]:
 			how = "skipped"
 		case !hasInfo && changedIn[moduleOf(classOf(path))]: // Puppet tells of a dropped refresh only at the level info.

@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"cmp"
+	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +26,7 @@ func resourceEvents(r *run.Run) []Event {
 	for _, e := range r.ResourceEvents {
 		event := Event{
 			Type: cmp.Or(resourceEventTypes[e.Status], EventResourceChanged), Time: run.KnownTime(e.Time),
-			Subject: e.Resource, Property: e.Property, Old: e.Previous, New: e.Desired,
+			Subject: e.Resource, Property: e.Property, Old: e.Previous, New: plainChecksum(e.Desired),
 			Message: e.Message, Corrective: e.Corrective, Manifest: e.Manifest, ContainmentPath: e.ContainmentPath,
 		}
 		if event.Type == EventResourceFailed {
@@ -41,6 +43,18 @@ func resourceEvents(r *run.Run) []Event {
 	}
 	completeFromLog(events, r.Logs)
 	return events
+}
+
+var checksum = regexp.MustCompile(`^\{\w+\}[0-9a-f]+$`)
+
+// plainChecksum is for Puppet 8, which writes that of a file's new content in Base64, and does not say so.
+func plainChecksum(value string) string {
+	if strings.HasPrefix(value, "e") { // As does all that begins with a brace.
+		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && checksum.Match(decoded) {
+			return string(decoded)
+		}
+	}
+	return value
 }
 
 // completeFromLog gives each event its line, and what only the log tells: a file's path, and the classes of a resource that was stored without them.

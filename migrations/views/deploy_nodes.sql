@@ -10,7 +10,7 @@
 -- | changed | Bool | One of those runs made an intended change
 -- | broken | Bool | The deploy [broke](deploys.md#what-a-deploy-did) it
 -- | new_problems | Array(String) | The ids of the errors that it got, and did not have before
--- | cured_problems | Array(String) | Those of the errors that it had before, and not in its last whole run with that catalog
+-- | cured_problems | Array(String) | Those of the errors that it had before, and in no run under the deploy, one of which was whole
 
 WITH
     {{template "deploy_grace"}} AS grace,
@@ -42,7 +42,7 @@ WITH
             toString(s.certname) AS certname, fresh, toString(commit) AS commit, first_at, toInt64(first_at) AS began, first_compiler, changes, errors, tried, last_errors,
             anyLastIf((toString(s.environment), commit, last_errors), fresh) OVER earlier AS served,
             anyLastIf(last_errors, tried) OVER earlier AS tried_errors, anyLast(last_errors) OVER earlier AS previous_errors,
-            anyLastIf(commit, fresh) OVER later AS next_served, max(last_at) OVER later AS ran_until,
+            anyLastIf((commit, began), fresh) OVER later AS next_served, max(last_at) OVER later AS ran_until,
             -- A run without a fresh catalog can report another environment than its node's.
             if(fresh OR served.1 = '', toString(s.environment), served.1) AS environment
         FROM stints AS s
@@ -54,7 +54,8 @@ WITH
         SELECT
             p.*, arrayConcat(tried_errors, previous_errors) AS known_errors, served.1 != '' OR notEmpty(previous_errors) AS ran_before,
             -- A node can fail on new code before any catalog has carried it. That shows once it has run on, and never got that catalog.
-            if(NOT fresh AND served.2 = d.code_commit AND d.displaced - began <= grace AND toInt64(ran_until) >= d.displaced AND next_served NOT IN (d.code_commit, d.next_commit),
+            if(NOT fresh AND served.2 = d.code_commit AND d.displaced - began <= grace AND toInt64(ran_until) >= d.displaced
+                    AND next_served.1 != d.next_commit AND next_served.2 NOT BETWEEN 1 AND d.displaced - 1,
                 (d.next_commit, d.displaced), (d.code_commit, d.since)) AS deploy
         FROM placed AS p
         ASOF JOIN (
@@ -62,18 +63,24 @@ WITH
             SELECT one.1 AS environment, one.2 AS code_commit, one.3 AS since, one.4 AS displaced, one.5 AS next_commit, arrayJoin([one.2, 'failed']) AS named
             FROM (SELECT arrayJoin(arrayFilter(d -> has(wanted.1, d.1), history)) AS one)) AS d
         ON p.environment = d.environment AND if(p.fresh, p.commit, 'failed') = d.named AND p.began >= d.since
+    ),
+    -- A commit that is deployed again is not held against its own errors.
+    compared AS
+    (
+        SELECT *, anyLastIf((known_errors, ran_before), is_new) OVER (PARTITION BY certname ORDER BY first_at ROWS UNBOUNDED PRECEDING) AS baseline
+        FROM (SELECT *, deploy.1 != lagInFrame(deploy.1) OVER (PARTITION BY certname ORDER BY first_at ROWS 1 PRECEDING) AS is_new FROM attributed)
     )
 SELECT
     environment, code_commit, toDateTime(since, 'UTC') AS first_seen, certname, got_at, compiler, changed, toBool(notEmpty(gained)) AS broken,
     arrayMap(key -> {{template "problem_id" "cityHash64(key, false)"}}, gained) AS new_problems,
     arrayMap(key -> {{template "problem_id" "cityHash64(key, false)"}}, lost) AS cured_problems
 FROM (
-    WITH argMin(known_errors, first_at) AS before
+    WITH argMin(baseline, first_at) AS before, groupUniqArrayArray(errors) AS during
     SELECT
         environment, deploy.1 AS code_commit, deploy.2 AS since, certname, minOrNullIf(first_at, fresh) AS got_at,
         toString(argMinIf(first_compiler, first_at, fresh)) AS compiler, toBool(max(changes)) AS changed,
-        if(argMin(ran_before, first_at), arraySort(arrayExcept(groupUniqArrayArray(errors), before)), []) AS gained,
-        if(max(tried), arraySort(arrayDistinct(arrayExcept(before, argMaxIf(last_errors, first_at, tried)))), []) AS lost
-    FROM attributed
+        if(before.2, arraySort(arrayExcept(during, before.1)), []) AS gained,
+        if(max(tried), arraySort(arrayDistinct(arrayExcept(argMin(known_errors, first_at), during))), []) AS lost
+    FROM compared
     WHERE since >= {since:DateTime('UTC')} AND since < {until:DateTime('UTC')}
     GROUP BY environment, code_commit, since, certname)

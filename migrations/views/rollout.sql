@@ -1,4 +1,4 @@
--- A row for each node of an environment, with whether it [has a commit](deploys.md#who-has-a-commit), as of now. Retired nodes are left out.
+-- A row for each node of an environment, with whether it [has a commit](deploys.md#who-has-a-commit), as of now. Left out are retired nodes, and those without a server.
 --
 -- Group: deploys
 -- | certname | String | The node
@@ -6,6 +6,7 @@
 -- | run_id | String | The run that applied it, or else the last since the deploy. It is empty if there is none
 -- | labels | Map(String, String) | The node's [labels](sending.md#labels), as they are now
 -- | in_doubt | Bool | It lacks the commit, and its last run failed to compile just before the deploy was first seen, perhaps on that code
+-- | rolled_back | Bool | A later deploy has gone back past the commit. It is the same in every row
 
 WITH
     lower(left({commit:String}, 7)) AS wanted,
@@ -21,7 +22,8 @@ SELECT
     n.certname AS certname,
     multiIf(has_it, 'has_it', silent_since IS NOT NULL, 'silent', last.1 < began, 'yet_to_run', last.2 = 'has_it', 'unknown', last.2) AS state,
     if(has_it OR last.1 >= began, {{template "id_of_key" "if(has_it, applied.2, last.3)"}}, '') AS run_id, labels,
-    toBool(NOT has_it AND last.4 AND last.1 < began AND last.1 >= began - {{template "deploy_grace"}}) AS in_doubt
+    toBool(NOT has_it AND last.4 AND last.1 < began AND last.1 >= began - {{template "deploy_grace"}}) AS in_doubt,
+    toBool(length(lineage) < length(onwards)) AS rolled_back
 FROM nodes AS n
 LEFT JOIN (
     SELECT
@@ -53,4 +55,4 @@ LEFT JOIN (
             WHERE started_second >= read_from AND started_second < began AND status != 'failed' AND catalog_source = 'server' GROUP BY certname) AS habits USING (certname)
         LEFT JOIN (SELECT certname, last_received_at AS judged_until FROM stored_nodes FINAL) AS known USING (certname))
     GROUP BY certname) AS seen USING (certname)
-WHERE n.environment = {environment:String} AND NOT retired AND NOT (short_lived AND last_run_at < began)
+WHERE n.certname IN ({{template "nodes_served_in" "{environment:String}"}}) AND NOT retired AND NOT (short_lived AND last_run_at < began)

@@ -122,6 +122,7 @@ func TestADayOfDeploysOnARealPuppet(t *testing.T) {
 	s.waits(breaksWeb, "nodes=db1", "100%", gate.Passed)
 	s.upTo(24)
 	s.waits(fix, "", "100%", gate.TimedOut, "Missing  db1")
+	s.waits(breaksWeb, "nodes=db1", "100%", gate.TimedOut, "1 of 1 node in production, but was rolled back")
 	s.upTo(30)
 	s.waits(fix, "", "100%", gate.Passed)
 	s.waits(breaksWeb, "nodes=db1", "100%", gate.TimedOut, "it was served other code")
@@ -141,6 +142,7 @@ func TestADayOfDeploysOnARealPuppet(t *testing.T) {
 		"Exec[mount-webroot] Profile::Web failed 1 1", "Exec[warm-cache] Profile::Web failed 1 1", "Service[nginx] Profile::Web failed 1 1",
 		"File[sudoers] Profile::Base intended 4 8",
 		"File[/etc/nginx/nginx.conf] Profile::Web pending 1 1", "File[/etc/ntp.conf] Profile::Base pending 2 2", "Service[nginx] Profile::Web pending 1 1")
+	s.expect("SELECT DISTINCT left(new_value, 8) FROM run_changes WHERE property = 'content'", "{sha256}")
 	s.expect("SELECT countIf(log_line = 0), count() FROM run_events WHERE type = 'resource_noop'", "0 4")
 
 	s.upTo(39)

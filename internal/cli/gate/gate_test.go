@@ -32,6 +32,10 @@ func play(t *testing.T, step time.Duration, story string) *site {
 			c.Noop = true
 		case "-cached":
 			c.UseCachedCatalog = true
+		case "-masterless":
+			c.Masterless = true
+		case "-elsewhere":
+			c.Configured = fleetsim.NewEnvironment("branch")
 		case "-lagging":
 			c.Compiler = "compiler02"
 		}
@@ -57,6 +61,9 @@ func TestWhatADeployIsBlamedFor(t *testing.T) {
 		"the fix of a commit that compiled for nobody": {
 			"db:a db:b db:d-uncompiled web:c db:c", []string{a + " 1 0 0 false", b + " 1 0 1 false", c + " 2 0 0 false"},
 		},
+		"the same, and then a rollback": {
+			"web:a db:a db:b-uncompiled web:b db:a web:a", []string{a + " 2 0 0 false", b + " 1 0 1 false", a + " 2 0 0 true"},
+		},
 		"an outage":                     {"web:a db:a web:b db:b-unreachable", []string{a + " 2 0 0 false", b + " 1 0 0 false"}},
 		"an old error behind an outage": {"db:a-failing db:a-unreachable db:b-failing", []string{a + " 1 0 0 false", b + " 1 0 0 false"}},
 		"a straggler is no rollback":    {"web:a db:a web:b db:a web:b db:b", []string{a + " 2 0 0 false", b + " 2 0 0 false"}},
@@ -80,6 +87,17 @@ func TestAWaitNeverPassesFalsely(t *testing.T) {
 	s.Config.NoIngest = true
 	s.Runtrail = s.Restart(t)
 	s.waits(b, "nodes=web", "100%", gate.TimedOut, "Runtrail is behind")
+}
+
+func TestACommitThatIsDeployedAgainBreaksWhatItDid(t *testing.T) {
+	s := play(t, 20*time.Minute, "web:a db:a web:b-failing db:a db:a db:b web:b-failing")
+	s.expect(deploys, a+" 2 0 0 false", b+" 1 0 1 false", a+" 1 0 0 true", b+" 2 0 1 false")
+	s.waits(b, "", "1", gate.Broke)
+}
+
+func TestAWaitCountsTheRightNodes(t *testing.T) {
+	s := play(t, time.Minute, "kiosk:a-masterless web:a away:a moved:a moved:c-elsewhere moved:c-elsewhere away:c-elsewhere web:b")
+	s.waits(b, "", "100%", gate.TimedOut, "1 of 2 nodes", "Missing  away")
 }
 
 func TestASilentNodeIsMissedAndALaterCommitCounts(t *testing.T) {

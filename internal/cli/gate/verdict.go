@@ -54,10 +54,14 @@ func (g Gate) judge(r api.Rollout) Result {
 		result.Summary = fmt.Sprintf("No catalog of %s has named a commit: check its config_version.", r.Environment)
 	case r.FirstSeen == nil:
 		result.Summary = fmt.Sprintf("No catalog of %s has carried %s. The last commit there is %s.", r.Environment, r.Commit, r.CurrentCommit)
+	case r.RolledBack:
+		result.Summary = fmt.Sprintf("%s, but was rolled back. The commit there now is %s.", reach, r.CurrentCommit)
 	case r.NodesWithIt < result.Needed:
 		result.Summary = fmt.Sprintf("%s, and %d must have it (%s).", reach, result.Needed, lacking(r.States))
 	case r.NodesInDoubt > 0:
 		result.Summary = fmt.Sprintf("%s, but %d failed to compile just before it was first seen, and must run again.", reach, r.NodesInDoubt)
+	case r.CurrentCommit != r.Commit:
+		result.Outcome, result.Summary = Passed, fmt.Sprintf("%s, counting those on later commits up to %s, and broke none.", reach, r.CurrentCommit)
 	default:
 		result.Outcome, result.Summary = Passed, reach+", and broke none."
 	}
@@ -85,6 +89,9 @@ func (r Result) Text() string {
 	}
 	for _, node := range r.Broken {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("Broken   %s: %.200s %s", node.Certname, node.Message, node.Manifest)))
+		if node.Evidence != "" {
+			lines = append(lines, fmt.Sprintf("         %.200s", node.Evidence))
+		}
 	}
 	if more := r.BrokenNodes - len(r.Broken); more > 0 {
 		lines = append(lines, fmt.Sprintf("Broken   %d more", more))

@@ -98,7 +98,8 @@ func (c *cleaning) dropLines(logs []run.Log, pick func(output []run.Log) []bool,
 
 // pathBesideTitle keeps the path from a diff's header, which is the only place that has it for a file with a title of its own.
 func pathBesideTitle(line run.Log) string {
-	if path := puppetmsg.PathOfFile(line.Message); path != "" && !strings.Contains(line.Source, "["+path+"]") {
+	resource, _ := puppetmsg.SplitSource(line.Source)
+	if path := puppetmsg.PathOfFile(line.Message); path != "" && strings.HasPrefix(resource, "File[") && resource != "File["+path+"]" {
 		return " of " + path
 	}
 	return ""

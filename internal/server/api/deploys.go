@@ -26,9 +26,11 @@ type Rollout struct {
 	FirstSeen *time.Time `json:"first_seen"`
 	// CurrentCommit is that of the environment's current deploy, if it has one.
 	CurrentCommit string `json:"current_commit"`
-	Nodes         int    `json:"nodes"`
-	NodesWithIt   int    `json:"nodes_with_it"`
-	BrokenNodes   int    `json:"broken_nodes"`
+	// RolledBack means that a later deploy has gone back past the commit.
+	RolledBack  bool `json:"rolled_back"`
+	Nodes       int  `json:"nodes"`
+	NodesWithIt int  `json:"nodes_with_it"`
+	BrokenNodes int  `json:"broken_nodes"`
 	// NodesInDoubt failed to compile just before the deploy was first seen, and have not run since.
 	NodesInDoubt int `json:"nodes_in_doubt"`
 	// States counts the nodes by the rollout view's state.
@@ -58,7 +60,7 @@ var whyMissing = map[string]string{
 	"noop":           "it ran in no-op",
 	"silent":         "it is silent",
 	"yet_to_run":     "it has not run since",
-	"unknown":        "it is not known how its run ended",
+	"unknown":        "its run is not judged yet, or does not say how it ended",
 }
 
 // Why is its state in words.
@@ -72,6 +74,7 @@ type BrokenNode struct {
 	Certname  string `json:"certname"`
 	ProblemID string `json:"problem_id"`
 	Message   string `json:"message"`
+	Evidence  string `json:"evidence"`
 	Manifest  string `json:"manifest"`
 }
 

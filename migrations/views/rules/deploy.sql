@@ -12,3 +12,8 @@ assumeNotNull((
 {{- define "is_error_of_code" -}}
 (reason IN {{reasonsOfCode}} OR reason IN ('', 'unknown') AND cause IN ('compile', 'hiera_key', 'template', 'other'))
 {{- end}}
+
+{{- /* The certnames that an environment's deploys are for. One run elsewhere, as on a branch, does not yet take a node out. */}}
+{{- define "nodes_served_in" -}}
+SELECT certname FROM stored_nodes FINAL WHERE NOT masterless AND (environment = {{.}} OR moved_from = {{.}} AND moved_at >= last_fresh_catalog_at - INTERVAL 1 SECOND)
+{{- end}}
