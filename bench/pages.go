@@ -147,11 +147,12 @@ func viewAtOnce(ctx context.Context, server *runtrail, path func(viewer int) str
 
 // deployPages has none for a release that lacks them.
 func deployPages(ctx context.Context, server *runtrail) []page {
-	latest, err := getJSON[struct{ Deploys []api.Announcement }](ctx, server.url+api.DeploysPath+"?limit=2&environment=production")
+	latest, err := getJSON[struct{ Deploys []api.Announcement }](ctx, server.url+api.DeploysPath+"?limit=2")
 	if err != nil || len(latest.Deploys) == 0 {
 		return nil
 	}
-	deploy := "production/" + latest.Deploys[len(latest.Deploys)-1].Commit
+	last := latest.Deploys[len(latest.Deploys)-1]
+	deploy := last.Environment + "/" + last.Commit
 	return []page{
 		{"Deploys", "/deploys"},
 		{"Deploys, 30 days", "/deploys?range=30d"},
