@@ -47,16 +47,19 @@ type correction struct{ questions, departures string }
 
 var (
 	correctedAnywhere = []correction{
-		{`change.window`, ``},                                    // It passed what was undone, and went by today's environment.
-		{`^test `, `^missing today|^only today`},                 // An alert resolved before its nodes were well.
-		{`/nodes/`, `^environments |page\.environments`},         // A pause was drawn as fresh catalogs.
-		{`/runs/`, `page\.since_last_good_run`},                  // A new configuration version was overlooked.
-		{`/runs\?compiler=`, ``},                                 // A host name found nothing.
-		{`/overview`, `top_problems`},                            // Resources that always change pushed out worse problems.
-		{`/metrics`, `environment=.*window=`},                    // A node that moved took its earlier runs along.
-		{`/nodes\?`, `^next differs`},                            // Paging lost and repeated nodes.
-		{``, `^usual_interval_seconds differs .*gone01`},         // The longest of a few pauses passed as the usual interval.
-		{`run_events|/runs/`, `^log_line differs .*released 0,`}, // A resource's event had no line.
+		{`change.window`, ``},                                                        // It passed what was undone, and went by today's environment.
+		{`^test `, `^missing today|^only today`},                                     // An alert resolved before its nodes were well.
+		{`/nodes/`, `^environments |page\.environments`},                             // A pause was drawn as fresh catalogs.
+		{`/runs/`, `page\.since_last_good_run`},                                      // A new configuration version was overlooked.
+		{`/runs\?compiler=`, ``},                                                     // A host name found nothing.
+		{`/overview`, `top_problems`},                                                // Resources that always change pushed out worse problems.
+		{`/metrics`, `environment=.*window=`},                                        // A node that moved took its earlier runs along.
+		{`/nodes\?`, `^next differs`},                                                // Paging lost and repeated nodes.
+		{``, `^usual_interval_seconds differs .*gone01`},                             // The longest of a few pauses passed as the usual interval.
+		{`run_events|/runs/`, `^log_line differs .*released 0,`},                     // A resource's event had no line.
+		{`/findings|/runs/`, `^(remedy|title|text) differs`},                         // They went by the cause, and not by the precise reason.
+		{`/findings`, `^(problems|next) differs`},                                    // Problems of one size are in the order of their ids, which are new.
+		{`node_problems`, `^accepted_reason differs row \S+ error \S+ released "",`}, // Accepting an error did nothing.
 		{`/nodes/gone01`, `^usual_interval_seconds differs`},
 	}
 	// Real reports have previews, wrong clocks and denied requests that break the compile, which show in all that is derived from runs.

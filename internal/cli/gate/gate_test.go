@@ -14,13 +14,19 @@ import (
 	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
-// play stores a run for each word, at steps that end now. A word is a node, a colon, a letter for the commit and perhaps what else is the matter.
 func play(t *testing.T, step time.Duration, story string) *site {
-	s, words := &site{T: t, Runtrail: testenv.Start(t)}, strings.Fields(story)
+	s := &site{T: t, Runtrail: testenv.Start(t), runs: runsOf("production", step, story)}
+	s.upTo(len(s.runs))
+	return s
+}
+
+// runsOf has one for each word, at steps that end now. A word is a node, a colon, a letter for the commit and perhaps what else is the matter.
+func runsOf(environment string, step time.Duration, story string) (runs []*run.Run) {
+	words := strings.Fields(story)
 	agents := map[string]*fleetsim.Agent{}
 	for i, word := range words {
 		certname, rest, _ := strings.Cut(word, ":")
-		c := fleetsim.Conditions{Configured: fleetsim.NewEnvironment("production"), Resources: 40, Commit: strings.Repeat(rest[:1], 7)}
+		c := fleetsim.Conditions{Configured: fleetsim.NewEnvironment(environment), Resources: 40, Commit: strings.Repeat(rest[:1], 7)}
 		switch rest[1:] {
 		case "-uncompiled":
 			c.CatalogError = "Error 500 on SERVER: Server Error: Evaluation Error: Could not find class ::db for it"
@@ -42,16 +48,15 @@ func play(t *testing.T, step time.Duration, story string) *site {
 		if agents[certname] == nil {
 			agents[certname] = fleetsim.NewAgent(certname, "8.10.0")
 		}
-		s.runs = append(s.runs, agents[certname].Run(time.Now().Add(time.Duration(i-len(words))*step), c))
+		runs = append(runs, agents[certname].Run(time.Now().Add(time.Duration(i-len(words))*step), c))
 	}
-	s.upTo(len(words))
-	return s
+	return runs
 }
 
 const a, b, c = "aaaaaaa", "bbbbbbb", "ccccccc"
 
 func TestWhatADeployIsBlamedFor(t *testing.T) {
-	for name, test := range map[string]struct {
+	tests := map[string]struct {
 		story string
 		want  []string
 	}{
@@ -68,8 +73,16 @@ func TestWhatADeployIsBlamedFor(t *testing.T) {
 		"an old error behind an outage": {"db:a-failing db:a-unreachable db:b-failing", []string{a + " 1 0 0 false", b + " 1 0 0 false"}},
 		"a straggler is no rollback":    {"web:a db:a web:b db:a web:b db:b", []string{a + " 2 0 0 false", b + " 2 0 0 false"}},
 		"nor is a compiler that lags":   {"web:a db:a-lagging web:b db:a-lagging", []string{a + " 2 0 0 false", b + " 1 0 0 false"}},
-	} {
-		t.Run(name, func(t *testing.T) { play(t, time.Minute, test.story).expect(deploys, test.want...) })
+	}
+	// Each has an environment and nodes of its own, on one server.
+	s, asName := testenv.Start(t), strings.NewReplacer(" ", "_", ",", "").Replace
+	var runs []*run.Run
+	for name, test := range tests {
+		runs = append(runs, runsOf(asName(name), time.Minute, strings.ReplaceAll(test.story, ":", "."+asName(name)+":"))...)
+	}
+	s.Store(t, runs...)
+	for name, test := range tests {
+		s.Expect(t, strings.Replace(deploys, " ORDER BY", " WHERE environment = '"+asName(name)+"' ORDER BY", 1), test.want...)
 	}
 }
 
