@@ -33,7 +33,8 @@ const (
 // The others need not be read. A version that is not here has them all read.
 var changedBy = map[int]string{
 	2: "hasAny(`event.type`, ['catalog_error', 'resource_noop']) OR input = 'summary'",
-	3: "cause != 'none' OR status = 'failed' OR notEmpty(findings) OR resources_total IN (1, 7) OR arrayExists(level -> level NOT IN ('notice', 'info', 'debug'), `log.level`)",
+	3: "cause != 'none' OR status = 'failed' OR notEmpty(findings) OR resources_total IN (1, 7) OR arrayExists(level -> level NOT IN ('notice', 'info', 'debug'), `log.level`)" +
+		" OR arrayExists(type -> startsWith(type, 'resource_'), `event.type`)",
 }
 
 // isInDoubt is true for the runs that any rules since their own may diagnose otherwise, and for those that have today's.

@@ -126,6 +126,20 @@ func TestOldRunsComeOutAsIfTheyHadArrivedToday(t *testing.T) {
 	s.Expect(t, "SELECT DISTINCT certname FROM stored_runs FINAL WHERE rules_version = 0", "same01")
 }
 
+func TestAnOldRunThatOnlyChangedSomethingGetsItsClass(t *testing.T) {
+	t.Parallel()
+	s, changing := testenv.Start(t), testenv.Healthy
+	changing.Changes = []string{"File[/etc/motd]"}
+	s.Store(t, fleetsim.NewAgent("well01", "8.10.0").Run(noon(2), changing))
+	s.Stop()
+	age(t, s)
+	alter(t, s, "stored_runs", "UPDATE rules_version = 2, `event.containment_path` = arrayMap(path -> []::Array(String), `event.containment_path`) WHERE true")
+
+	s, log := restart(t, s)
+	log.WaitFor(t, finished)
+	s.Expect(t, "SELECT class FROM run_changes", "Profile::Base")
+}
+
 func TestARunWithoutItsInputGainsAndNeverLoses(t *testing.T) {
 	t.Parallel()
 	s := testenv.Start(t)
