@@ -101,8 +101,6 @@ func (d Deploy) Nodes(set NodeSet) Query[DeployNode] {
 		"FROM deploy_nodes("+Range{d.FirstSeen, d.FirstSeen.Add(time.Second)}.arguments()+")", where.where(), "ORDER BY certname")
 }
 
-func (s NodeSet) conditions() conditions { return append(s.nameConditions(), s.labelConditions()...) }
-
 // RolloutNode is a row of the rollout view.
 type RolloutNode struct {
 	Certname   string `ch:"certname"`

@@ -94,7 +94,7 @@ func Examples(ids ...run.ID) Query[Example] {
 
 // NodesOfProblem has those of the set that have ever had it.
 func NodesOfProblem(problemID string, set NodeSet) Query[Count] {
-	where := append(set.nameConditions(), set.labelConditions()...)
+	where := set.conditions()
 	where.with("problem_id = %s", problemID)
 	return newQuery[Count]("the problem's nodes", "SELECT certname AS name, count() AS count FROM node_problems("+Always.arguments()+")", where.where(), "GROUP BY certname")
 }

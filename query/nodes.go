@@ -131,8 +131,7 @@ func listNodes(where conditions, sort, clauses string) Query[ListedNode] {
 }
 
 func (f NodeFilter) conditions() conditions {
-	where := f.nameConditions()
-	where.add(f.labelConditions()...)
+	where := f.NodeSet.conditions()
 	var words conditions
 	for _, word := range f.Search {
 		words.with("concat(certname, ' ', environment, ' ', arrayStringConcat(mapValues(labels), ' ')) ILIKE %s", "%"+store.Like(word)+"%")

@@ -61,6 +61,9 @@ func (s NodeSet) labelConditions() (where conditions) {
 	return where
 }
 
+// conditions are for a view that has the nodes' labels.
+func (s NodeSet) conditions() conditions { return append(s.nameConditions(), s.labelConditions()...) }
+
 // hasLabels is for a view that lacks them. A node with no labels at all has no row in node_labels, and fits if all that is asked of it is to lack some.
 func (s NodeSet) hasLabels() conditions {
 	switch labels := strings.Join(s.labelConditions(), " AND "); {

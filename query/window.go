@@ -36,8 +36,7 @@ type WindowNode struct {
 }
 
 func (w Window) from() string {
-	where := w.nameConditions()
-	where.add(w.labelConditions()...)
+	where := w.NodeSet.conditions()
 	where.like("arrayExists(name -> name ILIKE %s, environments)", w.Environments)
 	return joinLines("FROM change_window("+w.arguments()+", commit = "+store.Quote(w.Commit)+")", where.where())
 }

@@ -145,7 +145,7 @@ func (s *site) acceptByForm(c echo.Context) (err error) {
 		}
 		done, err = s.accept(c, request)
 	}
-	if slip := (*echo.HTTPError)(nil); errors.As(err, &slip) && slip.Code == http.StatusBadRequest {
+	if slip, ok := errors.AsType[*echo.HTTPError](err); ok && slip.Code == http.StatusBadRequest {
 		return badRequest("%v Go back to correct it: the form keeps what you typed.", slip.Message)
 	} else if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/query"
 )
 
@@ -88,7 +89,7 @@ func commitURL(environment, commit string) string {
 // deployBefore returns the environment's deploy that was then current and under two of Puppet's default intervals old, or nil.
 func deployBefore(history []query.Deploy, environment string, t time.Time) *query.Deploy {
 	if i := slices.IndexFunc(history, func(d query.Deploy) bool {
-		return d.Environment == environment && d.IsCurrentAt(t) && t.Sub(d.FirstSeen) <= time.Hour && d.PreviousCommit != ""
+		return d.Environment == environment && d.IsCurrentAt(t) && t.Sub(d.FirstSeen) <= 2*run.DefaultInterval && d.PreviousCommit != ""
 	}); i >= 0 {
 		return &history[i]
 	}
@@ -102,7 +103,11 @@ func (host gitHost) commit(commit string) string {
 	if host == "" || commit == "" {
 		return ""
 	}
-	return strings.TrimSuffix(strings.TrimSuffix(string(host), "/"), ".git") + "/commit/" + url.PathEscape(commit)
+	return host.root() + "/commit/" + url.PathEscape(commit)
+}
+
+func (host gitHost) root() string {
+	return strings.TrimSuffix(strings.TrimSuffix(string(host), "/"), ".git")
 }
 
 var manifestInEnvironment = regexp.MustCompile(`/environments/[^/]+/(.+?)(?::(\d+))?$`)
@@ -117,5 +122,5 @@ func (host gitHost) manifest(commit, manifest string) string {
 	if groups[2] != "" {
 		file.Fragment = "L" + groups[2]
 	}
-	return strings.TrimSuffix(host.commit(commit), "/commit/"+commit) + file.String()
+	return host.root() + file.String()
 }

@@ -29,16 +29,22 @@ func (l *runLog) missedRefreshes(r *run.Run, ofResources []Event) (missed []Even
 		}
 		// A container's end drops its events after any failure in it, so only one that something has notified counts.
 		target, isDropped := strings.CutPrefix(line.Message, "Unscheduling all events on ")
-		dropped[target] = isDropped && scheduled[target]
+		if isDropped {
+			dropped[target] = scheduled[target]
+		}
+		hasFailed := strings.HasPrefix(line.Message, "Failed to call refresh")
+		if !isDropped && !hasFailed && !puppetmsg.IsSkipped(line) {
+			continue
+		}
 		resource, _ := puppetmsg.SplitSource(line.Source)
 		how := ""
 		switch path := puppetmsg.Containment(line.Source); {
 		case resource == "" || had[resource]:
-		case strings.HasPrefix(line.Message, "Failed to call refresh"):
+		case hasFailed:
 			how = "failed"
 		case isDropped:
 			how = "skipped"
-		case !puppetmsg.IsSkipped(line) || !waitsForRefresh.MatchString(resource):
+		case !waitsForRefresh.MatchString(resource):
 		case dropped["Class["+classOf(path)+"]"]:
 			how = "skipped"
 		case !hasInfo && changedIn[moduleOf(classOf(path))]: // Puppet tells of a dropped refresh only at the level info.
