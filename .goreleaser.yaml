@@ -30,6 +30,7 @@ archives:
       - {src: bin/clickhouse/*, strip_parent: true}
       - {src: packaging/server/runtrail.*, strip_parent: true}
       - {src: compose/prometheus/runtrail.rules.yml, strip_parent: true}
+      - {src: compose/grafana/runtrail.json, strip_parent: true}
       - README.md
       - docs/*.md
       - docs/*.png
@@ -63,6 +64,7 @@ nfpms:
       - {src: packaging/completion/runtrail.bash, dst: /usr/share/bash-completion/completions/runtrail}
       - {src: packaging/completion/runtrail.fish, dst: /usr/share/fish/vendor_completions.d/runtrail.fish}
       - {src: compose/prometheus/runtrail.rules.yml, dst: /usr/share/runtrail/runtrail.rules.yml}
+      - {src: compose/grafana/runtrail.json, dst: /usr/share/runtrail/runtrail.json}
       - {src: docs/*.md, dst: /usr/share/doc/runtrail/}
       - {src: docs/openapi.yaml, dst: /usr/share/doc/runtrail/openapi.yaml}
     overrides:

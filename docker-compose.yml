@@ -120,6 +120,28 @@ services:
       test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:9093/-/ready']
     restart: unless-stopped
 
+  # It has no accounts: anyone who reaches it can look, and change nothing.
+  grafana:
+    profiles: [observe]
+    image: grafana/grafana:12.1.1
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: 'true'
+      GF_AUTH_BASIC_ENABLED: 'false'
+      GF_AUTH_DISABLE_LOGIN: 'true'
+      GF_AUTH_DISABLE_LOGIN_FORM: 'true'
+      GF_ANALYTICS_REPORTING_ENABLED: 'false'
+      GF_ANALYTICS_CHECK_FOR_UPDATES: 'false'
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/runtrail/dashboards/runtrail.json
+    volumes:
+      - ./compose/grafana/datasources.yml:/etc/grafana/provisioning/datasources/runtrail.yml:ro
+      - ./compose/grafana/dashboards.yml:/etc/grafana/provisioning/dashboards/runtrail.yml:ro
+      - ./compose/grafana/runtrail.json:/etc/runtrail/dashboards/runtrail.json:ro
+    ports: ['127.0.0.1:3000:3000']
+    healthcheck:
+      <<: *checked
+      test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:3000/api/health']
+    restart: unless-stopped
+
   # It keeps its traces in memory.
   jaeger:
     profiles: [observe]

@@ -3,10 +3,13 @@ package shipper
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/runtrail/runtrail/internal/host/puppetconf"
+	"github.com/runtrail/runtrail/internal/input/puppet"
 )
 
 // factsFolders are --facts-dir and its sibling. A server writes to server_data/facts or yaml/facts,
@@ -39,6 +42,23 @@ func (places factsFolders) poll(ctx context.Context, c *collector) (problems err
 		}
 	}
 	return problems
+}
+
+// asOf returns the facts with which a node's catalog was compiled at that time, or nil. The server saves them just before.
+func (places factsFolders) asOf(certname string, compiled time.Time) *puppet.Facts {
+	for _, place := range places {
+		for _, extension := range place.format.extensions {
+			path := filepath.Join(place.path, filepath.Base(certname)+extension)
+			if info, err := os.Stat(path); err != nil || info.ModTime().After(compiled.Add(time.Second)) || compiled.Sub(info.ModTime()) > time.Hour {
+				continue
+			}
+			text, _ := puppet.ReadFileText(path) // The poll of the folder names a file that cannot be read.
+			if facts, err := puppet.ParseFacts(text); err == nil {
+				return facts
+			}
+		}
+	}
+	return nil
 }
 
 func (factsFolders) whyNoReports([]puppetconf.Layout) error { return nil }

@@ -20,14 +20,14 @@ type format struct {
 	// flag names a folder of them.
 	flag       string
 	extensions []string
-	parse      func(text []byte) ([]queue.Record, error)
+	parse      func(path string, text []byte) ([]queue.Record, error)
 	// settings is part of a ledger's name, so that the files are read again when it changes.
 	settings string
 }
 
 var reportFormat = &format{
 	flag: "--reports-dir", extensions: []string{".yaml"},
-	parse: func(text []byte) ([]queue.Record, error) {
+	parse: func(_ string, text []byte) ([]queue.Record, error) {
 		runs, err := puppet.ParseReports(text)
 		return queue.RunRecords(runs), err
 	},
@@ -48,7 +48,7 @@ func storedReportsFormat(config Config) *format {
 func factsFormat(chosen []string) *format {
 	return &format{
 		flag: "--facts-dir", extensions: []string{".json", ".yaml"}, settings: "\x00" + strings.Join(chosen, ","),
-		parse: func(text []byte) ([]queue.Record, error) {
+		parse: func(_ string, text []byte) ([]queue.Record, error) {
 			facts, err := puppet.ParseFacts(text)
 			if err != nil {
 				return nil, err
@@ -73,7 +73,7 @@ func (f *format) encode(ctx context.Context, path string, redaction redact.Rules
 	if err != nil {
 		return nil, err
 	}
-	records, err := f.parse(text)
+	records, err := f.parse(path, text)
 	if err != nil {
 		return nil, err
 	}

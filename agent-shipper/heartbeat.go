@@ -101,6 +101,9 @@ func (h *heartbeats) read() (run.Heartbeat, error) {
 		}
 		_ = json.Unmarshal(content, &lock) // The agent obeys the file, whatever is in it.
 		beat.Disabled, beat.DisabledReason = true, fmt.Sprintf("%.*s", maxReasonLength, h.redaction.Text(lock.Message))
+		if info, err := os.Stat(filepath.Join(state, disabledLock)); err == nil {
+			beat.DisabledAt = run.KnownTime(info.ModTime())
+		}
 	}
 	return beat, nil
 }

@@ -120,8 +120,10 @@ func (s *sender) send(ctx context.Context, batch queue.Batch, records []queue.Re
 	ctx = trace.ContextWithSpanContext(ctx, origins[len(origins)-1])
 	if last := records[len(records)-1]; last.Run != nil {
 		s.log.InfoContext(ctx, "sent", "records", len(records), "last", last.Run.ID().String())
-	} else {
+	} else if last.Labels != nil {
 		s.log.InfoContext(ctx, "sent", "records", len(records), "last", "the labels of "+last.Certname())
+	} else {
+		s.log.DebugContext(ctx, "sent", "records", len(records))
 	}
 	return nil
 }

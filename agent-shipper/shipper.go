@@ -43,11 +43,12 @@ type Config struct {
 	// SpoolLimit is in bytes. Zero is none.
 	SpoolLimit int64
 	Redaction  redact.Rules
-	// Report and ReportsDir exclude each other. With neither, and no FactsDir,
+	// Report and ReportsDir exclude each other. With neither, and no FactsDir or ServerLog,
 	// the agent's report is looked for.
 	Report     string
 	ReportsDir string
 	FactsDir   string
+	ServerLog  string
 	// DeleteSent deletes the reports in ReportsDir once the queue has them, if the server keeps runs of their age.
 	DeleteSent bool
 	// PuppetLayouts are where to look for the puppet.conf that says why no report comes.
@@ -62,7 +63,7 @@ type Config struct {
 }
 
 // relays reports whether it sends other nodes' records.
-func (c Config) relays() bool { return c.ReportsDir != "" || c.FactsDir != "" }
+func (c Config) relays() bool { return c.ReportsDir != "" || c.FactsDir != "" || c.ServerLog != "" }
 
 // source is where reports or facts appear.
 type source interface {
@@ -82,6 +83,7 @@ type shipper struct {
 	troubles    *troubles
 	idleChecker *idleChecker
 	heartbeats  *heartbeats
+	expiries    *expiries
 	deleter     *deleter
 	log         *slog.Logger
 }
@@ -112,6 +114,7 @@ func Run(ctx context.Context, config Config) error {
 		troubles: troubles, idleChecker: &idleChecker{sources: sources, layouts: config.PuppetLayouts, troubles: troubles, log: config.Log},
 		heartbeats: newHeartbeats(config, sources, link), deleter: deleter, log: config.Log,
 	}
+	s.expiries = newExpiries(config, sources, link)
 	if config.Once {
 		return s.once(ctx)
 	}
@@ -120,15 +123,23 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func newSources(config Config) (sources []source, err error) {
-	for _, path := range []*string{&config.Report, &config.ReportsDir, &config.FactsDir} {
+	for _, path := range []*string{&config.Report, &config.ReportsDir, &config.FactsDir, &config.ServerLog} {
 		if *path != "" { // Ledgers are kept by path, whatever the working folder.
 			if *path, err = filepath.Abs(*path); err != nil {
 				return nil, err
 			}
 		}
 	}
+	var facts factsFolders
 	if config.FactsDir != "" {
-		sources = append(sources, newFactsFolders(config.FactsDir, config.Labels))
+		facts = newFactsFolders(config.FactsDir, config.Labels)
+		sources = append(sources, facts)
+	}
+	if config.ServerLog != "" {
+		sources = append(sources, &serverLog{path: config.ServerLog, facts: facts})
+	}
+	if signed := puppetconf.SignedDir(config.PuppetLayouts); signed != "" && config.relays() {
+		sources = append(sources, signedCertificates{&folder{path: signed, format: signedFormat}})
 	}
 	switch {
 	case config.DeleteSent && config.ReportsDir == "":
@@ -137,7 +148,7 @@ func newSources(config Config) (sources []source, err error) {
 		sources = append(sources, &folder{path: config.ReportsDir, format: storedReportsFormat(config)})
 	case config.Report != "":
 		sources = append(sources, &lastReport{candidates: []string{config.Report}})
-	case config.FactsDir == "":
+	case !config.relays():
 		sources = append(sources, &lastReport{candidates: puppetconf.UsualLastReports()})
 	}
 	return sources, nil
@@ -148,7 +159,7 @@ func (s *shipper) once(ctx context.Context) error {
 	problem, err := s.pass(ctx)
 	s.idleChecker.check()
 	if err == nil {
-		err = s.troubles.tell(ctx)
+		err = errors.Join(s.troubles.tell(ctx), s.expiries.tell(ctx))
 	}
 	if err != nil {
 		return errors.Join(problem, fmt.Errorf("%w; any runs stay in the spool for the next attempt", err))
@@ -182,6 +193,7 @@ func (s *shipper) follow(ctx context.Context) {
 	var sending sync.WaitGroup
 	sending.Go(func() { s.sender.follow(ctx) })
 	sending.Go(func() { s.troubles.follow(ctx) })
+	sending.Go(func() { s.expiries.follow(ctx) })
 	if s.heartbeats != nil {
 		sending.Go(func() { s.heartbeats.follow(ctx) })
 	}

@@ -48,6 +48,44 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/Problems'}}}
         default: {$ref: '#/components/responses/Refusal'}
 
+  /api/v1/warnings:
+    get:
+      operationId: listWarnings
+      summary: What agents and servers warned of, on the most nodes first
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - $ref: '#/components/parameters/after'
+        - $ref: '#/components/parameters/limit'
+        - $ref: '#/components/parameters/nodes'
+        - $ref: '#/components/parameters/label'
+        - {name: environment, in: query, schema: {type: string}, description: Patterns}
+        - {name: search, in: query, schema: {type: string}, description: Part of the message or the manifest}
+        - {name: kind, in: query, schema: {type: string, enum: [deprecation, warning, error]}, description: List only these}
+        - {name: warning, in: query, schema: {type: string}, description: 'A warning_id, whose nodes are then listed'}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/Warnings'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
+  /api/v1/run-time:
+    get:
+      operationId: getRunTime
+      summary: Where the time of runs goes, and what grew against as long a period before
+      parameters:
+        - $ref: '#/components/parameters/range'
+        - $ref: '#/components/parameters/since'
+        - $ref: '#/components/parameters/until'
+        - {name: environment, in: query, schema: {type: string}, description: Patterns}
+        - {name: compiler, in: query, schema: {type: string}, description: Its whole name}
+      responses:
+        '200':
+          description: OK
+          content: {application/json: {schema: {$ref: '#/components/schemas/RunTime'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+
   /api/v1/nodes:
     get:
       operationId: listNodes
@@ -71,13 +109,16 @@ paths:
         - {name: finding, in: query, schema: {type: string}, description: A kind that is active on it}
         - {name: state, in: query, schema: {type: string, enum: [active, accepted, retired, cleared]}, description: That of the problem on the node}
         - {name: new_and_overdue, in: query, schema: {type: boolean}, description: 'Only those that ran once or twice, and not again for 75 minutes'}
+        - {name: left_behind, in: query, schema: {type: string, enum: [on_a_branch, in_noop, disabled, any]}}
+        - {name: puppet_version, in: query, schema: {type: string}, description: 'Patterns, or the beginnings of versions such as 7 or 8.10'}
+        - $ref: '#/components/parameters/csv'
         - {name: in_common, in: query, schema: {type: string}, description: 'FIELD=VALUE, one of the problem''s in_common'}
         - {name: sort, in: query, schema: {type: string, enum: [health, certname, status, environment, last_run_at, last_fresh_catalog_at, failures_in_a_row]}, description: By default health}
         - {name: order, in: query, schema: {type: string, enum: [asc, desc]}, description: By default asc}
       responses:
         '200':
           description: OK
-          content: {application/json: {schema: {$ref: '#/components/schemas/Nodes'}}}
+          content: {application/json: {schema: {$ref: '#/components/schemas/Nodes'}}, text/csv: {schema: {type: string}}}
         default: {$ref: '#/components/responses/Refusal'}
 
   /api/v1/nodes/{certname}:
@@ -224,7 +265,7 @@ paths:
         - {name: class, in: query, schema: {type: string}, description: 'Its whole name, in any case'}
         - {name: change, in: query, schema: {type: string, enum: [intended, corrective, pending, failed]}, description: List only these}
         - {name: by, in: query, schema: {type: string, enum: [resource, class, node]}, description: What a row stands for}
-        - {name: format, in: query, schema: {type: string, enum: [csv]}, description: 'Up to 100,000 rows at once. The header Runtrail-Truncated says if there are more'}
+        - $ref: '#/components/parameters/csv'
       responses:
         '200':
           description: OK
@@ -546,6 +587,7 @@ components:
     noop: {name: noop, in: query, schema: {type: string, enum: ['true', pending, 'false']}, description: 'Whether the run, or the node''s last, was a no-op run. pending picks those that left changes pending'}
     status: {name: status, in: query, schema: {type: string, enum: [failed, changed, unchanged, unknown]}, description: Puppet's own}
     commit: {name: commit, in: query, schema: {type: string}, description: At least its first 7 characters}
+    csv: {name: format, in: query, schema: {type: string, enum: [csv]}, description: 'Up to 100,000 rows at once. The header Runtrail-Truncated says if there are more'}
     eventful: {name: eventful, in: query, schema: {type: boolean}, description: Only the runs in which something happened}
 
   schemas:
@@ -682,7 +724,7 @@ components:
       type: object
       description: Runs are counted over the period, and nodes as they are now
       required: [runs, fallback_runs, harmful_runs, fallback_rate, churn_runs, churn_seconds, nodes, unwell_nodes, flapping_nodes,
-        problems, active_problems, oldest_problem_at, newest_problem_at, pending_nodes, new_and_overdue_nodes]
+        problems, active_problems, oldest_problem_at, newest_problem_at, pending_nodes, new_and_overdue_nodes, unreported_failure_nodes]
       properties:
         runs: {type: integer, format: int64}
         fallback_runs: {type: integer, format: int64}
@@ -699,6 +741,7 @@ components:
         newest_problem_at: {type: string, format: date-time, nullable: true}
         pending_nodes: {type: integer, format: int64, description: Those whose last run left changes pending in no-op}
         new_and_overdue_nodes: {type: integer, format: int64, description: 'Those that ran once or twice, and not again for 75 minutes'}
+        unreported_failure_nodes: {type: integer, format: int64}
     FallbackStep:
       type: object
       description: A row of the fallback_rate view
@@ -846,6 +889,102 @@ components:
         labels: {type: object, additionalProperties: {type: string}, description: Patterns by label that those nodes must fit}
         reason: {type: string}
         expires: {type: string, description: 'A date, which means the start of that day in UTC, or a date with a time'}
+    Warnings:
+      type: object
+      description: With one warning asked for, next is that of its nodes
+      required: [period, warnings, nodes, next, kinds, unreported_failures, agent_versions]
+      properties:
+        period: {$ref: '#/components/schemas/Period'}
+        warnings: {type: array, items: {$ref: '#/components/schemas/Warning'}}
+        nodes: {type: array, items: {$ref: '#/components/schemas/WarnedNode'}}
+        next: {type: string}
+        kinds: {type: object, additionalProperties: {type: integer, format: int64}}
+        unreported_failures: {type: array, items: {$ref: '#/components/schemas/Compile'}}
+        agent_versions: {type: object, additionalProperties: {type: integer, format: int64}}
+    Warning:
+      type: object
+      description: A row of the warnings view
+      required: [warning_id, message, kind, logged_by, nodes, runs, first_seen, last_seen, once_per_worker, manifests, compilers, reason, remedy]
+      properties:
+        warning_id: {type: string}
+        message: {type: string}
+        kind: {type: string}
+        logged_by: {type: array, items: {type: string}}
+        nodes: {type: integer, format: int64}
+        runs: {type: integer, format: int64}
+        first_seen: {type: string, format: date-time}
+        last_seen: {type: string, format: date-time}
+        once_per_worker: {type: boolean}
+        manifests: {type: array, items: {type: string}}
+        compilers: {type: array, items: {type: string}}
+        reason: {type: string}
+        remedy: {type: string}
+    WarnedNode:
+      type: object
+      description: Without a certname it has the lines whose node is not certain
+      required: [certname, runs, last_seen, text, compiler, last_run_id]
+      properties:
+        certname: {type: string}
+        runs: {type: integer, format: int64}
+        last_seen: {type: string, format: date-time}
+        text: {type: string}
+        compiler: {type: string}
+        last_run_id: {type: string}
+    Compile:
+      type: object
+      description: A row of the compiles view
+      required: [certname, compiler, logged_at, outcome, run_id, error, reason, remedy, omitted_lines, log_times, log_levels, log_sources, log_messages]
+      properties:
+        certname: {type: string}
+        compiler: {type: string}
+        logged_at: {type: string, format: date-time}
+        outcome: {type: string}
+        run_id: {type: string}
+        error: {type: string}
+        reason: {type: string}
+        remedy: {type: string}
+        omitted_lines: {type: integer, format: int64}
+        log_times: {type: array, items: {type: string, format: date-time, nullable: true}}
+        log_levels: {type: array, items: {type: string}}
+        log_sources: {type: array, items: {type: string}}
+        log_messages: {type: array, items: {type: string}}
+    Certificate:
+      type: object
+      description: A row of the certificates view
+      required: [kind, subject, expires_at]
+      properties:
+        kind: {type: string}
+        subject: {type: string}
+        expires_at: {type: string, format: date-time}
+    RunTime:
+      type: object
+      description: Each list has up to 30, the slowest first
+      required: [period, whole, grew_most, phases, compilers, environments, resource_types]
+      properties:
+        period: {$ref: '#/components/schemas/Period'}
+        whole: {$ref: '#/components/schemas/MeanTime'}
+        grew_most: {type: array, items: {$ref: '#/components/schemas/MeanTime'}}
+        phases: {type: array, items: {$ref: '#/components/schemas/MeanTime'}}
+        compilers: {type: array, items: {$ref: '#/components/schemas/MeanTime'}}
+        environments: {type: array, items: {$ref: '#/components/schemas/MeanTime'}}
+        resource_types: {type: array, items: {$ref: '#/components/schemas/MeanTime'}}
+    MeanTime:
+      type: object
+      description: The seconds a run of a phase, a type, an environment or the whole run. Those of a compiler are the wait for its catalogs
+      required: [by, name, runs, mean_seconds, mean_seconds_before, steps]
+      properties:
+        by: {type: string}
+        name: {type: string}
+        runs: {type: integer, format: int64}
+        mean_seconds: {type: number}
+        mean_seconds_before: {type: number, nullable: true}
+        steps: {type: array, items: {$ref: '#/components/schemas/MeanStep'}}
+    MeanStep:
+      type: object
+      required: [time, mean_seconds]
+      properties:
+        time: {type: string, format: date-time}
+        mean_seconds: {type: number}
     Nodes:
       type: object
       required: [nodes, next, total, health]
@@ -860,7 +999,7 @@ components:
       required: [certname, health, status, cause, findings, accepted, environment, last_run_id, first_run_at, last_run_at,
         last_fresh_catalog_at, failures_in_a_row, runs, usual_interval_seconds, silent_since, agent_state, disabled_reason,
         last_heartbeat_at, clock_skew_seconds, retired_by_hand, short_lived, puppet_version, compiler, code_commit, labels,
-        noop, resources_pending]
+        noop, resources_pending, usual_environment, environment_since, version_since, noop_since, disabled_since]
       properties:
         certname: {type: string}
         health: {type: string}
@@ -889,9 +1028,14 @@ components:
         labels: {type: object, additionalProperties: {type: string}}
         noop: {type: boolean}
         resources_pending: {type: integer, format: int64}
+        usual_environment: {type: string}
+        environment_since: {type: string, format: date-time, nullable: true}
+        version_since: {type: string, format: date-time, nullable: true}
+        noop_since: {type: string, format: date-time, nullable: true}
+        disabled_since: {type: string, format: date-time, nullable: true}
     NodeDetail:
       type: object
-      required: [node, period, findings, errors, environments, durations, runs, next]
+      required: [node, period, findings, errors, environments, durations, runs, next, unreported_failures, certificates]
       properties:
         node: {$ref: '#/components/schemas/Node'}
         period: {$ref: '#/components/schemas/Period'}
@@ -901,6 +1045,8 @@ components:
         durations: {type: array, items: {$ref: '#/components/schemas/DurationStep'}}
         runs: {type: array, items: {$ref: '#/components/schemas/ListedRun'}}
         next: {type: string, description: 'The after of the next page, or empty on the last'}
+        unreported_failures: {type: array, items: {$ref: '#/components/schemas/Compile'}}
+        certificates: {type: array, items: {$ref: '#/components/schemas/Certificate'}}
     NodeError:
       type: object
       description: One of the last ten errors of the node
@@ -976,7 +1122,7 @@ components:
     RunDetail:
       type: object
       required: [run, previous_run_id, next_run_id, timeline, explanations, since_last_good_run, resources, log,
-        failures]
+        failures, compiles]
       properties:
         run: {$ref: '#/components/schemas/Run'}
         previous_run_id: {type: string}
@@ -987,6 +1133,7 @@ components:
         resources: {type: array, items: {$ref: '#/components/schemas/ResourceEvent'}}
         log: {type: array, items: {$ref: '#/components/schemas/LogLine'}}
         failures: {type: array, items: {$ref: '#/components/schemas/Failure'}}
+        compiles: {type: array, items: {$ref: '#/components/schemas/Compile'}}
     Run:
       type: object
       description: A row of the runs view. Its findings and churn take in what shows only beside other runs
@@ -1473,12 +1620,13 @@ components:
         runs: {type: integer, format: int64, description: Over 1 for a list of reports. run_id is then that of the first}
     ImportCounts:
       type: object
-      required: [stored, already_known, too_old, labelled]
+      required: [stored, already_known, too_old, labelled, server_log_lines]
       properties:
         stored: {type: integer, format: int64}
         already_known: {type: integer, format: int64}
         too_old: {type: integer, format: int64}
         labelled: {type: integer, format: int64}
+        server_log_lines: {type: integer, format: int64}
     RunIDs:
       type: object
       required: [run_ids]

@@ -1,14 +1,17 @@
 package e2e_test
 
 import (
+	"encoding/json"
 	"errors"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -24,7 +27,7 @@ type composeService struct {
 	Healthcheck             struct{ Test []string }
 }
 
-// composition runs docker-compose.yml as plain processes. Only its addresses and paths are changed.
+// composition runs docker-compose.yml as plain processes. Only its addresses, its paths and how often Prometheus scrapes are changed.
 type composition struct {
 	*testing.T
 	services map[string]composeService
@@ -34,6 +37,8 @@ type composition struct {
 }
 
 var composeAddress = regexp.MustCompile(`[\w.]+:(\d{4})\b`)
+
+var oftener = strings.NewReplacer("scrape_interval: 30s", "scrape_interval: 3s")
 
 func readComposition(t *testing.T) *composition {
 	c := &composition{T: t, env: map[string]string{}, addresses: map[string]string{}}
@@ -81,7 +86,7 @@ func (c *composition) prepare(name string) (root string, env, args []string) {
 		if parts := strings.Split(volume, ":"); strings.HasPrefix(volume, "./") {
 			content, err := os.ReadFile(filepath.Join(samples.Root(), parts[0]))
 			path := root + parts[1]
-			if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(move.Replace(c.here(string(content)))), 0o600)); err != nil {
+			if err := errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(oftener.Replace(move.Replace(c.here(string(content))))), 0o600)); err != nil {
 				c.Fatal(err)
 			}
 		}
@@ -133,6 +138,40 @@ func checkSystemLogs(t *testing.T, engine *chdb.Engine) {
 		FROM system.tables WHERE database = 'system' AND engine = 'MergeTree'`)
 }
 
+// checkGrafana asks Prometheus each query of the dashboard, at the address that Grafana is given.
+func (c *composition) checkGrafana() {
+	root, _, _ := c.prepare("grafana")
+	var (
+		sources   struct{ Datasources []struct{ URL string } }
+		providers struct {
+			Providers []struct{ Options struct{ Path string } }
+		}
+		dashboard struct {
+			Panels []struct{ Targets []struct{ Expr string } }
+		}
+	)
+	for path, load := range map[string]func([]byte) error{
+		"/etc/grafana/provisioning/datasources/runtrail.yml": func(text []byte) error { return yaml.Unmarshal(text, &sources) },
+		"/etc/grafana/provisioning/dashboards/runtrail.yml":  func(text []byte) error { return yaml.Unmarshal(text, &providers) },
+	} {
+		if text, err := os.ReadFile(root + path); errors.Join(err, load(text)) != nil {
+			c.Fatalf("cannot read %s", path)
+		}
+	}
+	text, err := os.ReadFile(root + providers.Providers[0].Options.Path + "/runtrail.json")
+	if err = errors.Join(err, json.Unmarshal(text, &dashboard)); err != nil || len(dashboard.Panels) == 0 {
+		c.Fatalf("the dashboard has no panels: %v", err)
+	}
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			ask := sources.Datasources[0].URL + "/api/v1/query?query=" + url.QueryEscape(strings.ReplaceAll(target.Expr, "$environment", ".*"))
+			testenv.Eventually(c, target.Expr+" has a value", func() bool { return hasNumber.MatchString(testenv.Get(c, ask)) })
+		}
+	}
+}
+
+var hasNumber = regexp.MustCompile(`"value":\[[\d.]+,"\d`)
+
 func TestTheComposeFileAsPlainProcesses(t *testing.T) {
 	t.Parallel()
 	needNATS(t)
@@ -152,8 +191,6 @@ func TestTheComposeFileAsPlainProcesses(t *testing.T) {
 	c.start("alertmanager", installed(t, "prometheus-alertmanager", "alertmanager"))
 	c.start("ingest", runtrail)
 	c.start("web", runtrail)
-	c.start("prometheus", installed(t, "prometheus"))
-
 	web := testenv.Connect(t, c.here("http://web:8470"))
 	ship := func(password string) *exec.Cmd {
 		report := testenv.WriteFile(t, "report.yaml", string(testenv.ReportWithSecrets(t, "web01")))
@@ -165,12 +202,15 @@ func TestTheComposeFileAsPlainProcesses(t *testing.T) {
 	expectText(t, get(t, web.URL+"/nodes"), "web01")
 	expectText(t, get(t, web.URL+"/alerts"), "The alertmanager at "+c.addresses["9093"])
 	expect(t, command("runtrail", "backup", "--server", web.URL, filepath.Join(t.TempDir(), "backup.zip")), 0, "has 1 run")
+	web.Store(t, testenv.FirstRuns("db", 2, time.Now().Add(-time.Minute), testenv.Denied)...)
+	c.start("prometheus", installed(t, "prometheus"))
 	for host, port := range map[string]string{"web": "8470", "ingest": "8471"} { // By the names that Prometheus has for them.
 		if page := testenv.Do(t, http.MethodGet, "http://"+c.addresses[port]+"/metrics", "", "Host: "+host); !strings.Contains(page.Body, "runtrail_queue_up 1") {
 			t.Errorf("%s: %.300s", host, page.Body)
 		}
 	}
 	expectText(t, get(t, c.here("http://prometheus:9090/api/v1/rules")), "runtrail_queue_up")
+	c.checkGrafana()
 
 	reader, err := store.Open(c.here(c.services["web"].Environment["RUNTRAIL_CLICKHOUSE_READER"]))
 	if err != nil {
@@ -178,7 +218,7 @@ func TestTheComposeFileAsPlainProcesses(t *testing.T) {
 	}
 	defer reader.Close()
 	var runs uint64
-	if err := reader.QueryRow(t.Context(), "SELECT count() FROM runs").Scan(&runs); err != nil || runs != 1 {
+	if err := reader.QueryRow(t.Context(), "SELECT count() FROM runs").Scan(&runs); err != nil || runs != 3 {
 		t.Errorf("the reader finds %d runs (%v)", runs, err)
 	}
 	if err := reader.Exec(t.Context(), "TRUNCATE stored_runs"); err == nil || !strings.Contains(err.Error(), "ACCESS_DENIED") {

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,10 +21,11 @@ func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
 		SELECT kind, arraySort(groupUniqArray(extract(certname, '^[a-z]+')))
 		FROM findings(since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00')
 		WHERE active OR kind IN ('first_run_failure', 'fact_error') GROUP BY kind ORDER BY kind`,
+		`certificate_expiring ["ops"]`,
 		`changes_every_run ["ci"]`,
 		`cohort_failure ["fw"]`,
 		`empty_catalog ["web"]`,
-		`empty_interpolation ["kiosk"]`,
+		`empty_interpolation ["kafka","kiosk"]`,
 		`fact_error ["worker"]`,
 		`fallback ["db","fw","mail","pay"]`,
 		`first_run_failure ["worker"]`,
@@ -37,6 +39,10 @@ func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
 
 	expectText(t, get(t, s.URL), "a simulated fleet", "Runs are arriving", "The server refuses the node request")
 	s.Expect(t, "SELECT code_commit, changed_nodes > 50, broken_nodes >= 2 FROM deploys(since = now() - INTERVAL 4 HOUR, until = now()) WHERE environment = 'production'", "e4c07d2 1 1")
+	expectText(t, get(t, s.URL+"/warnings?kind=deprecation"), "ssl_ciphers is deprecated", "Unknown variable: '::osfamily'", "params.pp:14")
+	if grown := get(t, s.URL+"/api/v1/run-time"); !regexp.MustCompile(`"compilers":\[\{"by":"compiler","name":"compiler02[^}]*"mean_seconds":(9|1\d)\.\d*,"mean_seconds_before":[34]`).MatchString(grown) {
+		t.Errorf("no slow compiler in %.2000s", grown)
+	}
 
 	if len(docs.Examples()) != strings.Count(docs.Cookbook, "```sql") {
 		t.Errorf("the console has only %d of the cookbook's queries", len(docs.Examples()))

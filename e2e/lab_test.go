@@ -34,9 +34,14 @@ const (
 
 func TestRealPuppetByEveryRoute(t *testing.T) {
 	t.Parallel()
+	withLab(t, insideLab)
+}
+
+// withLab runs the test again in a lab of its own.
+func withLab(t *testing.T, inside func(*testing.T)) {
 	switch lab := os.Getenv(labVariable); {
 	case os.Getenv("LAB_INSIDE") != "":
-		insideLab(t)
+		inside(t)
 	case lab == "":
 		t.Skip(labVariable + " names no lab")
 	default:

@@ -96,6 +96,10 @@ func (r *Receiver) sift(ctx context.Context, records []queue.Record) (wanted []q
 		case record.Labels != nil && erasures.Cover(record.Labels.Certname, record.Labels.CollectedAt):
 		case record.Labels != nil:
 			wanted, labelled[record.Labels.Certname] = append(wanted, record), true
+		case record.Compile != nil && r.config.Retention.Expired(record.Compile.At):
+			counts.TooOld++
+		case record.Compile != nil:
+			wanted, counts.Logged = append(wanted, record), counts.Logged+len(record.Compile.Logs)
 		case record.Run == nil:
 			wanted = append(wanted, record)
 		case r.config.Retention.Expired(record.Run.StartedAt):
@@ -183,18 +187,21 @@ func (r *Receiver) finishImport(c echo.Context) error {
 
 func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) error {
 	var (
-		runs   []*run.Run
-		labels []*run.Labels
+		runs     []*run.Run
+		labels   []*run.Labels
+		compiles []*run.Compile
 	)
 	for _, record := range records {
 		if record.Run != nil {
 			runs = append(runs, record.Run)
 		} else if record.Labels != nil {
 			labels = append(labels, record.Labels)
+		} else if record.Compile != nil {
+			compiles = append(compiles, record.Compile)
 		}
 	}
 	// The waits grow, so that many imports' looking does not slow the inserts that they wait for.
-	for wait := fetchWait / 2; len(runs)+len(labels) > 0; wait = min(wait*3/2, retryWait) {
+	for wait := fetchWait / 2; len(runs)+len(labels)+len(compiles) > 0; wait = min(wait*3/2, retryWait) {
 		if !pace.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
@@ -210,6 +217,9 @@ func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) 
 			return err
 		}
 		if labels, err = r.withoutStoredLabels(ctx, labels); err != nil {
+			return err
+		}
+		if compiles, err = r.withoutStoredCompiles(ctx, compiles); err != nil {
 			return err
 		}
 	}

@@ -41,6 +41,16 @@ func (i *insertion) add(record queue.Record, subject string, received time.Time)
 				Certname: record.Labels.Certname, Name: name, Value: value, CollectedAt: record.Labels.CollectedAt, StoredAt: i.StoredAt,
 			})
 		}
+	case record.Compile != nil:
+		i.AddCompile(record.Compile, received)
+	case record.Certificates != nil:
+		read := record.Certificates
+		if read.ReadAt.After(received) { // Or a clock that is ahead would outdo all later readings.
+			read.ReadAt = received
+		}
+		for _, one := range read.All {
+			i.Certificates = append(i.Certificates, &rows.Certificate{Certificate: one, Certname: read.Certname, ReadAt: read.ReadAt, StoredAt: i.StoredAt})
+		}
 	case record.Shipper != nil:
 		i.Shippers = append(i.Shippers, rows.NewShipper(record.Shipper, received))
 	default:

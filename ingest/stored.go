@@ -79,6 +79,28 @@ func (r *Receiver) withoutStoredLabels(ctx context.Context, labels []*run.Labels
 	}), err
 }
 
+// withoutStoredCompiles leaves out those that are stored, in either of their tables.
+func (r *Receiver) withoutStoredCompiles(ctx context.Context, compiles []*run.Compile) ([]*run.Compile, error) {
+	var lines []uint32
+	times := make([]int64, len(compiles))
+	for i, one := range compiles {
+		times[i], lines = one.At.UnixMilli(), append(lines, one.Line)
+	}
+	if len(compiles) == 0 {
+		return nil, nil
+	}
+	var stored []rows.Logged
+	err := r.config.DB.Select(ctx, &stored, `
+		SELECT logged_at, line_id FROM (
+			SELECT logged_at, line_id FROM stored_compiles WHERE started_second BETWEEN $1 AND $2 UNION ALL SELECT logged_at, line_id FROM stored_variables)
+		WHERE toUnixTimestamp64Milli(logged_at) IN $3 AND line_id IN $4`, max(0, slices.Min(times)/1000-3600), slices.Max(times)/1000, times, lines)
+	return slices.DeleteFunc(compiles, func(one *run.Compile) bool {
+		return !one.IsWorthKeeping() || slices.ContainsFunc(stored, func(row rows.Logged) bool {
+			return row.LoggedAt.UnixMilli() == one.At.UnixMilli() && row.LineID == one.Line
+		})
+	}), err
+}
+
 func middleOf(r *run.Run) time.Time {
 	if len(r.Logs) == 0 || r.Logs[len(r.Logs)-1].Time.IsZero() {
 		return r.StartedAt.Add(time.Duration(r.Timings["total"] * float64(time.Second) / 2))

@@ -39,6 +39,21 @@ func DeployHistory() Query[Deploy] {
 	return newQuery[Deploy]("the deploys", "SELECT "+columnsOf[Deploy](), "FROM deploy_history", "ORDER BY first_seen DESC, environment")
 }
 
+// CurrentDeploy is an environment's, with its nodes that are not retired: those whose last fresh catalog had the commit, and the others.
+type CurrentDeploy struct {
+	Deploy
+	Current uint64 `ch:"current"`
+	Behind  uint64 `ch:"behind"`
+}
+
+// CurrentDeploys has those of the environments that have nodes.
+func CurrentDeploys() Query[CurrentDeploy] {
+	return newQuery[CurrentDeploy]("the current deploys",
+		"SELECT "+columnsOf[Deploy]()+", countIf(served = code_commit) AS current, countIf(served != code_commit) AS behind",
+		"FROM (SELECT environment, code_commit AS served FROM nodes WHERE NOT retired) AS n",
+		"JOIN (SELECT * FROM deploy_history WHERE displaced_at IS NULL) AS d USING (environment) GROUP BY "+columnsOf[Deploy]())
+}
+
 // CountedDeploy is a row of the deploys view.
 type CountedDeploy struct {
 	Deploy

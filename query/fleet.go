@@ -21,6 +21,13 @@ func StoredExtent() Query[Extent] {
 		"FROM (SELECT min(started_second) AS earliest, max(started_second) AS last FROM stored_runs HAVING count() > 0)")
 }
 
+// LoggedExtent also holds what servers have logged. For an empty store it is the present.
+func LoggedExtent() Query[Extent] {
+	return newQuery[Extent]("the stored range",
+		"SELECT ifNull(minOrNull(e.first), now()) AS first, ifNull(maxOrNull(e.last), now()) AS last FROM (", StoredExtent().SQL,
+		"UNION ALL SELECT min(started_second), max(started_second) FROM stored_compiles HAVING count() > 0) AS e")
+}
+
 // NodeExtent has no row for a node without runs.
 func NodeExtent(certname string) Query[Extent] {
 	return newQuery[Extent]("the stored range",

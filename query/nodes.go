@@ -41,7 +41,21 @@ type Node struct {
 	Labels               map[string]string `json:"labels" ch:"labels"`
 	IsNoop               bool              `json:"noop" ch:"noop"`
 	ResourcesPending     uint32            `json:"resources_pending" ch:"resources_pending"`
+	UsualEnvironment     string            `json:"usual_environment" ch:"usual_environment"`
+	EnvironmentSince     *time.Time        `json:"environment_since" ch:"environment_since"`
+	VersionSince         *time.Time        `json:"version_since" ch:"version_since"`
+	NoopSince            *time.Time        `json:"noop_since" ch:"noop_since"`
+	DisabledSince        *time.Time        `json:"disabled_since" ch:"disabled_since"`
 }
+
+// OnBranch reports whether it is in another environment than its usual one.
+func (n Node) OnBranch() bool { return n.Environment != n.UsualEnvironment }
+
+// LeftBehind lists the ways in which a node can be, and waysBehind has the condition for each.
+var (
+	LeftBehind = []string{"on_a_branch", "in_noop", "disabled"}
+	waysBehind = map[string]string{"on_a_branch": "environment != usual_environment", "in_noop": "noop", "disabled": "agent_state = 'disabled'"}
+)
 
 // OneNode has a node's row, if any of its runs is stored.
 func OneNode(certname string) Query[Node] {
@@ -67,6 +81,9 @@ type NodeFilter struct {
 	// Environments are patterns, of which one must fit. Noop is one of [Noops].
 	Environments []string
 	Noop         string
+	// Behind is one of [LeftBehind], or "any". Versions are patterns, or the beginnings of versions such as 7.
+	Behind   string
+	Versions []string
 	// NewAndOverdue picks the nodes that ran once or twice, and not again when due.
 	NewAndOverdue bool
 	// Problem picks the nodes that had it in ProblemRange, and have it in that State, or with that Trait, if one is given.
@@ -150,6 +167,18 @@ func (f NodeFilter) conditions() conditions {
 	where.with("status = %s", f.Status)
 	where.with("has(findings, %s)", f.Finding)
 	where.noop(f.Noop)
+	var ways, versions conditions
+	for _, way := range LeftBehind {
+		if f.Behind == way || f.Behind == Any {
+			ways.add(waysBehind[way])
+		}
+	}
+	versions.like("puppet_version ILIKE %s", f.Versions)
+	for _, version := range f.Versions {
+		versions.with("startsWith(puppet_version, %s)", version+".")
+	}
+	where.anyOf(ways)
+	where.anyOf(versions)
 	if f.NewAndOverdue {
 		where.add(isNewAndOverdue)
 	}

@@ -64,6 +64,11 @@ type Range struct {
 // Always holds every run that can be stored.
 var Always = Range{time.Unix(0, 0).UTC(), time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)}
 
+// Before is the range of the same length that ends where this one begins.
+func (r Range) Before() Range {
+	return Range{time.Unix(max(0, 2*r.Since.Unix()-r.Until.Unix()), 0).UTC(), r.Since}
+}
+
 // arguments spells the range as the parameterised views take it.
 func (r Range) arguments() string {
 	return "since = " + store.Time(r.Since) + ", until = " + store.Time(r.Until)

@@ -123,8 +123,9 @@ type Churn struct {
 type RunDetail struct {
 	Run
 	Neighbours
-	Events []diagnose.Event
-	Log    []LogLine
+	Events   []diagnose.Event
+	Log      []LogLine
+	Compiles []Compile
 	// Symptoms has each error, and one of each kind of finding.
 	Symptoms []Symptom
 	// Flapping and Churn are empty unless it takes other runs to see them.
@@ -156,6 +157,7 @@ func ReadRun(ctx context.Context, db clickhouse.Conn, id run.ID) (d RunDetail, e
 	}
 	reads.Go(func() (err error) { d.Events, err = Events(id).All(ctx, db); return err })
 	reads.Go(func() (err error) { d.Log, err = Log(id).All(ctx, db); return err })
+	reads.Go(func() (err error) { d.Compiles, err = CompilesOf(id).All(ctx, db); return err })
 	reads.Go(func() (err error) { d.Neighbours, err = readNeighbours(ctx, db, id); return err })
 	reads.Go(func() (err error) { d.LastGood, d.LastGoodLog, err = readLastGood(ctx, db, id); return err })
 	err = reads.Wait()

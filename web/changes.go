@@ -2,17 +2,10 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 
-	"github.com/labstack/echo/v4"
-
-	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/query"
 )
-
-// maxDownload is how many rows a CSV file has at most.
-const maxDownload = 100_000
 
 type changesPage struct {
 	Period  period               `json:"period"`
@@ -52,35 +45,16 @@ func (s *site) changes(v *visit) (*changesPage, error) {
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
-	if p.Next = cut(&p.Changes, page.Limit); format != "" {
-		v.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="changes.csv"`)
-		return nil, cmp.Or(send(v, p.asTable(), format), errAnswered)
+	if format != "" {
+		return nil, sendCSV(v, "changes", changeColumns, p.Changes.Rows)
 	}
+	p.Next = cut(&p.Changes, page.Limit)
 	p.Kinds, p.Total, err = tallyOf(s, v, query.ChangeKinds, p.Changes.Rows, query.ChangesByKind(filter, p.Group))
 	return p, err
 }
 
-var downloadColumns = []string{
+var changeColumns = []string{
 	"resource", "class", "certname", "change", "resources", "nodes", "runs", "first_seen", "last_seen", "property", "old_value", "new_value", "manifest", "code_commit", "last_run_id",
-}
-
-// asTable has the fields of the JSON. Neither step can fail for a row.
-func (p *changesPage) asTable() api.SQLResult {
-	table := api.SQLResult{Truncated: p.Next != ""}
-	for _, name := range downloadColumns {
-		table.Columns = append(table.Columns, api.Column{Name: name})
-	}
-	for _, change := range p.Changes.Rows {
-		var fields map[string]json.RawMessage
-		encoded, _ := json.Marshal(change)
-		_ = json.Unmarshal(encoded, &fields)
-		row := make([]json.RawMessage, len(downloadColumns))
-		for i, name := range downloadColumns {
-			row[i] = fields[name]
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table
 }
 
 var checksum = regexp.MustCompile(`^(\{\w+\}[0-9a-f]{8})[0-9a-f]+$`)

@@ -8,8 +8,10 @@ import (
 // chart is a stacked bar chart over time. Its coordinates are percentages of the
 // plot, so that it fits any width without stretching its text.
 type chart struct {
-	Title          string
-	SQL            string
+	Title string
+	SQL   string
+	// More, unless empty, is the page that says why.
+	More           string
 	Series         []series
 	Bars           []bar
 	XTicks, YTicks []tick

@@ -2,7 +2,7 @@ package web
 
 import (
 	"cmp"
-	"fmt"
+
 	"slices"
 	"strings"
 	"time"
@@ -152,7 +152,7 @@ func (s *site) describe(v *visit, shown period, found result[query.Problem], tra
 			p.Deploy = deployBefore(deploys, example.Environment, p.LastBegan())
 		}
 		p.Traits = p.Traits[:min(traitsShown, len(p.Traits))]
-		p.Sparkline = newSparkline(timeAxis{shown, v.zone}, p.Trend)
+		p.Sparkline = trendOf(timeAxis{shown, v.zone}, p.Trend)
 		described.Rows = append(described.Rows, p)
 	}
 	return described, nil
@@ -182,30 +182,10 @@ func (p problem) LastBegan() time.Time {
 // IsBack reports whether it has returned since it cleared, and is still there.
 func (p problem) IsBack() bool { return p.BackAt != nil && p.State != "cleared" }
 
-// sparkline is a trend, small enough to stand in a line of text.
-type sparkline struct {
-	Description string
-	Bars        []spark
-}
-
-type spark struct {
-	X, Width, Y float64
-	Tooltip     string
-}
-
-func newSparkline(x timeAxis, trend []query.TrendStep) (s sparkline) {
-	if len(trend) == 0 {
-		return s
+func trendOf(x timeAxis, trend []query.TrendStep) sparkline {
+	columns := make([]column, len(trend))
+	for i, step := range trend {
+		columns[i] = column{step.Time, human.Count(step.Runs, "run"), []float64{float64(step.Runs)}}
 	}
-	peak := slices.MaxFunc(trend, func(a, b query.TrendStep) int { return cmp.Compare(a.Runs, b.Runs) })
-	stretch := func(t time.Time) string { return x.stretch(x.clip(t), x.clip(t.Add(x.step()))) }
-	s.Description = fmt.Sprintf("Runs over time, at most %s in %s", human.Number(peak.Runs), stretch(peak.Time))
-	for _, step := range trend {
-		left := x.position(step.Time)
-		s.Bars = append(s.Bars, spark{
-			X: left, Width: 0.75 * (x.position(step.Time.Add(x.step())) - left), Y: 90 - 90*share(step.Runs, peak.Runs),
-			Tooltip: stretch(step.Time) + "\n" + human.Count(step.Runs, "run"),
-		})
-	}
-	return s
+	return sparklineOf(x, "Runs over time", columns)
 }

@@ -21,12 +21,14 @@ import (
 const shortHistory = 2 * time.Hour
 
 type nodePage struct {
-	Node      query.Node                 `json:"node"`
-	Period    period                     `json:"period"`
-	Findings  result[query.Finding]      `json:"findings"`
-	Errors    result[query.NodeError]    `json:"errors"`
-	Stays     result[query.Stay]         `json:"environments"`
-	Durations result[query.DurationStep] `json:"durations"`
+	Node         query.Node                 `json:"node"`
+	Period       period                     `json:"period"`
+	Findings     result[query.Finding]      `json:"findings"`
+	Errors       result[query.NodeError]    `json:"errors"`
+	Stays        result[query.Stay]         `json:"environments"`
+	Durations    result[query.DurationStep] `json:"durations"`
+	Unreported   result[query.Compile]      `json:"unreported_failures"`
+	Certificates result[query.Certificate]  `json:"certificates"`
 	// The runs are the node's whole history, whatever the period.
 	runList
 
@@ -67,6 +69,8 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	p.Period = v.show(asked, stored)
 	load(r, &p.Findings, query.Findings(p.Period.Covered(), query.FindingFilter{Certname: certname}))
 	load(r, &p.Errors, query.Errors(certname, p.Period.Range))
+	load(r, &p.Unreported, query.UnreportedFailures(p.Period.Covered(), query.NodeSet{Names: []string{certname}}, 1))
+	load(r, &p.Certificates, query.CertificatesOf(certname))
 	load(r, &p.Stays, query.Stays(certname, p.Period.Range))
 	load(r, &p.Durations, query.Durations(certname, p.Period.Range, p.Period.step()))
 	if err := r.Wait(); err != nil {

@@ -28,6 +28,7 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 	filter := query.NodeFilter{
 		NodeSet: v.nodeSet(), Environments: v.words("environment"), Noop: v.oneOf("noop", query.Noops...),
 		Problem: v.id("problem"), State: v.oneOf("state", query.States...), Trait: v.trait(), NewAndOverdue: v.flag("new_and_overdue"),
+		Behind: v.oneOf("left_behind", append(choices["left_behind"], query.Any)...), Versions: v.words("puppet_version"),
 		Health: v.oneOf("health", append(choices["health"], query.Any)...),
 		Status: v.oneOf("status", choices["status"]...), Finding: v.oneOf("finding", choices["finding"]...),
 	}
@@ -46,9 +47,16 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 	if p.Alert != nil || filter.Problem != "" && filter.State != "" {
 		filter.Health = cmp.Or(filter.Health, query.Any)
 	}
-	page := v.page()
+	page, format := v.page(), v.oneOf("format", "csv")
 	if err := v.check(); err != nil {
 		return nil, err
+	}
+	if format != "" {
+		nodes, err := readShared(s.reads(v), query.Nodes(filter, p.Sort, p.Descending, query.Page{Limit: maxDownload + 1}))
+		if err != nil {
+			return nil, err
+		}
+		return nil, sendCSV(v, "nodes", nodeColumns, nodes)
 	}
 
 	p.Filtered = len(v.kept("health", "sort", "order", "limit")) > 0
@@ -63,6 +71,11 @@ func (s *site) nodes(v *visit) (*nodesPage, error) {
 	}
 	p.Health = countByHealth(health.Rows)
 	return p, nil
+}
+
+var nodeColumns = []string{
+	"certname", "health", "status", "findings", "environment", "usual_environment", "environment_since", "noop", "noop_since",
+	"agent_state", "disabled_since", "disabled_reason", "puppet_version", "version_since", "last_run_at", "last_fresh_catalog_at", "code_commit", "labels",
 }
 
 // trait reads a field and its value, as a problem's nodes have them in common.

@@ -51,13 +51,15 @@ type totals struct {
 	ChurnRuns    uint64  `json:"churn_runs"`
 	ChurnSeconds float64 `json:"churn_seconds"`
 	// Nodes leaves out the retired, and UnwellNodes those that are ok too.
-	Nodes          uint64 `json:"nodes"`
-	UnwellNodes    uint64 `json:"unwell_nodes"`
-	FlappingNodes  uint64 `json:"flapping_nodes"`
-	PendingNodes   uint64 `json:"pending_nodes"`
-	NewAndOverdue  uint64 `json:"new_and_overdue_nodes"`
-	Problems       uint64 `json:"problems"`
-	ActiveProblems uint64 `json:"active_problems"`
+	Nodes         uint64 `json:"nodes"`
+	UnwellNodes   uint64 `json:"unwell_nodes"`
+	FlappingNodes uint64 `json:"flapping_nodes"`
+	PendingNodes  uint64 `json:"pending_nodes"`
+	NewAndOverdue uint64 `json:"new_and_overdue_nodes"`
+	// UnheardFailures counts the nodes whose last compile failed, and that have sent no report since.
+	UnheardFailures uint64 `json:"unreported_failure_nodes"`
+	Problems        uint64 `json:"problems"`
+	ActiveProblems  uint64 `json:"active_problems"`
 	// OldestProblemAt and NewestProblemAt are when active problems began.
 	OldestProblemAt *time.Time `json:"oldest_problem_at"`
 	NewestProblemAt *time.Time `json:"newest_problem_at"`
@@ -93,6 +95,8 @@ func (p *overviewPage) Verdict() string {
 		return "Runs are not getting through"
 	case len(p.Firing) > 0:
 		return "Alerts are firing"
+	case t.UnheardFailures > 0:
+		return "Compiles fail, and no report says so"
 	case t.NewAndOverdue > 0:
 		return human.Count(t.NewAndOverdue, "new node") + " may have stopped"
 	case p.Freshness.SetAside > 0 || p.Undelivered != query.Undelivered{}:
@@ -118,6 +122,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 		fleet       fleetNow
 		problems    result[query.Problem]
 		undelivered result[query.Undelivered]
+		unheard     result[query.Count]
 	)
 	r, span, step := s.reads(v), p.Period.Range, p.Period.step()
 	fleet.load(r)
@@ -128,6 +133,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	load(r, &p.Deploys, query.DeployHistory())
 	load(r, &p.RunTime, query.RunTime(span, step))
 	load(r, &undelivered, query.AllUndelivered())
+	load(r, &unheard, query.UnheardFailures(p.Period.Covered()))
 	load(r, &p.Fallbacks, query.FallbackRate(span, step))
 	load(r, &p.Outcomes, query.Outcomes(span, step))
 	load(r, &p.Churn, query.ChurnTime(span, step))
@@ -136,6 +142,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	}
 	p.Freshness, p.Firing = s.freshness(v.Request().Context(), fleet), s.Alerts.Firing()
 	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
+	p.Totals.UnheardFailures = unheard.Rows[0].Count
 	p.addHealth(fleet.health)
 	p.addTotals(problems.Rows)
 	p.Charts = p.charts(v)

@@ -88,7 +88,7 @@ func (p *overviewPage) runTimeChart(v *visit, x timeAxis) chart {
 	if runs > 0 {
 		mean.Total = human.Seconds(seconds / runs)
 	}
-	return chart{Title: "Mean run time", SQL: p.RunTime.SQL, Series: []series{mean}}.plot(x, secondsAxis, columns)
+	return chart{Title: "Mean run time", More: v.during("/run-time"), SQL: p.RunTime.SQL, Series: []series{mean}}.plot(x, secondsAxis, columns)
 }
 
 // breakdown adds up counts of runs by name, a step at a time.

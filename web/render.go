@@ -21,18 +21,20 @@ import (
 
 // choices has the values that a form offers for a parameter.
 var choices = map[string][]string{
-	"range":    rangeChoices,
-	"status":   {"failed", "changed", "unchanged", "unknown"},
-	"finding":  explain.Kinds,
-	"fallback": diagnose.Fallbacks,
-	"impact":   diagnose.Impacts,
-	"cause":    puppetmsg.Causes,
-	"state":    query.States,
-	"health":   query.Healths,
-	"outcome":  query.WindowOutcomes,
-	"change":   query.ChangeKinds,
-	"level":    levels[1:],
-	"noop":     query.Noops,
+	"range":       rangeChoices,
+	"status":      {"failed", "changed", "unchanged", "unknown"},
+	"finding":     explain.Kinds,
+	"fallback":    diagnose.Fallbacks,
+	"impact":      diagnose.Impacts,
+	"cause":       puppetmsg.Causes,
+	"state":       query.States,
+	"health":      query.Healths,
+	"outcome":     query.WindowOutcomes,
+	"change":      query.ChangeKinds,
+	"level":       levels[1:],
+	"noop":        query.Noops,
+	"kind":        diagnose.WarningKinds,
+	"left_behind": query.LeftBehind,
 }
 
 var templateFuncs = template.FuncMap{
@@ -105,7 +107,7 @@ func (v *visit) funcs(guard *access.Guard, git gitHost) template.FuncMap {
 }
 
 var pages = sync.OnceValue(func() map[string]pageTemplate {
-	return parsePages("overview", "findings", "nodes", "node", "runs", "run", "deploys", "deploy", "changes", "window", "alerts", "delivery", "sql", "erase", "error")
+	return parsePages("overview", "findings", "warnings", "run_time", "nodes", "node", "runs", "run", "deploys", "deploy", "changes", "window", "alerts", "delivery", "sql", "erase", "error")
 })
 
 // pageTemplate has a few copies of a page's template. Each serves one visit at a time, with that visit's functions.

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,6 +25,7 @@ type runPage struct {
 	Comparison   *comparison            `json:"since_last_good_run"`
 	Resources    result[diagnose.Event] `json:"resources"`
 	Log          result[query.LogLine]  `json:"log"`
+	Compiles     result[query.Compile]  `json:"compiles"`
 
 	LogGroups []logGroup `json:"-"`
 	SQL       string     `json:"-"`
@@ -45,12 +47,46 @@ type explanation struct {
 
 func (p *runPage) title() string { return "Run of " + p.Run.Certname }
 
-// Slowest leaves out the resources that took no time to speak of.
+// noticeable is the least time to speak of, in seconds.
+const noticeable = 0.01
+
+// Slowest leaves out the resources that took less.
 func (p *runPage) Slowest() []string {
-	if quick := slices.IndexFunc(p.Run.SlowestSeconds, func(seconds float64) bool { return seconds < 0.01 }); quick >= 0 {
+	if quick := slices.IndexFunc(p.Run.SlowestSeconds, func(seconds float64) bool { return seconds < noticeable }); quick >= 0 {
 		return p.Run.SlowestResources[:quick]
 	}
 	return p.Run.SlowestResources
+}
+
+// timedType is a type of resource, and the time of all that the run had of it.
+type timedType struct {
+	Name    string
+	Seconds float64
+}
+
+// SlowestTypes has up to ten, the slowest first.
+func (p *runPage) SlowestTypes() (types []timedType) {
+	for name, seconds := range p.Run.Timings {
+		if query.IsResourceType(name) && seconds >= noticeable {
+			types = append(types, timedType{name, seconds})
+		}
+	}
+	slices.SortFunc(types, func(a, b timedType) int {
+		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Name, b.Name))
+	})
+	return types[:min(len(types), 10)]
+}
+
+// LacksUnchanged reports whether the report seems to have timed only the resources that changed, failed or were skipped.
+func (p *runPage) LacksUnchanged() bool {
+	r := p.Run
+	if r.ResourcesTotal == nil || r.Input != diagnose.InputReport {
+		return false
+	}
+	quiet := only(r.SlowestResources, func(resource string) bool {
+		return !slices.ContainsFunc(p.Resources.Rows, func(e diagnose.Event) bool { return e.Subject == resource })
+	})
+	return len(r.SlowestResources) < int(*r.ResourcesTotal) && len(quiet) <= int(*cmp.Or(r.ResourcesSkipped, new(uint32(0))))
 }
 
 func (s *site) run(v *visit) (*runPage, error) {
@@ -79,6 +115,7 @@ func (s *site) run(v *visit) (*runPage, error) {
 		},
 		Log: result[query.LogLine]{only(detail.Log, func(line query.LogLine) bool { return atLeast(line.Level, level) }), query.Log(id).SQL},
 	}
+	p.Compiles = result[query.Compile]{detail.Compiles, query.CompilesOf(id).SQL}
 	for _, one := range failures {
 		shown := failure{Failure: one}
 		if i := slices.IndexFunc(detail.Symptoms, func(s query.Symptom) bool { return s.Kind == diagnose.KindError && s.Subject == one.Subject }); i >= 0 {
@@ -113,7 +150,7 @@ func explanationsOf(detail query.RunDetail, failures []explain.Failure) []explan
 	symptoms := map[diagnose.Kind]query.Symptom{}
 	for _, symptom := range detail.Symptoms {
 		symptoms[symptom.Kind] = symptom
-		if compared := explain.Compared(symptom.Kind, symptom.Detail, summary, detail.Events); compared.Title != "" {
+		if compared := explain.Compared(symptom.Kind, symptom.Detail, summary, detail.Events); compared.Title != "" && symptom.AcrossRuns {
 			all = append(all, compared)
 		}
 	}

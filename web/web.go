@@ -72,6 +72,8 @@ func New(config Config) *echo.Echo {
 
 	addPage(s, "/", "/overview", "overview", s.overview)
 	addPage(s, "/findings", "/findings", "findings", s.findings)
+	addPage(s, "/warnings", "/warnings", "warnings", s.warnings)
+	addPage(s, "/run-time", "/run-time", "run_time", s.runTime)
 	addPage(s, "/nodes", "/nodes", "nodes", s.nodes)
 	addPage(s, "/nodes/*", "/nodes/*", "node", s.node)
 	addPage(s, "/runs", "/runs", "runs", s.runs)

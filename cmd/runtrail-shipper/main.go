@@ -24,6 +24,7 @@ type flags struct {
 	Report     string        `xor:"source" type:"path" placeholder:"FILE" help:"The agent's last_run_report.yaml. By default it is looked for in the usual places."`
 	ReportsDir string        `xor:"source" type:"path" placeholder:"DIR" help:"On a server, its reportdir: send every stored report, then follow the tree."`
 	FactsDir   string        `type:"path" placeholder:"DIR" help:"On a server, its facts folder (server_data/facts or yaml/facts): send each node's labels, and follow them."`
+	ServerLog  string        `type:"path" placeholder:"FILE" help:"On a server, its puppetserver.log: send its warnings and failed compiles, and follow it through rotation."`
 	DeleteSent bool          `help:"Delete each report in --reports-dir once the queue has it, and it is two minutes old. Those older than the server's --retention stay."`
 	config.LabelsFlag
 	Heartbeat config.Duration    `default:"5m" placeholder:"DURATION" help:"On a node, how often to say that the host is up and whether the agent is disabled (${default}); 0 is never."`
@@ -43,7 +44,7 @@ func (f *flags) config() shipper.Config {
 	return shipper.Config{
 		NATS: f.Login, SSL: f.SSL, Redaction: f.Redaction(),
 		SpoolDir: cmp.Or(f.Spool, config.StateDir(program.Name)), SpoolLimit: int64(f.SpoolLimit),
-		Report: f.Report, ReportsDir: f.ReportsDir, DeleteSent: f.DeleteSent, FactsDir: f.FactsDir, Labels: f.Labels,
+		Report: f.Report, ReportsDir: f.ReportsDir, DeleteSent: f.DeleteSent, FactsDir: f.FactsDir, ServerLog: f.ServerLog, Labels: f.Labels,
 		PuppetLayouts: puppetconf.Packaged(), Heartbeat: time.Duration(f.Heartbeat), Once: f.Once, Log: telemetry.Logger(),
 	}
 }

@@ -20,9 +20,10 @@ import (
 type importCommand struct {
 	serverFlags
 	config.LabelsFlag
-	Paths []string `arg:"" optional:"" name:"path" help:"Reports, logs or facts: files or folders, gzipped or not, or - for standard input."`
+	Paths []string `arg:"" optional:"" name:"path" help:"Reports, facts, or logs of agents and servers: files or folders, gzipped or not, or - for standard input."`
 
 	Certname string      `group:"For logs" placeholder:"NAME" help:"The node, where the input names none or only its host."`
+	Compiler string      `group:"For logs" placeholder:"NAME" help:"The host that wrote Puppet Server's logs, which they do not say."`
 	Time     config.Time `group:"For logs" placeholder:"TIME" help:"When the run began, where the log has no times; or roughly when, where they lack the year: '2026-03-02 14:30' or 2026-03-02T14:30:00+01:00."`
 	Timezone config.Zone `group:"For logs" placeholder:"ZONE" help:"The zone of times that have none, such as Europe/Berlin or UTC. By default that of --time, or of this machine."`
 
@@ -93,12 +94,16 @@ func (c *importCommand) importFiles(ctx context.Context, imports *importer.Impor
 	files := input.Find(c.Paths)
 	bar.begin(len(files), "files")
 	importing := importer.Files{
-		Importer: imports, Certname: c.Certname, Time: began, Labels: c.Labels,
+		Importer: imports, Certname: c.Certname, Time: began, Labels: c.Labels, Compiler: c.Compiler, Zone: zone,
 		Done: func() { bar.add(1) },
 		Guessed: func(path string, taken time.Time) {
 			bar.say("%s: its times lack the year or the zone, so the first run was taken to begin at %s; --time and --timezone set them",
 				path, taken.In(zone).Format(time.RFC3339))
 		},
+	}
+	files, err := importing.ImportServerLogs(ctx, files)
+	if err != nil {
+		return err
 	}
 	return importing.Import(ctx, input.Read(files, os.Stdin, clock))
 }

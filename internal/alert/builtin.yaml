@@ -43,7 +43,7 @@ rules:
   # For trouble on too few nodes to move a rate. What an outage leaves behind clears sooner.
   - name: LastingFindings
     signal: nodes_with_finding
-    match: {finding: [plugin_churn, flapping, stale_catalog, empty_catalog]}
+    match: {finding: [plugin_churn, flapping, stale_catalog, empty_catalog, certificate_expiring]}
     above: 0
     for: 3h
     by: [finding]

@@ -138,7 +138,7 @@ func (e *Engine) reload() bool {
 }
 
 func (e *Engine) rules() []*Rule {
-	return append(slices.Clip(e.file.Rules), e.ownRule(ingestStalled), e.ownRule(ruleFailing))
+	return append(slices.Clip(e.file.Rules), caExpiring, e.ownRule(ingestStalled), e.ownRule(ruleFailing))
 }
 
 func (e *Engine) hasRule(name string) bool {

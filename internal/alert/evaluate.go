@@ -32,6 +32,9 @@ type evaluation struct {
 	now time.Time
 	// stall has a reading of [ingestStalled], or none.
 	stall []reading
+	// expiring has the readings of [caExpiring], unless they could not be read.
+	expiring      []reading
+	expiryFailure error
 	// surveys and failures are in the order of the rules.
 	surveys  [][]survey
 	failures []error
@@ -57,6 +60,7 @@ func (e *Engine) read(ctx context.Context) evaluation {
 	err := e.ping(ctx)
 	if err == nil {
 		read.stall = e.checkPipeline(ctx)
+		read.expiring, read.expiryFailure = e.checkCA(ctx, read.now)
 		reads, ctx := errgroup.WithContext(ctx)
 		reads.SetLimit(parallelRules)
 		for i, r := range rules {
@@ -75,6 +79,7 @@ func (e *Engine) read(ctx context.Context) evaluation {
 	}
 	if err != nil {
 		read.stall, read.failures = storeDown(err), slices.Repeat([]error{errStoreDown}, len(rules))
+		read.expiryFailure = errStoreDown
 	}
 	return read
 }
@@ -112,6 +117,11 @@ func (e *Engine) apply(ctx context.Context, read evaluation) {
 			}
 		}
 		state.Last, next[r.Name] = Outcome{EvaluatedAt: &read.now, Error: err.Error()}, state
+	}
+	if read.expiryFailure == nil {
+		next[caExpiring.Name] = e.advance(ctx, caExpiring, survey{at: read.now, readings: read.expiring, zero: true}, "")
+	} else if !errors.Is(read.expiryFailure, errStoreDown) {
+		failing = append(failing, failureOf(caExpiring, read.expiryFailure))
 	}
 	next[ingestStalled.Name] = e.advance(ctx, e.ownRule(ingestStalled), survey{at: read.now, readings: read.stall, zero: true}, "")
 	if !slices.Contains(read.failures, errStoreDown) {

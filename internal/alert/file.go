@@ -45,7 +45,7 @@ func ReadFile(path string) (file File, err error) {
 
 // Parse reads a file's content. An error has the name, and the line of the first mistake.
 func Parse(name string, content []byte) (File, error) {
-	taken := []string{ingestStalled.Name, ruleFailing.Name}
+	taken := []string{ingestStalled.Name, ruleFailing.Name, caExpiring.Name}
 	rules, err := yamlfile.ReadList(name, content, fileVersion, "rules", func(node *yaml.Node) (*Rule, error) {
 		rule, err := readRule(node)
 		if err != nil {

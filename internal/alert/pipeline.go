@@ -25,6 +25,7 @@ var (
 	ownConditions = map[string]string{
 		ingestStalled.Name: "runs do not reach the store",
 		ruleFailing.Name:   "a rule's query fails",
+		caExpiring.Name:    "the CA's certificate or revocation list is about to expire",
 	}
 )
 

@@ -92,6 +92,8 @@ func (r *Rule) whyResolved(a tracked) string {
 		return "Runs get through again, or no node is expected to run any more."
 	case r.Name == ruleFailing.Name:
 		return "The rule can be evaluated again, or was removed."
+	case r.Name == caExpiring.Name:
+		return "A host has one that lasts longer, or those that had this one have not been heard for a week."
 	case r.watchesRuns():
 		return runAgain
 	}

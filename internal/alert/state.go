@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/runtrail/runtrail/query"
 )
 
 // State is that of an alert, or of a rule.
@@ -217,6 +219,8 @@ func (r *Rule) link(id string, now time.Time) string {
 		return "/"
 	case r.Name == ruleFailing.Name:
 		return "/alerts"
+	case r.Name == caExpiring.Name:
+		return "/sql?q=" + url.QueryEscape(query.ExpiringCA().SQL)
 	case r.signal == ownSQL:
 		return "/sql?q=" + url.QueryEscape(r.statement(now))
 	case r.isAboutNodes():

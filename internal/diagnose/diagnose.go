@@ -11,8 +11,8 @@ import (
 	"github.com/runtrail/runtrail/internal/run"
 )
 
-// RulesVersion is raised by any change to what [Run] or [Diagnosis.Symptoms] makes of a run, so that the stored runs are diagnosed again.
-const RulesVersion = 3
+// RulesVersion is raised by any change to what [Run], [Diagnosis.Symptoms] or [WarningsOfRun] makes of a run, so that the stored runs are diagnosed again.
+const RulesVersion = 4
 
 // Diagnosis is everything that is derived from one run.
 type Diagnosis struct {

@@ -54,9 +54,13 @@ func (s *Summary) problemFrom(origin reasons.Origin, e Event) Problem {
 			key = append(key, stableName(s.Certname, name, parts[name]))
 		}
 	}
-	sum := sha256.Sum256([]byte(strings.Join(key, "\x00")))
-	p.Fingerprint, p.Remedy = binary.BigEndian.Uint64(sum[:]), reason.RemedyFor(said)
+	p.Fingerprint, p.Remedy = fingerprint(key), reason.RemedyFor(said)
 	return p
+}
+
+func fingerprint(key []string) uint64 {
+	sum := sha256.Sum256([]byte(strings.Join(key, "\x00")))
+	return binary.BigEndian.Uint64(sum[:])
 }
 
 var (

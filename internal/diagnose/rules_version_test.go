@@ -31,7 +31,7 @@ func recordSamples(t *testing.T) record {
 		digest := sha256.New()
 		for _, r := range samples.Runs(t, name) {
 			d := diagnose.Run(r)
-			if err := json.NewEncoder(digest).Encode([]any{d, d.Symptoms()}); err != nil {
+			if err := json.NewEncoder(digest).Encode([]any{d, d.Symptoms(), diagnose.WarningsOfRun(r)}); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -45,6 +45,10 @@ type Conditions struct {
 	Changes, Failures []string
 	// FailedRefresh is a service that does not restart.
 	FailedRefresh string
+	// Warnings are the agent's own.
+	Warnings []string
+	// CatalogTime is how long the catalog takes to come, and is 4 seconds unless set. PackageTime is that of all packages.
+	CatalogTime, PackageTime time.Duration
 	// PerDownload is how long one plugin takes to fetch.
 	PerDownload time.Duration
 }
@@ -85,6 +89,9 @@ func (a *Agent) Run(start time.Time, c Conditions) *run.Run {
 		Timings: map[string]float64{}, ResourceCounts: map[string]uint32{"total": 0},
 	}}
 	p.spend("startup_time", time.Second)
+	for _, warning := range c.Warnings {
+		p.log("warning", warning)
+	}
 	switch {
 	case c.Masterless:
 		p.apply(p.compileLocally())
@@ -171,7 +178,7 @@ func (p *pass) sync(environment *Environment) {
 
 // requestCatalog returns the catalog to apply, or nil if there is none.
 func (p *pass) requestCatalog(environment *Environment) *catalog {
-	p.spend("config_retrieval", 4*time.Second)
+	p.spend("config_retrieval", cmp.Or(p.CatalogTime, 4*time.Second))
 	if p.CatalogError == "" {
 		fresh := &catalog{environment.Name, p.Compiler + "-" + environment.Name + "-" + p.Commit, p.Resources}
 		if !p.Noop {
@@ -205,6 +212,9 @@ func (p *pass) apply(catalog *catalog) {
 		for i, resource := range routineResources {
 			r.Slowest = append(r.Slowest, run.ResourceTime{Resource: resource, Seconds: (spent / time.Duration(4<<i)).Round(time.Millisecond).Seconds()})
 		}
+	}
+	if catalog.resources > 0 && p.PackageTime > 0 {
+		p.spend("package", p.PackageTime)
 	}
 	for _, resource := range p.Changes {
 		if p.Noop {

@@ -38,14 +38,24 @@ type node struct {
 	// running is the run in progress, or the next to come. It began at began, by a true clock.
 	running *run.Run
 	began   time.Time
+	// compile is what the server logs for that run, or nil.
+	compile *run.Compile
 }
 
-func (n *node) labels(at time.Time) *run.Labels {
+// about has its labels, and its certificate if that is part of its story.
+func (n *node) about(now time.Time) []queue.Record {
 	system := n.group.system
-	return &run.Labels{Certname: n.agent.Certname, CollectedAt: at, Values: map[string]string{
+	records := []queue.Record{{Labels: &run.Labels{Certname: n.agent.Certname, CollectedAt: now, Values: map[string]string{
 		"os.name": system.name, "os.family": system.family, "os.release.major": system.release,
 		"role": n.group.role, "datacenter": []string{"ams", "fra"}[n.number%2],
-	}}
+	}}}}
+	if expires := now.Add(n.host.certificateLeft); expires.After(now) {
+		issued := expires.AddDate(-5, 0, 0)
+		records = append(records, queue.Record{Certificates: &run.Certificates{Certname: n.agent.Certname, ReadAt: now, All: []run.Certificate{
+			{Kind: run.OwnCertificate, Subject: n.agent.Certname, ValidFrom: issued, WrittenAt: issued, ExpiresAt: expires},
+		}}})
+	}
+	return records
 }
 
 // New returns a fleet whose history ends now.
@@ -69,15 +79,26 @@ func (f *Fleet) begin(n *node, at time.Time) {
 	n.group.story(m)
 	n.running, n.began = n.agent.Run(at.Add(n.host.clockAhead), *m.Conditions), at
 	n.runs++
+	if n.compile = nil; len(n.host.serverSays) > 0 && m.CatalogError == "" {
+		n.compile = &run.Compile{
+			Compiler: cmp.Or(m.Compiler, "compiler01") + ".example.com", Certname: n.agent.Certname, Outcome: run.Compiled,
+			At: at.Add(4 * time.Second), Seconds: 1, Environment: n.running.Environment, Logs: n.host.serverSays,
+		}
+		for i := range n.compile.Logs {
+			n.compile.Logs[i].Time = n.compile.At
+		}
+	}
 }
 
-// finished returns the node's runs that have ended since it was last asked.
-func (f *Fleet) finished(n *node, now time.Time) (runs []*run.Run) {
+// finished returns the node's runs that have ended since it was last asked, and what the server has logged for them.
+func (f *Fleet) finished(n *node, now time.Time) (runs []*run.Run, logged []queue.Record) {
 	for !n.host.idle && now.Sub(n.began).Seconds() > n.running.Timings["total"] {
-		runs = append(runs, n.running)
+		if runs = append(runs, n.running); n.compile != nil {
+			logged = append(logged, queue.Record{Compile: n.compile})
+		}
 		f.begin(n, n.began.Add(runInterval))
 	}
-	return runs
+	return runs, logged
 }
 
 // SendHistory imports the runs so far, and returns once they can be queried.
@@ -111,6 +132,10 @@ func (f *Fleet) sendHeartbeats(ctx context.Context, client *api.Client, first bo
 		}
 		records = append(records, queue.Record{Heartbeat: beat})
 	}
+	return send(ctx, client, records)
+}
+
+func send(ctx context.Context, client *api.Client, records []queue.Record) error {
 	for some := range slices.Chunk(records, api.MaxImportRecords) {
 		batch, err := queue.Encode(some...)
 		if err != nil {
@@ -126,11 +151,9 @@ func (f *Fleet) sendHeartbeats(ctx context.Context, client *api.Client, first bo
 func (f *Fleet) sendHistoryOf(ctx context.Context, client *api.Client, nodes []*node) (refused error) {
 	imports := importer.New(client, func(_ string, reason error) { refused = reason })
 	for _, n := range nodes {
-		if err := imports.Add(ctx, n.agent.Certname, queue.Record{Labels: n.labels(f.start)}); err != nil {
-			return err
-		}
-		for _, report := range f.finished(n, f.start) {
-			if err := imports.Add(ctx, report.Certname, queue.Record{Run: report}); err != nil {
+		runs, logged := f.finished(n, f.start)
+		for _, record := range slices.Concat(n.about(f.start), logged, queue.RunRecords(runs)) {
+			if err := imports.Add(ctx, n.agent.Certname, record); err != nil {
 				return err
 			}
 		}
@@ -161,7 +184,11 @@ func (f *Fleet) KeepRunning(ctx context.Context, client *api.Client, log *slog.L
 
 func (f *Fleet) sendReports(ctx context.Context, client *api.Client) error {
 	for _, n := range f.nodes {
-		for _, finished := range f.finished(n, time.Now()) {
+		runs, logged := f.finished(n, time.Now())
+		if err := send(ctx, client, logged); err != nil {
+			return err
+		}
+		for _, finished := range runs {
 			report, err := YAML(finished)
 			if err != nil {
 				return err

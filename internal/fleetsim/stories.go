@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/runtrail/runtrail/internal/run"
 )
 
 // This file is the demo's script: what happens to which nodes, and when.
@@ -59,6 +61,10 @@ type host struct {
 	idle, down     bool
 	disabledReason string
 	clockAhead     time.Duration
+	// certificateLeft, unless zero, is how long after the demo's start its certificate expires.
+	certificateLeft time.Duration
+	// serverSays has what the compiler logs for the run.
+	serverSays []run.Log
 }
 
 type system struct{ name, family, release string }
@@ -87,7 +93,7 @@ var groups = []group{
 // everyNode is ordinary life, and the trouble that the whole fleet shares.
 func everyNode(m moment) {
 	m.Configured, m.Resources, m.PerDownload = production, 120+m.number%7*30, 90*time.Millisecond
-	m.Commit = "3f9a1c07be2"
+	m.Commit, m.PackageTime, m.host.serverSays = "3f9a1c07be2", 2*time.Second, nil
 	if m.age < 20*hour { // A module upgrade, which is healthy.
 		m.Configured, m.Commit = upgraded, upgradeCommit
 	}
@@ -110,6 +116,10 @@ func everyNode(m moment) {
 func (m moment) pin(environment *Environment) {
 	m.Assigned, m.Commit = environment, "5c2e8f1d7a3"
 	m.Changes = slices.DeleteFunc(m.Changes, func(resource string) bool { return resource == deployedPackage })
+}
+
+func (m moment) serverWarns(source, message string) {
+	m.host.serverSays = append(m.host.serverSays, run.Log{Level: "warning", Source: source, Message: message})
 }
 
 func (m moment) forbidNodeRequest() {
@@ -135,13 +145,21 @@ func edgeStory(m moment) {
 	}
 }
 
+// kafkaStory has a server that is down for a while, code that Puppet 8 will refuse, and a node that has lost a fact.
 func kafkaStory(m moment) {
+	m.serverWarns("Puppet", "Unknown variable: '::osfamily'. (file: /etc/puppetlabs/code/environments/analytics/modules/kafka/manifests/params.pp, line: 14, column: 8)")
+	if m.number == 4 && m.between(5*hour, 4*hour+30*time.Minute) {
+		m.serverWarns("Puppet", "Undefined variable '::datacenter';\n   (file & line not available)")
+	}
 	m.pin(analytics)
 	m.FirstServerDown = m.between(15*hour, 13*hour)
 }
 
 // databaseStory has code that stopped compiling behind a cached catalog.
 func databaseStory(m moment) {
+	if m.age < 14*hour { // Their package mirror is slow.
+		m.PackageTime = 25 * time.Second
+	}
 	if m.number%10 == 3 && m.age < 3*hour {
 		m.CatalogError = "Error 500 on SERVER: Server Error: Evaluation Error: Error while evaluating a Function Call, Could not find class ::profile::pgbouncer for " +
 			m.certname + " (file: /etc/puppetlabs/code/environments/production/site/role/manifests/db.pp, line: 4, column: 3) on node " + m.certname
@@ -149,7 +167,10 @@ func databaseStory(m moment) {
 }
 
 // mailStory has the warning on every run, harmlessly: production is the right environment.
-func mailStory(m moment) { m.forbidNodeRequest() }
+func mailStory(m moment) {
+	m.forbidNodeRequest()
+	m.Warnings = []string{"Setting 'pluginsync' is deprecated."}
+}
 
 // firewallStory has code for Ubuntu that reaches OpenBSD, on and off.
 func firewallStory(m moment) {
@@ -177,9 +198,12 @@ func kioskStory(m moment) {
 }
 
 // opsStory has the nodes with a shipper of their own: three that stop running, each
-// in its own way, and one whose clock is wrong.
+// in its own way, and one whose clock is wrong and whose certificate runs out.
 func opsStory(m moment) {
 	m.host.hasShipper = true
+	if m.number == 4 {
+		m.host.certificateLeft = 12 * day
+	}
 	switch {
 	case m.number == 1 && m.age < 6*hour:
 		m.host.idle, m.host.disabledReason = true, "testing a new sshd_config by hand"
@@ -192,9 +216,9 @@ func opsStory(m moment) {
 	}
 }
 
-// ciStory has one-off test runs, which are healthy, a restart that fails, and an exec without a guard.
+// ciStory has one-off test runs, which are healthy, a node that is left on that branch, a restart that fails, and an exec without a guard.
 func ciStory(m moment) {
-	if m.number%4 == 0 && m.run%70 == 20+m.number%30 {
+	if m.number%4 == 0 && m.run%70 == 20+m.number%30 || m.number == 3 && m.age < 16*hour {
 		m.Configured, m.Commit = feature, "e07b3a9c415"
 	}
 	if m.number == 2 && slices.Contains(m.Changes, deployedPackage) {
@@ -205,8 +229,16 @@ func ciStory(m moment) {
 	}
 }
 
-// webStory has a compiler that missed the last deploy, a node that lost its classes, and a package that will not install.
+// webStory has a compiler that has turned slow, one that missed the last deploy, a node that lost its classes, and a package that will not install.
 func webStory(m moment) {
+	if m.number%4 == 1 && m.number%25 != 0 {
+		if m.Compiler = "compiler02"; m.age < 11*hour {
+			m.CatalogTime = 19 * time.Second
+		}
+	}
+	if m.number%10 == 2 {
+		m.serverWarns("Scope(Class[Profile::Nginx])", "ssl_ciphers is deprecated and will be removed; set tls_profile for "+m.certname+" instead")
+	}
 	if m.number%25 == 0 {
 		m.Compiler = "compiler03"
 		if m.age < 3*hour {

@@ -61,6 +61,8 @@ func Parse(text []byte, clock agentlog.Clock) Content {
 		if err := agentlog.Damage(text); err != nil {
 			c.Problems = []error{err}
 		}
+	case serverlog.HasOtherLayout(text):
+		c.Problems = []error{serverlog.ErrOtherLayout}
 	case lookupErr != nil:
 		c.Problems = append(c.Problems, lookupErr)
 	case len(documents)+len(c.Lookups) > 0:

@@ -23,7 +23,7 @@ type comparison struct {
 
 func (c comparison) covers(f rows.Finding) bool {
 	_, isAsked := slices.BinarySearch(c.NodesOf[f.Kind], f.Certname)
-	return isAsked || c.Nodes == nil && slices.ContainsFunc(c.Kinds, func(d views.Detection) bool { return d.Kind == f.Kind })
+	return f.Compared && (isAsked || c.Nodes == nil && slices.ContainsFunc(c.Kinds, func(d views.Detection) bool { return d.Kind == f.Kind }))
 }
 
 // changed is told of each run whose findings are about to change.

@@ -26,8 +26,8 @@ import (
 	"github.com/runtrail/runtrail/migrations/views"
 )
 
-// goRules is raised by a change to node.go, bouts.go or problems.go, so that the stored runs are judged again.
-const goRules = 3
+// goRules is raised by a change to node.go, bouts.go, spells.go or problems.go, so that the stored runs are judged again.
+const goRules = 4
 
 const (
 	// passInterval is what a run waits for its verdict, at most. Passes that are further apart cost less.

@@ -47,6 +47,12 @@ type nodeRow struct {
 	Imported             bool       `ch:"imported"`
 	Live                 bool       `ch:"live"`
 
+	UsualEnvironment string     `ch:"usual_environment"`
+	EnvironmentSince *time.Time `ch:"environment_since"`
+	VersionSince     *time.Time `ch:"version_since"`
+	NoopSince        *time.Time `ch:"noop_since"`
+	Spells           []spell    `ch:"spells"`
+
 	Active         []activeFinding                    `ch:"active"`
 	ActiveProblems []activeProblem                    `ch:"active_problems"`
 	Bouts          []bout                             `ch:"bouts"`
@@ -87,6 +93,7 @@ type knownNode struct {
 	Live           bool              `ch:"live"`
 	Runs           uint64            `ch:"runs"`
 	Bouts          []bout            `ch:"bouts"`
+	Spells         []spell           `ch:"spells"`
 	Relabelled     bool              `ch:"relabelled"`
 	BeatSentAt     time.Time         `ch:"beat_sent_at"`
 	BeatReceivedAt time.Time         `ch:"beat_received_at"`
@@ -190,10 +197,10 @@ func withoutRuns(known knownNode) *nodeRow {
 func (n *nodeRow) complete(known knownNode, runs []*nodeRun, since time.Time) {
 	n.SummedAt, n.Labels = later(time.Now(), known.SummedAt.Add(time.Microsecond)), orderedmap.FromMap(known.Labels)
 	n.Live = n.Live || known.Live
-	counts := map[time.Time]uint32{}
+	counts, oldest := map[time.Time]uint32{}, since
 	for i, number := range known.Days {
 		if date := time.Unix(0, 0).UTC().AddDate(0, 0, int(number)); date.Before(since) {
-			counts[date] = known.DayCounts[i]
+			counts[date], oldest = known.DayCounts[i], earlier(oldest, date)
 			// Where the retention has taken the first run, the start of the next one's day stands in.
 			n.FirstRunAt = earlier(n.FirstRunAt, later(known.FirstRunAt, date))
 		}
@@ -205,5 +212,6 @@ func (n *nodeRow) complete(known knownNode, runs []*nodeRun, since time.Time) {
 	for _, count := range counts {
 		n.Runs += uint64(count)
 	}
+	n.addSpells(spellsOf(known.Spells, oldest, since, runs))
 	n.RunsByDay = orderedmap.FromMapFunc(counts, time.Time.Compare)
 }

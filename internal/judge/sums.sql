@@ -7,7 +7,7 @@ WITH
     wanted AND NOT {{template "is_preview"}} AS counted
 SELECT
     time, now64(6), runs, fallback_runs, harmful_runs, node_definition, cached_catalog, server_failover, environment_missing, by_worst,
-    failed, changed, unchanged, commits, problems, early_runs, timed_runs, run_seconds
+    failed, changed, unchanged, commits, problems, early_runs, timed_runs, run_seconds, run_times
 FROM (SELECT toDateTime(arrayJoin(times), 'UTC') AS time) AS asked
 LEFT JOIN (
     SELECT half_hour AS time, {{template "run_counts"}}, countIf({{template "clock_ahead"}}) AS early_runs
@@ -25,6 +25,12 @@ LEFT JOIN (
             GROUP BY time, environment, compiler, code_commit, second)
         GROUP BY time, environment, compiler)
     GROUP BY time) AS served USING (time)
+LEFT JOIN (
+    SELECT time, groupArray((environment, compiler, runs, seconds, timings)) AS run_times
+    FROM (
+        SELECT half_hour AS time, {{template "time_sums"}}
+        FROM stored_runs AS r FINAL WHERE counted AND duration_seconds IS NOT NULL GROUP BY time, environment, compiler)
+    GROUP BY time) AS timed USING (time)
 LEFT JOIN (
     SELECT time, groupArray((problem, first, last, runs, churn_runs, churn_seconds)) AS problems
     FROM (

@@ -15,13 +15,17 @@ const Version = 1
 // ErrNewerVersion marks a record that only a later Runtrail can read.
 var ErrNewerVersion = errors.New("it was written by a newer Runtrail: upgrade this one")
 
-// Record is the unit of delivery: one whole run, one node's labels, a heartbeat, or a shipper's troubles.
+// Record is the unit of delivery: one whole run, one node's labels, a heartbeat, a shipper's troubles,
+// what a server logged of a compile, or when a host's certificates expire.
 type Record struct {
 	Version   int            `json:"version"`
 	Run       *run.Run       `json:"run,omitempty"`
 	Labels    *run.Labels    `json:"labels,omitempty"`
 	Heartbeat *run.Heartbeat `json:"heartbeat,omitempty"`
 	Shipper   *run.Shipper   `json:"shipper,omitempty"`
+
+	Compile      *run.Compile      `json:"compile,omitempty"`
+	Certificates *run.Certificates `json:"certificates,omitempty"`
 	// Imported marks a run that came by an import, and so need not be a new one.
 	Imported bool `json:"imported,omitempty"`
 	// Trace holds the W3C traceparent and tracestate, if the sender traces.
@@ -37,13 +41,16 @@ func RunRecords(runs []*run.Run) []Record {
 	return records
 }
 
-// Certname returns the node that the record is about.
+// Certname returns the node that the record is about. Only a compile can be about none.
 func (r Record) Certname() string { return *r.certname() }
 
 // Confine sets the record's certname to the sender's, so that no node can pose as another. A run keeps its own as ReportedHost.
 func (r Record) Confine(sender string) {
 	if r.Run != nil && r.Run.Certname != sender {
 		r.Run.ReportedHost = r.Run.Certname
+	}
+	if r.Compile != nil {
+		r.Compile.Compiler = sender
 	}
 	*r.certname() = sender
 }
@@ -56,6 +63,10 @@ func (r Record) certname() *string {
 		return &r.Heartbeat.Certname
 	case r.Shipper != nil:
 		return &r.Shipper.Certname
+	case r.Compile != nil:
+		return &r.Compile.Certname
+	case r.Certificates != nil:
+		return &r.Certificates.Certname
 	}
 	return &r.Run.Certname
 }
@@ -74,11 +85,17 @@ func (r Record) validate() error {
 	if r.Shipper != nil {
 		contents = append(contents, r.Shipper)
 	}
+	if r.Compile != nil {
+		contents = append(contents, r.Compile)
+	}
+	if r.Certificates != nil {
+		contents = append(contents, r.Certificates)
+	}
 	switch {
 	case r.Version < 1:
 		return errors.New("it has no version")
 	case len(contents) != 1:
-		return errors.New("it must have either a run, labels, a heartbeat or a shipper")
+		return errors.New("it must have either a run, labels, a heartbeat, a shipper, a compile or certificates")
 	}
 	return contents[0].Validate()
 }

@@ -14,13 +14,15 @@ type Heartbeat struct {
 	EverySeconds   uint32 `json:"every_seconds,omitzero" ch:"every_seconds"`
 	Disabled       bool   `json:"disabled,omitzero" ch:"disabled"`
 	DisabledReason string `json:"disabled_reason,omitempty" ch:"disabled_reason"`
+	// DisabledAt is by the node's clock. An older shipper does not send it.
+	DisabledAt *time.Time `json:"disabled_at,omitempty" ch:"disabled_at"`
 	// RunningSeconds is how long a run has held the agent's lock.
 	RunningSeconds uint32 `json:"running_seconds,omitzero" ch:"running_seconds"`
 }
 
 // Validate says why the heartbeat cannot be stored, if it cannot.
 func (h *Heartbeat) Validate() error {
-	if KnownTime(h.SentAt) == nil {
+	if KnownTime(h.SentAt) == nil || h.DisabledAt != nil && KnownTime(*h.DisabledAt) == nil {
 		return errors.New("its time is not between 1970 and 2099")
 	}
 	return ValidateCertname(h.Certname)

@@ -77,6 +77,9 @@ func (s *Server) startIngest(ctx context.Context) error {
 		return err
 	}
 	log := s.config.Log
+	if !s.config.Simulated {
+		s.run(ctx, s.tellExpiries)
+	}
 	s.run(ctx, func(ctx context.Context) { s.refusals.Run(ctx, s.ingestDB, log) })
 	again := &rediagnosis.Job{DB: s.judgeDB, Queue: s.queue, Log: log}
 	if s.config.Role != Web {

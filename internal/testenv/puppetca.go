@@ -26,6 +26,8 @@ import (
 type PuppetCA struct {
 	// NewKey makes the key of each certificate. Puppet's own, RSA of 4096 bits, would take seconds each.
 	NewKey func() (crypto.Signer, error)
+	// Lifetime is that of each certificate.
+	Lifetime time.Duration
 
 	t            Owner
 	root, signer keyPair
@@ -48,7 +50,7 @@ type keyPair struct {
 
 // NewPuppetCA returns one that no other trusts.
 func NewPuppetCA(t Owner) *PuppetCA {
-	ca := &PuppetCA{t: t, serials: map[string]*big.Int{}, nextUpdate: time.Now().Add(time.Hour)}
+	ca := &PuppetCA{Lifetime: 5 * 365 * 24 * time.Hour, t: t, serials: map[string]*big.Int{}, nextUpdate: time.Now().Add(time.Hour)}
 	ca.NewKey = func() (crypto.Signer, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
 	authority := x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign}
 	ca.root = ca.sign("Puppet Root CA", authority, nil)
@@ -118,7 +120,7 @@ func (ca *PuppetCA) renewLists() {
 func (ca *PuppetCA) sign(name string, template x509.Certificate, issuer *keyPair) keyPair {
 	key, err := ca.NewKey()
 	ca.must(err)
-	template.Subject, template.NotBefore, template.NotAfter = pkix.Name{CommonName: name}, time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
+	template.Subject, template.NotBefore, template.NotAfter = pkix.Name{CommonName: name}, time.Now().Add(-time.Hour), time.Now().Add(ca.Lifetime)
 	if issuer == nil {
 		issuer = &keyPair{&template, key}
 	}

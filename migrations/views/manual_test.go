@@ -20,6 +20,7 @@ var (
 		"runs":       "## Runs",
 		"nodes":      "## Nodes\n\n[Nodes](nodes.md) has the rules.",
 		"findings":   "## Findings and problems\n\n[Findings](findings.md) has the rules. A state is that of now, whatever the range.",
+		"warnings":   "## Warnings\n\n[Puppet Server's log](server-log.md) has the rules.",
 		"deploys":    "## Deploys",
 		"detections": "## Each detection\n\nThese work their answer out from the runs each time, so they are slower than the views above.",
 	}

@@ -33,6 +33,11 @@
 -- | noop | Bool | Its last run was a no-op run
 -- | resources_pending | UInt32 | The resources that no-op kept from changing in that run
 -- | active_problems | Array(Tuple(kind String, cause String, impact String, message String, reason String, problem_id String)) | `active_findings`, each with its reason and its problem
+-- | usual_environment | String | The one in which most of its stored runs got their catalog. A node in another is [on a branch](nodes.md#nodes-left-behind)
+-- | environment_since | Nullable(DateTime) | The first of its last runs in a row that had its environment
+-- | version_since | Nullable(DateTime) | Likewise for its agent's version
+-- | noop_since | Nullable(DateTime) | Likewise for no-op, or null
+-- | disabled_since | Nullable(DateTime) | When its agent was disabled, or null. Where an older shipper does not say, the end of its last run
 
 -- internal/judge/node.go decides what the runs add up to, and rules/node_state.sql what depends on the present.
 SELECT
@@ -46,7 +51,10 @@ SELECT
     last_ended_at, silent_at, noop, resources_pending,
     arrayMap((found, id) -> (found.1, found.2, found.3, found.4, id.1, {{template "problem_id" "id.2"}}),
         active_findings, if(silent, arrayPushBack(n.active_problems, ('silent', {{template "problem_of_silence"}})), n.active_problems)
-    )::Array(Tuple(kind String, cause String, impact String, message String, reason String, problem_id String)) AS active_problems
+    )::Array(Tuple(kind String, cause String, impact String, message String, reason String, problem_id String)) AS active_problems,
+    usual_environment, environment_since, version_since, noop_since,
+    if(agent_state = 'disabled', ifNull(disabled_at, last_ended_at), NULL) AS disabled_since
 FROM ({{template "node_states" `environment, status, cause, puppet_version, compiler, code_commit, labels,
     last_run_id, first_run_at, last_run_at, last_fresh_catalog_at, last_received_at, runs, failures_in_a_row, usual_interval_seconds,
-    silent_at, clock_skew_seconds, cleared_before, active, active_problems, last_ended_at, noop, resources_pending`}}) AS n
+    silent_at, clock_skew_seconds, cleared_before, active, active_problems, last_ended_at, noop, resources_pending,
+    usual_environment, environment_since, version_since, noop_since, disabled_at`}}) AS n

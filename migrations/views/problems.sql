@@ -32,7 +32,7 @@ SELECT
 FROM (
     SELECT
         problem, min(n.cause) AS cause, max(n.reason) AS reason, min(n.message) AS first_message, groupArrayIntersect(splitByChar(' ', n.message)) AS shared,
-        replaceRegexpAll(arrayStringConcat(arrayMap(word -> if(has(shared, word), word, '*'), splitByChar(' ', first_message)), ' '), '\\*( \\*)+', '*') AS message,
+        {{template "common_message"}} AS message,
         argMax(n.words, (standing = 1, length(n.kinds), n.last_seen, n.certname)) AS words, toBool(max(n.harmless)) AS harmless,
         arraySort(groupUniqArrayArray(n.kinds)) AS kinds, {{template "states"}}[min(standing)] AS state, max(n.accepted_reason) AS accepted_reason,
         min(n.first_seen) AS first_in_range, max(n.last_seen) AS last_seen,

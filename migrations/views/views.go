@@ -20,6 +20,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/internal/run"
+	"github.com/runtrail/runtrail/internal/store"
 )
 
 //go:embed *.sql rules/*.sql
@@ -29,7 +30,7 @@ var files embed.FS
 const SumStep = 30 * time.Minute
 
 // Groups are the manual's chapters, in its order.
-var Groups = []string{"runs", "nodes", "findings", "deploys", "detections"}
+var Groups = []string{"runs", "nodes", "findings", "warnings", "deploys", "detections"}
 
 // View is one view, with its description in Markdown.
 type View struct {
@@ -50,11 +51,21 @@ type Column struct{ Name, Type, About string }
 // Rules returns the shared rules, to which other SQL can be added as templates that use them.
 func Rules() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"runID":           RunID,
-		"reasonsOfCode":   func() string { return "('" + strings.Join(reasons.OfCode(), "', '") + "')" },
-		"defaultInterval": func() int { return int(run.DefaultInterval.Seconds()) },
-		"clockTolerance":  func() int { return int(run.ClockTolerance.Seconds()) },
+		"runID":              RunID,
+		"reasonsOfCode":      func() string { return "('" + strings.Join(reasons.OfCode(), "', '") + "')" },
+		"remediesOfWarnings": remediesOfWarnings,
+		"defaultInterval":    func() int { return int(run.DefaultInterval.Seconds()) },
+		"clockTolerance":     func() int { return int(run.ClockTolerance.Seconds()) },
 	}).ParseFS(files, "rules/*.sql"))
+}
+
+// remediesOfWarnings spells two arrays: the reasons, and the remedy of each.
+func remediesOfWarnings() string {
+	var names, remedies []string
+	for _, reason := range reasons.OfWarnings() {
+		names, remedies = append(names, reason.Name), append(remedies, reason.Remedy)
+	}
+	return store.List(names) + ", " + store.List(remedies)
 }
 
 // Rule returns the SQL of a shared rule, for a query that is put together in Go. Some rules take SQL as an argument.

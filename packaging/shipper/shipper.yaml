@@ -11,6 +11,8 @@ version: 1
 # The server's reports setting must include store, which from OpenVox 9 is not the default.
 #reports-dir: /opt/puppetlabs/server/data/puppetserver/reports
 #facts-dir: /opt/puppetlabs/server/data/puppetserver/server_data/facts
+# Debian's is /var/log/puppetserver/puppetserver.log.
+#server-log: /var/log/puppetlabs/puppetserver/puppetserver.log
 #labels: [role, datacenter]
 
 # Delete stored reports once they are sent. The unit must then be allowed to write there.

@@ -33,6 +33,15 @@ func factErrors(s *diagnose.Summary, events []diagnose.Event) (explanations []Ex
 
 const emptyVariableRemedy = "Correct the variable's name in hiera.yaml, or make sure that the node has that fact."
 
+const warnAgain = " Then run `systemctl reload puppetserver` on each compiler, so that it warns again: of this node, or of the next that lacks it."
+
+func remedyOfEmptyVariable(s *diagnose.Summary) string {
+	if s.CatalogSource == diagnose.FromLocal || slices.Contains(s.Findings, diagnose.KindEmptyInterpolation) {
+		return emptyVariableRemedy
+	}
+	return emptyVariableRemedy + warnAgain
+}
+
 func emptyVariables(_ *diagnose.Summary, events []diagnose.Event) []Explanation {
 	warnings := diagnose.OfType(events, diagnose.EventEmptyVariable)
 	var variables []string

@@ -93,7 +93,13 @@ var kinds = []kind{
 	{name: diagnose.KindFactError, own: factErrors},
 	{
 		name: diagnose.KindEmptyInterpolation, problem: "A variable in Hiera's hierarchy is empty",
-		own: emptyVariables, remedy: func(*diagnose.Summary) string { return emptyVariableRemedy },
+		own: emptyVariables, remedy: remedyOfEmptyVariable,
+		compared: Explanation{
+			Title: "Hiera on the server found nothing in a variable",
+			Text: "A hierarchy level with that variable is likely passed over, so that common data answers. " +
+				"Each of the server's workers says so only once, so other nodes can lack it too, and this one keeps the finding until something shows that it is mended.",
+			Remedy: emptyVariableRemedy + warnAgain,
+		},
 	},
 	{
 		name: diagnose.KindChangesEveryRun, problem: "A resource changes on every run",
@@ -111,6 +117,15 @@ var kinds = []kind{
 			Text:  "The change is on disk, so later runs are green. But the service runs its old configuration, or the command has not run.",
 			Remedy: "Mend what failed, and have Puppet refresh the resource, or stop the service so that the next run starts it. " +
 				"Reports do not show a restart by hand: after one, accept this problem for the node, or it ends in a week.",
+		},
+	},
+	{
+		name: "certificate_expiring", problem: "A certificate or a revocation list is about to expire",
+		compared: Explanation{
+			Title: "A certificate or a revocation list of the node is about to expire",
+			Text:  "From then on the agent cannot reach the server, and sends no report either.",
+			Remedy: "For the node's own, run `puppetserver ca clean --certname NODE` on the CA and `puppet ssl clean` on the node, and sign its new request. " +
+				"For the CA's certificate or list, renew it on the CA if that is due too. Then delete the node's copy, certs/ca.pem or crl.pem in its ssldir, so that it fetches the new one.",
 		},
 	},
 	{name: diagnose.KindSilent}, // Its advice goes by the agent's state: see silences.

@@ -73,6 +73,16 @@ func MatchLog(logs []run.Log, i int) Message {
 	return m
 }
 
+// EmptyVariableIn returns the variable that Hiera found empty, if the line says so.
+func EmptyVariableIn(line run.Log) string {
+	if line.Source == "Puppet" && !line.IsError() && (strings.HasPrefix(line.Message, "Undefined") || strings.HasPrefix(line.Message, "Interpolation")) {
+		if m := Match(line.Message); m.Kind == EmptyVariable {
+			return m.Subject
+		}
+	}
+	return ""
+}
+
 // confirmsNotify reports whether a line says that a notify resource has just
 // printed its text, which it does under Puppet's own name. A no-op prints none.
 func confirmsNotify(line run.Log) bool {

@@ -16,12 +16,13 @@ import (
 // Origin is who had the trouble. The same words mean one thing from the server, and another from a command that the agent ran.
 type Origin string
 
-// The origins. FromServer includes the compile of puppet apply.
+// The origins. FromServer includes the compile of puppet apply. FromWarning is for warnings, whoever logs them.
 const (
 	FromAgent    Origin = "agent"
 	FromServer   Origin = "server"
 	FromResource Origin = "resource"
 	FromFact     Origin = "fact"
+	FromWarning  Origin = "warning"
 )
 
 // Unknown is the reason of an error that the catalogue lacks.
@@ -33,8 +34,10 @@ type Chapter struct {
 	From  []Origin `yaml:"from"`
 	By    []string `yaml:"by"`
 	// OfCode means that a deploy can bring its errors.
-	OfCode  bool      `yaml:"of_code"`
-	Reasons []*Reason `yaml:"reasons"`
+	OfCode bool `yaml:"of_code"`
+	// Deprecated means that a later Puppet refuses what its warnings are about.
+	Deprecated bool      `yaml:"deprecated"`
+	Reasons    []*Reason `yaml:"reasons"`
 }
 
 // Reason is an entry of the catalogue.
@@ -50,7 +53,9 @@ type Reason struct {
 	RemedyForPuppet3 string `yaml:"remedy_for_puppet_3"`
 	Sample           string `yaml:"sample"`
 
-	patterns []pattern
+	// Deprecated is its chapter's.
+	Deprecated bool `yaml:"-"`
+	patterns   []pattern
 }
 
 //go:embed catalogue/*.yaml
@@ -66,7 +71,7 @@ var Chapters = sync.OnceValue(func() (chapters []Chapter) {
 			panic(fmt.Errorf("%s: %w", name, err))
 		}
 		for _, r := range chapter.Reasons {
-			if r.By = append(r.By, chapter.By...); r.From == nil {
+			if r.By, r.Deprecated = append(r.By, chapter.By...), chapter.Deprecated; r.From == nil {
 				r.From = chapter.From
 			}
 			for _, message := range r.Messages {
@@ -96,6 +101,11 @@ func OfCode() (names []string) {
 		}
 	}
 	return names
+}
+
+// OfWarnings returns the reasons that only warnings have.
+func OfWarnings() []*Reason {
+	return slices.DeleteFunc(slices.Clone(All()), func(r *Reason) bool { return !slices.Contains(r.From, FromWarning) })
 }
 
 // Named returns nil for [Unknown], and for a reason of a later release.

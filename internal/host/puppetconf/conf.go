@@ -67,7 +67,7 @@ func (c *Conf) view(vardir string, sections ...string) view {
 	return view{c, sections, map[string]string{
 		"confdir": c.layout.ConfDir, "vardir": vardir, "statedir": "$vardir/state",
 		"ssldir": cmp.Or(c.layout.SSLDir, "$confdir/ssl"), "cadir": cmp.Or(c.layout.CADir, "$ssldir/ca"), "cacrl": "$cadir/ca_crl.pem",
-		"reportdir": "$vardir/reports", "lastrunreport": "$statedir/last_run_report.yaml",
+		"signeddir": "$cadir/signed", "reportdir": "$vardir/reports", "lastrunreport": "$statedir/last_run_report.yaml",
 		"ca_server": "$server", "ca_port": "$serverport", "serverport": "$masterport", "masterport": "8140",
 	}}
 }

@@ -2,6 +2,7 @@
 package puppetssl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,11 +24,23 @@ type Settings struct {
 // files are those of one certname.
 type files struct{ dir, certificate, key, ca, crl string }
 
-func (s Settings) find() (files, error) {
-	dirs := []string{s.Dir}
+func (s Settings) dirs() []string {
 	if s.Dir == "" {
-		dirs = puppetconf.UsualSSLDirs()
+		return puppetconf.UsualSSLDirs()
 	}
+	return []string{s.Dir}
+}
+
+func (s Settings) filesIn(dir, name string) files {
+	return files{
+		dir:         dir,
+		certificate: filepath.Join(dir, "certs", name+".pem"), key: filepath.Join(dir, "private_keys", name+".pem"),
+		ca: filepath.Join(dir, "certs", "ca.pem"), crl: cmp.Or(s.CRL, filepath.Join(dir, "crl.pem")),
+	}
+}
+
+func (s Settings) find() (files, error) {
+	dirs := s.dirs()
 	var denied error
 	for _, dir := range dirs {
 		names, err := keyNames(dir)
@@ -43,15 +56,7 @@ func (s Settings) find() (files, error) {
 				return files{}, err
 			}
 		}
-		found := files{
-			dir:         dir,
-			certificate: filepath.Join(dir, "certs", name+".pem"), key: filepath.Join(dir, "private_keys", name+".pem"),
-			ca: filepath.Join(dir, "certs", "ca.pem"), crl: filepath.Join(dir, "crl.pem"),
-		}
-		if s.CRL != "" {
-			found.crl = s.CRL
-		}
-		return found, nil
+		return s.filesIn(dir, name), nil
 	}
 	if denied != nil {
 		return files{}, fmt.Errorf("%w; run as a user who may read Puppet's private key, or name a copy of the folder with --ssldir", denied)

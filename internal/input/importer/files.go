@@ -22,6 +22,9 @@ type Files struct {
 	Certname string
 	Time     time.Time
 	Labels   []string
+	// Compiler wrote the server's logs, and Zone is that of their times if they name none.
+	Compiler string
+	Zone     *time.Location
 	// Done is told of each file that has been read, and Guessed of each whose
 	// times lack a year or a zone, with the first of them as it was taken.
 	Done    func()
@@ -45,6 +48,9 @@ func (f *Files) Import(ctx context.Context, results iter.Seq[input.Result]) erro
 			if err := f.Importer.Add(ctx, result.Path, record); err != nil {
 				return err
 			}
+		}
+		if err := f.importEntries(ctx, result.Path, result.ServerLog); err != nil {
+			return err
 		}
 		held = append(held, inexact)
 		f.Done()
@@ -85,11 +91,9 @@ func shortName(certname string) string {
 func (f *Files) classify(result input.Result) (records []queue.Record, inexact []heldRun) {
 	problems := result.Problems
 	switch {
-	case len(result.LogRuns) > 0:
+	case len(result.LogRuns)+len(result.ServerLog) > 0:
 	case len(result.Lookups) > 0:
 		problems = append(problems, errors.New("it is lookup output, which belongs to no run: read it with runtrail check"))
-	case len(result.ServerLog) > 0:
-		problems = append(problems, errors.New("it is Puppet Server's log, which holds no run: read it with runtrail check"))
 	case len(result.Skips) > 0:
 		problems = append(problems, fmt.Errorf("it holds no run, because the agent skipped it: %s", result.Skips[0].Why))
 	}

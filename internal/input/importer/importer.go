@@ -25,6 +25,9 @@ func (c Counts) String() string {
 	if c.Labelled > 0 {
 		text += "; labels for " + human.Count(c.Labelled, "node")
 	}
+	if c.Logged > 0 {
+		text += "; " + human.Count(c.Logged, "line") + " of Puppet Server's log"
+	}
 	return text
 }
 
@@ -76,6 +79,8 @@ func (i *Importer) Add(ctx context.Context, origin string, record queue.Record) 
 		i.since = &time.Time{}
 	case record.Run != nil && (i.since == nil || record.Run.StartedAt.Before(*i.since)):
 		i.since = &record.Run.StartedAt
+	case record.Compile != nil && (i.since == nil || record.Compile.At.Before(*i.since)):
+		i.since = &record.Compile.At
 	}
 	// A large record goes alone, so that a refusal for size is about it alone.
 	if len(i.filling.body)+len(encoded) > queue.PackSize || len(i.filling.origins) == api.MaxImportRecords {

@@ -38,6 +38,9 @@ func NewFacts(certname string, collectedAt time.Time, values map[string]json.Raw
 	return &Facts{certname, collectedAt, func(path []string) string { return jsonAt(values, path) }}
 }
 
+// Has reports whether a top-level fact has a value.
+func (f *Facts) Has(name string) bool { return f.at([]string{name}) != "" }
+
 // FactNames returns the top-level facts that [Facts.Labels] reads.
 func FactNames(chosen []string) (names []string) {
 	for _, label := range slices.Concat(slices.Collect(maps.Keys(osLabels)), slices.Collect(maps.Values(osLabels)), chosen) {

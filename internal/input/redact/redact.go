@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/run"
 )
 
 const replacement = "[redacted]"
@@ -69,6 +70,8 @@ func (r Rules) Apply(records []queue.Record) {
 		switch {
 		case record.Run != nil:
 			r.Run(record.Run)
+		case record.Compile != nil:
+			record.Compile.Logs = r.Logs(record.Compile.Logs)
 		case record.Labels != nil:
 			for name, value := range record.Labels.Values {
 				record.Labels.Values[name] = r.Named(name, value)
@@ -81,6 +84,13 @@ func (r Rules) Apply(records []queue.Record) {
 			}
 		}
 	}
+}
+
+// Logs is [Rules.Run] for lines that belong to no run. It can change them in place.
+func (r Rules) Logs(lines []run.Log) []run.Log {
+	alone := &run.Run{Logs: lines}
+	r.Run(alone)
+	return alone.Logs
 }
 
 // Named is [Rules.Text] for the value of a fact, or of anything else whose name can say that it is a secret.

@@ -48,6 +48,8 @@ type ImportCounts struct {
 	TooOld int `json:"too_old"`
 	// Labelled counts the nodes whose labels came with it.
 	Labelled int `json:"labelled"`
+	// Logged counts the warnings and errors of servers' logs, also those that were known.
+	Logged int `json:"server_log_lines"`
 }
 
 // Add counts the other's too.
@@ -56,6 +58,7 @@ func (c *ImportCounts) Add(other ImportCounts) {
 	c.Known += other.Known
 	c.TooOld += other.TooOld
 	c.Labelled += other.Labelled
+	c.Logged += other.Logged
 }
 
 // RunIDs asks which runs are worth fetching and importing.

@@ -18,6 +18,7 @@ import (
 const (
 	nodesTable    = "stored_nodes"
 	findingsTable = "stored_findings"
+	compilesTable = "stored_compiles"
 	evidenceTable = "stored_evidence"
 
 	// shortLifetime is how many seconds an old part is kept meanwhile. It outlasts the embedded

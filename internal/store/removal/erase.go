@@ -12,6 +12,7 @@ import (
 	"github.com/runtrail/runtrail/internal/alert"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/judge/policy"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/server/api"
 	"github.com/runtrail/runtrail/internal/store"
 )
@@ -74,8 +75,7 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 	if err := policy.NoteErased(ctx, e.DB, found.Nodes); err != nil {
 		return err
 	}
-	refusals := storeScrub{DB: e.DB, Write: true, Changed: func(string, []string, []string) {}}
-	if err := refusals.rewordRefusals(ctx, redact.WithoutNodes(e.certnames)); err != nil {
+	if err := e.reword(ctx); err != nil {
 		return err
 	}
 	// The judge may be about to write what it has read. Its next pass waits for that one, so a second round finds all.
@@ -88,6 +88,20 @@ func (e *erasure) run(ctx context.Context, found *api.Removal, write bool) error
 	return e.delete(ctx, tables, "last_received_at <= "+store.Time(e.until))
 }
 
+// reword takes the names out of the texts that belong to no node.
+func (e *erasure) reword(ctx context.Context) error {
+	without, texts := redact.WithoutNodes(e.certnames), storeScrub{DB: e.DB, Write: true, Changed: func(string, []string, []string) {}}
+	if err := texts.rewordRefusals(ctx, without); err != nil {
+		return err
+	}
+	return texts.rewordCompiles(ctx, "certname = ''", func(lines []run.Log) []run.Log {
+		for i, line := range lines {
+			lines[i].Source, lines[i].Message = without(line.Source), without(line.Message)
+		}
+		return lines
+	})
+}
+
 // count leaves out of the records those that are worked out from others.
 func (e *erasure) count(ctx context.Context, tables []store.Table, found *api.Removal) error {
 	for _, t := range tables {
@@ -98,7 +112,7 @@ func (e *erasure) count(ctx context.Context, tables []store.Table, found *api.Re
 		if err := e.DB.QueryRow(ctx, "SELECT count(), groupUniqArray(toString(certname)) FROM "+t.Name+" FINAL WHERE "+e.ofNodes).Scan(&rows, &certnames); err != nil {
 			return err
 		}
-		if found.Nodes = append(found.Nodes, certnames...); !t.ByRun && t.Name != nodesTable && t.Name != evidenceTable {
+		if found.Nodes = append(found.Nodes, certnames...); t.Name == compilesTable || !t.ByRun && !slices.Contains([]string{nodesTable, evidenceTable, "stored_variables"}, t.Name) {
 			found.Records += int(rows)
 		}
 	}

@@ -74,10 +74,13 @@ func history(t *testing.T, certname string) []queue.Record {
 		r.Logs = append([]run.Log{{Source: source}, {Source: source, Message: "-leak40x"}, {Source: source, Message: "+leak41x"}, {Source: "Puppet", Message: "ACME-leak42x"}}, r.Logs...)
 		runs = append(runs, r)
 	}
+	said := []run.Log{{Level: "warning", Source: "Puppet", Message: certname + " has token=leak48x"}, {Level: "warning", Source: "Puppet", Message: "Undefined variable 'ACME-leak49x'; "}}
 	return append(queue.RunRecords(runs),
 		queue.Record{Labels: &run.Labels{Certname: certname, CollectedAt: began, Values: map[string]string{"role": "web", "db_password": "leak43x"}}},
 		queue.Record{Heartbeat: &run.Heartbeat{Certname: certname, SentAt: began, Disabled: true, DisabledReason: "token=leak44x"}},
-		queue.Record{Shipper: &run.Shipper{Certname: certname, SentAt: began, UnsentFiles: 1, Unsent: []run.UnsentFile{{Path: "a", Reason: "token=leak45x"}}}})
+		queue.Record{Shipper: &run.Shipper{Certname: certname, SentAt: began, UnsentFiles: 1, Unsent: []run.UnsentFile{{Path: "a", Reason: "token=leak45x"}}}},
+		queue.Record{Compile: &run.Compile{Certname: certname, At: began.Add(time.Second), Outcome: run.Compiled, Logs: said}},
+		queue.Record{Compile: &run.Compile{At: began, Line: uint32(len(certname)), Outcome: run.Untied, Logs: slices.Clone(said[:1])}})
 }
 
 func (s site) setAside(t *testing.T, subject string, lines ...string) {
@@ -164,7 +167,7 @@ func TestScrubLeavesWhatIngestWouldHave(t *testing.T) {
 	s.Store(t, &run.Run{Certname: "web02", StartedAt: began, Status: run.Changed})
 	asked := api.Scrub{Patterns: []string{`ACME-\w+`}}
 	found := must(s.Scrub(t.Context(), asked))
-	if found.Done || found.Runs != 4 || found.Records != 3 || found.SetAside != 2 || found.Alerts == 0 || !slices.Equal(found.Nodes, []string{"web01"}) ||
+	if found.Done || found.Runs != 4 || found.Records != 6 || found.SetAside != 2 || found.Alerts == 0 || !slices.Equal(found.Nodes, []string{"web01"}) ||
 		len(found.Examples) == 0 || secret.MatchString(fmt.Sprint(found.Examples)) {
 		t.Errorf("it would touch %+v", found)
 	}
@@ -224,7 +227,7 @@ func TestEraseLeavesNothingOfANodeAndAllOfTheOthers(t *testing.T) {
 	before, parts := s.Rows(t, others), s.parts(t, gone)
 
 	asked := api.Erase{Certnames: []string{gone, "nobody"}}
-	if found := must(s.Erase(t.Context(), asked)); found.Runs != 4 || found.Records != 5 || found.SetAside != 2 || found.Alerts == 0 || !slices.Equal(found.Nodes, []string{gone}) {
+	if found := must(s.Erase(t.Context(), asked)); found.Runs != 4 || found.Records != 6 || found.SetAside != 2 || found.Alerts == 0 || !slices.Equal(found.Nodes, []string{gone}) {
 		t.Errorf("it would touch %+v", found)
 	}
 	s.Expect(t, "SELECT count() FROM runs", "8")

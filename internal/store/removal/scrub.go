@@ -35,7 +35,9 @@ func (r *Remover) Scrub(ctx context.Context, patterns []redact.Pattern, write bo
 func (r *Remover) scrubStore(ctx context.Context, scrub storeScrub, found *api.Removal) error {
 	nodes := map[string]bool{}
 	scrub.Changed = func(certname string, before, after []string) {
-		nodes[certname] = true
+		if certname != "" {
+			nodes[certname] = true
+		}
 		addExample(found, before, after)
 	}
 	if scrub.Write { // A copy of a run that a fuller one hides is on the disk too.

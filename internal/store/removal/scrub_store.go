@@ -9,6 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/runtrail/runtrail/internal/input/redact"
+	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/rows"
 )
@@ -33,6 +34,9 @@ type storeScrub struct {
 func (s *storeScrub) Run(ctx context.Context) error {
 	s.Earliest = time.Now()
 	if err := s.scrubRecords(ctx); err != nil {
+		return err
+	}
+	if err := s.rewordCompiles(ctx, "true", s.Rules.Logs); err != nil {
 		return err
 	}
 	days, err := store.Days(ctx, s.DB, "stored_runs")
@@ -64,6 +68,19 @@ func (s *storeScrub) scrubRecords(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	err = scrubTable(ctx, s, "stored_variables", func(row *rows.Variables) (string, []string, []string) {
+		before := slices.Concat(row.Empty, row.Set)
+		for _, names := range [][]string{row.Empty, row.Set} {
+			for i, name := range names {
+				names[i] = s.Rules.Text(name)
+			}
+		}
+		row.StoredAt = time.Now()
+		return row.Certname, before, slices.Concat(row.Empty, row.Set)
+	})
+	if err != nil {
+		return err
+	}
 	if err := s.rewordRefusals(ctx, s.Rules.Text); err != nil {
 		return err
 	}
@@ -84,9 +101,29 @@ func (s *storeScrub) rewordRefusals(ctx context.Context, reword func(string) str
 	})
 }
 
+// rewordCompiles goes through those that meet the condition, a day at a time.
+func (s *storeScrub) rewordCompiles(ctx context.Context, condition string, reword func([]run.Log) []run.Log) error {
+	days, err := store.Days(ctx, s.DB, compilesTable)
+	for _, day := range days {
+		if err != nil {
+			break
+		}
+		err = scrubRows(ctx, s, compilesTable, condition+" AND "+store.OnDay(day), func(row *rows.Compile) (string, []string, []string) {
+			before := row.Texts()
+			*row = *row.Reworded(reword)
+			return row.Certname, before, row.Texts()
+		})
+	}
+	return err
+}
+
 func scrubTable[Row any](ctx context.Context, s *storeScrub, table string, change func(*Row) (certname string, before, after []string)) error {
+	return scrubRows(ctx, s, table, "true", change)
+}
+
+func scrubRows[Row any](ctx context.Context, s *storeScrub, table, condition string, change func(*Row) (certname string, before, after []string)) error {
 	var changed []*Row
-	err := store.Each(ctx, s.DB, "SELECT * FROM "+table+" FINAL", func(row *Row) error {
+	err := store.Each(ctx, s.DB, "SELECT * FROM "+table+" FINAL WHERE "+condition, func(row *Row) error {
 		if certname, before, after := change(row); !slices.Equal(before, after) {
 			s.Changed(certname, before, after)
 			changed = append(changed, row)

@@ -64,6 +64,8 @@ func (r *Enforcer) removeExpired(ctx context.Context, db clickhouse.Conn, log *s
 		SELECT toString(toDate(started_second)) AS day, countIf(is_run) AS runs
 		FROM (
 			SELECT started_second, true AS is_run FROM stored_runs FINAL
+			UNION ALL SELECT started_second, false FROM stored_compiles
+			UNION ALL SELECT toDateTime(logged_at), false FROM stored_variables
 			UNION ALL SELECT started_second, false FROM stored_findings) -- The judge can write one after its day has gone.
 		WHERE toDate(started_second) < ?
 		GROUP BY day ORDER BY day`,
@@ -95,16 +97,18 @@ func (r *Enforcer) removeExpired(ctx context.Context, db clickhouse.Conn, log *s
 }
 
 func (r *Enforcer) drop(ctx context.Context, day string) error {
-	for _, table := range []string{"stored_findings", "stored_runs"} {
+	for _, table := range []string{"stored_compiles", "stored_findings", "stored_runs"} {
 		for _, server := range r.Servers.Pools {
 			if err := server.Exec(ctx, "ALTER TABLE "+r.Servers.Local(table)+" DROP PARTITION ?", day); err != nil {
 				return err
 			}
 		}
 	}
-	for _, server := range r.Servers.Pools {
-		if err := server.Exec(ctx, "ALTER TABLE "+r.Servers.Local("stored_previews")+" DELETE WHERE "+store.OnDay(day)); err != nil {
-			return err
+	for table, condition := range map[string]string{"stored_previews": store.OnDay(day), "stored_variables": "toDate(logged_at) = " + store.Quote(day)} {
+		for _, server := range r.Servers.Pools {
+			if err := server.Exec(ctx, "ALTER TABLE "+r.Servers.Local(table)+" DELETE WHERE "+condition); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -18,7 +18,11 @@ type Batch struct {
 	Heartbeats []*Heartbeat
 	Shippers   []*Shipper
 
-	findings []*Finding
+	Certificates []*Certificate
+
+	findings  []*Finding
+	compiles  []*Compile
+	variables []*Variables
 }
 
 // AddRun adds a run with its own findings.
@@ -38,6 +42,15 @@ func (b *Batch) Write(ctx context.Context, db clickhouse.Conn) error {
 		return err
 	}
 	if err := store.Insert(ctx, db, "stored_labels", b.Labels); err != nil {
+		return err
+	}
+	if err := store.Insert(ctx, db, "stored_certificates", b.Certificates); err != nil {
+		return err
+	}
+	if err := store.Insert(ctx, db, "stored_variables", b.variables); err != nil {
+		return err
+	}
+	if err := store.Insert(ctx, db, "stored_compiles", b.compiles); err != nil {
 		return err
 	}
 	if err := store.Insert(ctx, db, "stored_findings", b.findings); err != nil {

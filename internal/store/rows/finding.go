@@ -8,7 +8,7 @@ import (
 )
 
 // Finding is a row of stored_findings. The version of a run's own is the run's fullness, and that of a compared one counts the
-// judge's changes to it. The two never meet, since no kind is both. Of two rows with one version, the later holds.
+// judge's changes to it. The two never meet, since no run has a kind as both. Of two rows with one version, the later holds.
 type Finding struct {
 	diagnose.Symptom
 	Certname        string    `ch:"certname"`

@@ -21,6 +21,14 @@ type Heartbeat struct {
 	ReceivedAt time.Time `ch:"received_at"`
 }
 
+// Certificate is a row of stored_certificates.
+type Certificate struct {
+	run.Certificate
+	Certname string    `ch:"certname"`
+	ReadAt   time.Time `ch:"read_at"`
+	StoredAt time.Time `ch:"stored_at"`
+}
+
 // Shipper is a row of stored_shippers.
 type Shipper struct {
 	Certname      string     `ch:"certname"`

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -25,7 +26,7 @@ func (r *Run) Rediagnosed(own []*Finding) *Run {
 	symptoms := after.Symptoms()
 
 	own = slices.DeleteFunc(slices.Clone(own), func(f *Finding) bool { return f.Version != r.Fullness }) // Those are another copy's.
-	same := len(own) == len(symptoms) && after.Remedy == r.Remedy && reflect.DeepEqual(old, after.Diagnosis())
+	same := len(own) == len(symptoms) && after.Remedy == r.Remedy && reflect.DeepEqual(old, after.Diagnosis()) && fmt.Sprint(after.Warnings) == fmt.Sprint(r.Warnings)
 	was := r.Summary
 	if len(own) > 0 && !slices.ContainsFunc(own, func(f *Finding) bool { return f.Impact == r.FallbackImpact }) {
 		was.FallbackImpact = diagnose.ImpactNone // Where the run and its findings disagree, the findings had it right.

@@ -14,6 +14,7 @@ import (
 type Run struct {
 	diagnose.Summary
 	Inputs
+	Warnings
 	RulesVersion    uint16    `ch:"rules_version"`
 	StartedSecond   time.Time `ch:"started_second"`
 	TransactionHash uint32    `ch:"transaction_hash"`
@@ -112,7 +113,7 @@ func (r *Run) ID() run.ID {
 // with returns a row of the same run, with the lists and the diagnosis that are given.
 func (r *Run) with(lists *run.Run, d *diagnose.Diagnosis) *Run {
 	row := &Run{
-		Summary: d.Summary, Inputs: r.Inputs, RulesVersion: r.RulesVersion,
+		Summary: d.Summary, Inputs: r.Inputs, Warnings: newWarnings(diagnose.WarningsOfRun(lists)), RulesVersion: r.RulesVersion,
 		StartedSecond: r.StartedSecond, TransactionHash: r.TransactionHash, Fullness: r.Fullness, ReceivedAt: r.ReceivedAt, Imported: r.Imported,
 		SyncFrom: run.KnownTime(d.Sync.From), SyncTo: run.KnownTime(d.Sync.To),
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),

@@ -34,6 +34,7 @@ type fleet struct {
 	measures                        map[string]measure
 	up, nodes, withFinding, lastRun metric.Float64Observable
 	dropped, unsent                 metric.Float64Observable
+	progress                        progress
 	// timedOutAt lets the scrapes that were queued behind a timeout fail at once.
 	timedOutAt atomic.Int64
 }
@@ -61,6 +62,7 @@ func (m *Metrics) ObserveFleet(db clickhouse.Conn) error {
 		dropped:     g.add("runtrail.shippers.dropped.runs", "{run}", "Runs lost to a full spool, by the shippers that have had trouble in the last week."),
 		unsent:      g.add("runtrail.shippers.unsent.files", "{file}", "Files that shippers have set aside or cannot read."),
 	}
+	f.progress = newProgress(&g)
 	return g.readBy(f.read)
 }
 
@@ -75,8 +77,13 @@ func (f *fleet) read(ctx context.Context, set setter) {
 		recent      []query.Recent
 		health      []query.HealthGroup
 		undelivered query.Undelivered
+		setProgress func(setter)
 		reads       errgroup.Group
 	)
+	reads.Go(func() (err error) {
+		setProgress, err = f.progress.read(ctx, f.db)
+		return err
+	})
 	reads.Go(func() (err error) {
 		recent, err = query.RecentRuns(time.Now(), windows).All(ctx, f.db)
 		return err
@@ -101,6 +108,7 @@ func (f *fleet) read(ctx context.Context, set setter) {
 	set(f.unsent, float64(undelivered.UnsentFiles))
 	f.setRuns(set, recent)
 	f.setNodes(set, health)
+	setProgress(set)
 }
 
 // setRuns sets the zeros first: of two values for a series, the later counts.

@@ -1,6 +1,6 @@
 {{- /*
 A row for each node, with what depends on the present and on the site's policy: whether it is retired, short-lived or silent,
-and what its agent is doing. The argument names the other columns of stored_nodes that are wanted, since each costs planning.
+and what its agent is doing. The argument names the other columns of stored_nodes and stored_heartbeats that are wanted, since each costs planning.
 There are two steps, because ClickHouse plans an alias again wherever it is used.
 */}}
 {{- define "node_states" -}}

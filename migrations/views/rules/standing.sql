@@ -54,3 +54,8 @@ if(max(p.state = 'accepted') AND NOT max(p.state = 'active' AND (kind != 'error'
 
 {{- /* The most pressing first. */}}
 {{- define "states"}}['active', 'accepted', 'retired', 'cleared']{{end}}
+
+{{- /* The words of first_message, with * for those that are not in the array shared. */}}
+{{- define "common_message" -}}
+replaceRegexpAll(arrayStringConcat(arrayMap(word -> if(has(shared, word), word, '*'), splitByChar(' ', first_message)), ' '), '\\*( \\*)+', '*')
+{{- end}}

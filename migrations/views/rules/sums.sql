@@ -27,3 +27,10 @@ multiIf(has(fallbacks, 'cached_catalog'), 'cached_catalog', has(fallbacks, 'envi
     uniqExact(certname, started_second, transaction_hash) AS runs,
     countIf(kind = 'plugin_churn') AS churn_runs, sum(ifNull(seconds, 0)) AS churn_seconds
 {{- end}}
+
+{{- /* Likewise of where the time of the runs r went, as run_times describes it. It is grouped by the first two. */}}
+{{- define "time_sums" -}}
+    toString(r.environment) AS environment, if(catalog_source = 'server', toString(r.compiler), '') AS compiler,
+    count() AS runs, round(sum(assumeNotNull(duration_seconds)), 3) AS seconds,
+    mapApply((name, spent) -> (name, round(spent, 3)), sumMap(CAST(r.timings AS Map(String, Float64)))) AS timings
+{{- end}}

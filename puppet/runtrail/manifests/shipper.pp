@@ -7,6 +7,8 @@
 #   It gets store added to its reports setting, if that lacks it, as it does by default from OpenVox 9.
 # @param server_vardir
 #   Where a compiler's reports and facts are. By default, where its packaging has them.
+# @param server_log
+#   The log of a compiler's Puppet Server, whose warnings it sends, or false for none. By default, where its packaging has it.
 # @param labels
 #   The facts that a compiler sends as each node's labels.
 # @param delete_sent
@@ -31,6 +33,7 @@ class runtrail::shipper (
   Variant[String[1], Sensitive[String[1]]] $nats,
   Enum['node', 'compiler'] $role = 'node',
   Optional[Pattern[/\A\/[^\n"%]*\z/]] $server_vardir = undef,
+  Variant[Boolean, String[1]] $server_log = true,
   Array[String[1]] $labels = [],
   Boolean $delete_sent = false,
   Hash[String[1], Data] $settings = {},
@@ -65,6 +68,11 @@ class runtrail::shipper (
   $vardir = $server_vardir.lest || {
     if $facts['aio_agent_version'] { '/opt/puppetlabs/server/data/puppetserver' } else { '/var/lib/puppetserver' }
   }
+  $log = case $server_log {
+    true:    { if $facts['aio_agent_version'] { '/var/log/puppetlabs/puppetserver/puppetserver.log' } else { '/var/log/puppetserver/puppetserver.log' } }
+    default: { $server_log }
+  }
+  $logs = if $log and $facts['runtrail_shipper_reads_server_log'] != false { Hash(['server-log', $log]) } else { Hash([]) }
   $sources = $role ? {
     'node'     => {},
     'compiler' => {
@@ -72,7 +80,7 @@ class runtrail::shipper (
       'facts-dir'   => "${vardir}/server_data/facts",
       'labels'      => $labels,
       'delete-sent' => $delete_sent,
-    },
+    } + $logs,
   }
   $url = if $nats =~ Sensitive { $nats.unwrap } else { $nats }
   $all = { 'version' => 1, 'nats' => $url } + $sources + $settings

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: Runtrail, type: file, options: {path: /etc/runtrail/dashboards}}
