@@ -78,11 +78,13 @@ func (l *serverLog) load(c *collector) {
 	if json.Unmarshal(content, l.place) != nil || l.place.Awaited == nil { // It begins with the current file, which only repeats lines.
 		l.place = &logPlace{Awaited: map[string][]string{}}
 	}
-	l.place.Tracker.Compiler, l.place.Tracker.Zone, l.place.Tracker.Redact = hostName(), time.Local, c.redaction.Text
+	l.place.Tracker.Compiler, l.place.Tracker.Zone, l.place.Tracker.Redact = hostName(), time.Local, c.redaction.Logs
 }
 
 func (l *serverLog) save(c *collector) error {
-	content, err := json.Marshal(l.place)
+	place := *l.place
+	place.Tracker = place.Tracker.Saved()
+	content, err := json.Marshal(place)
 	if err == nil && len(l.batch) > 0 {
 		err = c.spool.add(l.batch)
 	}

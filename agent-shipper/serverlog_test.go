@@ -122,6 +122,11 @@ func TestTheServersLogIsFollowedThroughRotationAndRestarts(t *testing.T) {
 	log.compiled("f")
 	s.WaitFor(t, "SELECT certname, set_variables FROM stored_variables WHERE empty(empty_variables)", `f ["::zone"]`)
 
+	log.add(log.line("WARN", "qtp-g", "Puppet db password=Hunter2Hunter2 is weak"))
+	log.add(log.line("WARN", "qtp-g", "Puppet Hunter2Hunter2 was reused"))
+	log.compiled("g")
+	s.WaitFor(t, "SELECT log_messages[2] FROM compiles(since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00') WHERE certname = 'g'", "[redacted] was reused")
+
 	write(t, log.path, []byte(`{"@timestamp":"2026-03-02T12:00:00.000Z","message":"Puppet Compiled catalog for a","logger_name":"puppetserver"}`+"\n"))
 	s.WaitFor(t, "SELECT unsent_reasons[1] LIKE '%default layout%' FROM shipper_troubles", "1")
 }

@@ -12,7 +12,7 @@ CREATE TABLE IF NOT EXISTS {{rows "stored_compiles"}}
     started_second     DateTime('UTC') CODEC(Delta, ZSTD),
     received_at        DateTime('UTC') CODEC(Delta, ZSTD),
     compiler           LowCardinality(String),
-    -- A copy that names its compiler replaces one that does not.
+    -- The length of the compiler's name. Of two copies, that with the fuller name stays.
     named              UInt8,
     outcome            LowCardinality(String),
     environment        LowCardinality(String),

@@ -15,7 +15,7 @@ import (
 var WarningKinds = []string{"deprecation", "warning", "error"}
 
 // A log has at most maxWarnings, among its first maxWarningLines at that level.
-const maxWarnings, maxWarningLines = 150, 1000
+const maxWarnings, maxWarningLines = 250, 1000
 
 // Warning is a line of an agent's or a server's log. It changes no verdict.
 type Warning struct {
@@ -31,8 +31,6 @@ type Warning struct {
 }
 
 var (
-	// onceOnly is the second line that Puppet's warn_once and deprecation_warning add.
-	onceOnly    = regexp.MustCompile(`\n +\((?:file|location|line)[: ]`)
 	placeAtEnd  = regexp.MustCompile(`(?s);?\s*\((?:file|location|line)[: ].*| at \["/.*| at :$`)
 	otherPlace  = regexp.MustCompile(` at \["([^"]+)", (\d+)\]|\(file: ([^,()]+)\)`)
 	deprecation = regexp.MustCompile(`(?i)deprecat|will be removed|obsolete`)
@@ -40,10 +38,10 @@ var (
 	plainWord   = regexp.MustCompile(`^[a-z]+$`)
 )
 
-// WarningsOfRun leaves out the lines that only say that a resource was skipped after another had failed.
+// WarningsOfRun leaves out the lines that only follow from a failure.
 func WarningsOfRun(r *run.Run) []Warning {
 	return warningsIn(r.Certname, r.Logs, func(l run.Log) bool {
-		return l.Level == "warning" && !strings.HasPrefix(l.Message, "Skipping because of failed ")
+		return l.Level == "warning" && !strings.HasPrefix(l.Message, "Skipping because of failed ") && l.Message != "Not using cache on failed catalog"
 	})
 }
 
@@ -79,7 +77,7 @@ func warningsIn(certname string, logs []run.Log, counts func(run.Log) bool) (war
 // warningOf groups as [Summary.ProblemOf] does.
 func warningOf(certname string, line run.Log) Warning {
 	text := line.Message[:min(len(line.Message), 4*maxSignatureLength)]
-	w := Warning{Kind: "warning", Manifest: cmp.Or(puppetmsg.PlaceOf(line.Message), line.Manifest), Once: onceOnly.MatchString(line.Message)}
+	w := Warning{Kind: "warning", Manifest: cmp.Or(puppetmsg.PlaceOf(line.Message), line.Manifest), Once: puppetmsg.IsLoggedOnce(line)}
 	if groups := otherPlace.FindStringSubmatch(line.Message); groups != nil && w.Manifest == "" {
 		w.Manifest = strings.TrimSuffix(groups[1]+groups[3]+":"+groups[2], ":")
 	}
@@ -96,7 +94,7 @@ func warningOf(certname string, line run.Log) Warning {
 	switch w.Reason = reason.Name; {
 	case line.IsError():
 		w.Kind = "error"
-	case reason.Deprecated, deprecation.MatchString(text):
+	case reason.Deprecated, deprecation.MatchString(text), strings.Contains(line.Message, "\n   (location: "): // Only deprecation_warning adds that.
 		w.Kind = "deprecation"
 	}
 	parts, key := reason.Parts(reasons.Error{Text: line.Message, Manifest: w.Manifest}), []string{w.Reason, w.Kind}

@@ -42,8 +42,10 @@ func TestWhichLinesAreOneWarning(t *testing.T) {
 
 func TestWhatAWarningSays(t *testing.T) {
 	for line, want := range map[string]diagnose.Warning{
-		"a|Puppet|Unknown variable: 'x'. (file: /a.pp, line: 3, column: 1)":   {Message: "Unknown variable: 'x'.", Manifest: "/a.pp:3", Kind: "deprecation", Reason: "unset_variable_read"},
-		"a.example.com|Scope(Class[Ntp::Config])|$servers is deprecated on a": {Message: "$servers is deprecated on <node>", Manifest: "Class[Ntp::Config]", Kind: "deprecation"},
+		"a|Puppet|Undefined variable 'b::x'; class b could not be found":       {Message: "Undefined variable 'b::x'; class b could not be found", Kind: "deprecation", Reason: "unset_variable_read"},
+		"a|Puppet|b is going away at [\"/b.pp\", 2]:\n   (location: /d.rb:35)": {Message: "b is going away", Manifest: "/b.pp:2", Kind: "deprecation", Once: true},
+		"a|Puppet|Unknown variable: 'x'. (file: /a.pp, line: 3, column: 1)":    {Message: "Unknown variable: 'x'.", Manifest: "/a.pp:3", Kind: "deprecation", Reason: "unset_variable_read"},
+		"a.example.com|Scope(Class[Ntp::Config])|$servers is deprecated on a":  {Message: "$servers is deprecated on <node>", Manifest: "Class[Ntp::Config]", Kind: "deprecation"},
 		"a|Puppet|This function is deprecated, please use stdlib::merge instead. at [\"/m/init.pp\", 4]:[\"/site.pp\", 1]\n   (location: /m/deprecation.rb:35:in `deprecation')": {
 			Message: "This function is deprecated, please use stdlib::merge instead.", Manifest: "/m/init.pp:4", Kind: "deprecation", Reason: "stdlib_function_renamed", Once: true,
 		},

@@ -184,6 +184,7 @@ func TestAServersLogIsSummedUpByProblem(t *testing.T) {
 		return strings.ReplaceAll(at+"ERROR ["+thread+"] [puppetserver] Puppet "+missing+at+"ERROR ["+thread+"] [puppetserver] Puppet Server Error: "+missing+
 			"/usr/lib/ruby/vendor_ruby/puppet/parser/compiler.rb:373:in `block in evaluate_classes'\n", "NODE", node)
 	}
+	expect(t, at+"ERROR [qtp1-7] [puppetserver] Puppet Failed to parse inline template: Undefined variable 'x'; on node a\n", "server_log variable_unknown")
 	compiled := at + "INFO  [qtp1-9] [puppetserver] Puppet Compiled catalog for ok in environment production in 1.42 seconds\n"
 	expect(t, compiled, "server_log", `"compiles":1`)
 	expect(t, failure("qtp1-7", "b")+compiled+failure("qtp1-7", "a")+failure("qtp1-8", "b")+at+"ERROR [qtp1-7] [p.r.core] Internal Server Error: java.lang.OutOfMemoryError: Java heap space\n",

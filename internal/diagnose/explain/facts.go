@@ -51,9 +51,10 @@ func emptyVariables(_ *diagnose.Summary, events []diagnose.Event) []Explanation 
 		}
 	}
 	return []Explanation{{
-		Kind:     diagnose.KindEmptyInterpolation,
-		Title:    "Hiera found nothing in " + human.List(variables, 3),
-		Text:     "Hiera puts in an empty string and carries on. A hierarchy level with that variable is likely passed over, so that common data answers.",
+		Kind:  diagnose.KindEmptyInterpolation,
+		Title: "Hiera found nothing in " + human.List(variables, 3),
+		Text: "Hiera puts in an empty string and carries on. A hierarchy level with that variable is likely passed over, so that common data answers. " +
+			"Before Puppet 8, a template that looks up such a variable logs the same line.",
 		Remedy:   emptyVariableRemedy + " `puppet lookup KEY --explain | runtrail check -` shows which level it is.",
 		Evidence: logLines(warnings),
 	}}

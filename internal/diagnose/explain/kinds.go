@@ -125,6 +125,7 @@ var kinds = []kind{
 			Title: "A certificate or a revocation list of the node is about to expire",
 			Text:  "From then on the agent cannot reach the server, and sends no report either.",
 			Remedy: "For the node's own, run `puppetserver ca clean --certname NODE` on the CA and `puppet ssl clean` on the node, and sign its new request. " +
+				"Puppet 8 agents renew theirs if the CA has allow-auto-renewal. " +
 				"For the CA's certificate or list, renew it on the CA if that is due too. Then delete the node's copy, certs/ca.pem or crl.pem in its ssldir, so that it fetches the new one.",
 		},
 	},

@@ -83,6 +83,14 @@ func EmptyVariableIn(line run.Log) string {
 	return ""
 }
 
+// onceOnly is the second line that Puppet's warn_once and deprecation_warning add.
+var onceOnly = regexp.MustCompile(`\n +\((?:file|location|line)[: ]`)
+
+// IsLoggedOnce reports whether a process logs the line only the first time.
+func IsLoggedOnce(line run.Log) bool {
+	return onceOnly.MatchString(line.Message) || EmptyVariableIn(line) != ""
+}
+
 // confirmsNotify reports whether a line says that a notify resource has just
 // printed its text, which it does under Puppet's own name. A no-op prints none.
 func confirmsNotify(line run.Log) bool {

@@ -132,7 +132,7 @@ var table = compile([]row{
 	{FactFailed, `(?P<detail>Could not interpret fact file) (?P<subject>.+)`},
 	{FactFailed, `Could not retrieve (?P<subject>local facts|\w+): (?P<detail>.*)`},
 
-	{EmptyVariable, `Undefined variable '(?P<subject>[^']+)';`},
+	{EmptyVariable, `Undefined variable '(?P<subject>(?:::)?[^':]+)';`}, // A class's variable is a template's far more often than a hierarchy's.
 	{EmptyVariable, `Interpolation failed with '(?P<subject>[^']+)', but compilation continuing`},
 
 	// Last, because the server's errors above end in the same way.

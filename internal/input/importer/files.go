@@ -49,7 +49,7 @@ func (f *Files) Import(ctx context.Context, results iter.Seq[input.Result]) erro
 				return err
 			}
 		}
-		if err := f.importEntries(ctx, result.Path, result.ServerLog); err != nil {
+		if err := f.importEntries(ctx, result); err != nil {
 			return err
 		}
 		held = append(held, inexact)

@@ -42,7 +42,7 @@ func (f *Files) ImportServerLogs(ctx context.Context, files []input.File) (other
 }
 
 func (f *Files) newTracker() *serverlog.Tracker {
-	return &serverlog.Tracker{Compiler: f.Compiler, Zone: cmp.Or(f.Zone, time.Local), Redact: func(text string) string { return text }}
+	return &serverlog.Tracker{Compiler: f.Compiler, Zone: cmp.Or(f.Zone, time.Local), Redact: slices.Clone[[]run.Log]}
 }
 
 func (f *Files) importServerLog(ctx context.Context, path string, tracker *serverlog.Tracker) (sending error) {
@@ -64,8 +64,11 @@ func (f *Files) importServerLog(ctx context.Context, path string, tracker *serve
 }
 
 // importEntries is for a log that has been read whole, as from standard input or a paste.
-func (f *Files) importEntries(ctx context.Context, origin string, entries []serverlog.Entry) error {
-	tracker := f.newTracker()
+func (f *Files) importEntries(ctx context.Context, result input.Result) error {
+	origin, entries, tracker := result.Path, result.ServerLog, f.newTracker()
+	if len(entries) > 0 && entries[0].Thread == "" && len(result.LogRuns) == 0 {
+		f.Importer.Reject(origin, serverlog.ErrOtherLayout)
+	}
 	for _, e := range entries {
 		if err := f.addCompiles(ctx, origin, tracker.Take(e)); err != nil {
 			return err

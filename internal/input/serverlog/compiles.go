@@ -25,10 +25,10 @@ const (
 	// echoTime is that within which the server logs a failure for the second and third time.
 	echoTime = 5 * time.Second
 
-	// These bound what a flood can cost. Puppet itself bounds its warnings of empty variables, which are always kept.
+	// These bound what a flood can cost. What Puppet logs only once is kept beyond them, since it bounds those itself.
 	maxMessage         = 2000
 	maxLinesOfCompile  = 50
-	maxEmptyVariables  = 100
+	maxLoggedOnce      = 200
 	maxThreads         = 500
 	maxUntiedPerMinute = 60
 )
@@ -45,8 +45,8 @@ var (
 type Tracker struct {
 	Compiler string         `json:"-"`
 	Zone     *time.Location `json:"-"`
-	// Redact takes the secrets out of a message, before it is cut short or kept.
-	Redact func(string) string `json:"-"`
+	// Redact takes the secrets out of lines before they are cut short or saved. Those of a compile are left to its sender, who has them all.
+	Redact func([]run.Log) []run.Log `json:"-"`
 
 	Threads map[string]*thread `json:"threads"`
 	Longest time.Duration      `json:"longest"`
@@ -75,7 +75,7 @@ type line struct {
 // Take returns what the entry completes, also compiles that are not worth keeping.
 func (t *Tracker) Take(e Entry) (done []*run.Compile) {
 	at := e.At(t.Zone)
-	if run.KnownTime(at) == nil {
+	if run.KnownTime(at) == nil || e.Thread == "" {
 		return nil
 	}
 	if t.Threads == nil {
@@ -110,7 +110,7 @@ func (t *Tracker) Take(e Entry) (done []*run.Compile) {
 		return done
 	case failedNode(l.Log) != "":
 		return append(done, t.fail(e.Thread, l)...)
-	case !ofPuppet, e.Thread == "", outsideCompile.MatchString(l.Message), t.Threads[e.Thread] == nil && len(t.Threads) >= maxThreads:
+	case !ofPuppet, outsideCompile.MatchString(l.Message), t.Threads[e.Thread] == nil && len(t.Threads) >= maxThreads:
 		return append(done, t.untie(t.kept(l))...)
 	}
 	t.hold(e.Thread, t.kept(l))
@@ -132,14 +132,40 @@ func failedNode(l run.Log) string {
 
 // kept leaves both ends of a long message, since its place comes last.
 func (t *Tracker) kept(l line) line {
-	l.Source, l.Message = t.Redact(l.Source[:min(len(l.Source), maxMessage)]), t.Redact(l.Message)
-	if len(l.Message) > maxMessage {
+	if len(l.Source) > maxMessage || len(l.Message) > maxMessage {
+		l.Log = t.Redact([]run.Log{l.Log})[0]
+	}
+	if l.Source = strings.ToValidUTF8(l.Source[:min(len(l.Source), maxMessage)], ""); len(l.Message) > maxMessage {
 		l.Message = strings.ToValidUTF8(l.Message[:maxMessage*3/4]+" … "+l.Message[len(l.Message)-maxMessage/4:], "")
 	}
 	return l
 }
 
-func isOfEmptyVariable(l line) bool { return puppetmsg.EmptyVariableIn(l.Log) != "" }
+// Saved returns a copy whose waiting lines are redacted.
+func (t *Tracker) Saved() Tracker {
+	saved := *t
+	saved.Threads = map[string]*thread{}
+	for name, held := range t.Threads {
+		copied, logs := *held, make([]run.Log, len(held.Lines))
+		for i, l := range held.Lines {
+			logs[i] = l.Log
+		}
+		copied.Lines = nil
+		for i, redacted := range t.Redact(logs) {
+			copied.Lines = append(copied.Lines, line{redacted, held.Lines[i].ID})
+		}
+		saved.Threads[name] = &copied
+	}
+	return saved
+}
+
+// room is how many lines there may be before this one.
+func room(usual int, l line) int {
+	if puppetmsg.IsLoggedOnce(l.Log) {
+		return usual + maxLoggedOnce
+	}
+	return usual
+}
 
 func (t *Tracker) hold(name string, l line) {
 	if t.Threads[name] == nil {
@@ -148,7 +174,7 @@ func (t *Tracker) hold(name string, l line) {
 	held := t.Threads[name]
 	held.Failed, held.Last = "", l.Time
 	held.Lines = slices.DeleteFunc(held.Lines, func(earlier line) bool { return earlier.Source == l.Source && earlier.Message == l.Message })
-	if len(held.Lines) < maxLinesOfCompile || len(held.Lines) < maxLinesOfCompile+maxEmptyVariables && isOfEmptyVariable(l) {
+	if len(held.Lines) < room(maxLinesOfCompile, l) {
 		held.Lines = append(held.Lines, l)
 	} else {
 		held.Omitted++
@@ -205,13 +231,10 @@ func (t *Tracker) untie(l line) []*run.Compile {
 	if minute := t.Last.Truncate(time.Minute); !minute.Equal(t.Minute) {
 		t.Minute, t.Untied = minute, nil
 	}
-	limit, sum := maxUntiedPerMinute, crc32.ChecksumIEEE([]byte(l.Message))
-	if isOfEmptyVariable(l) {
-		limit += maxEmptyVariables
-	}
+	sum := crc32.ChecksumIEEE([]byte(l.Message))
 	if slices.Contains(t.Untied, sum) {
 		return nil
-	} else if len(t.Untied) >= limit {
+	} else if len(t.Untied) >= room(maxUntiedPerMinute, l) {
 		t.Omitted++
 		return nil
 	}

@@ -2,7 +2,10 @@ package serverlog_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +19,7 @@ import (
 )
 
 func newTracker() *serverlog.Tracker {
-	return &serverlog.Tracker{Zone: time.UTC, Redact: func(text string) string { return text }}
+	return &serverlog.Tracker{Zone: time.UTC, Redact: slices.Clone[[]run.Log]}
 }
 
 func track(text string) (all []*run.Compile) {
@@ -113,12 +116,12 @@ func TestALineStaysWithTheCompilerWhereItsNodeIsNotCertain(t *testing.T) {
 	}
 }
 
-func TestAFloodCostsLittleAndHidesNoEmptyVariable(t *testing.T) {
+func TestAFloodCostsLittleAndHidesNothingThatIsLoggedOnce(t *testing.T) {
 	var lines []string
 	for i := range 5000 {
 		lines = append(lines, fmt.Sprintf("1 WARN t Scope(Class[A]) noise %d %s", i, strings.Repeat("x", i)), fmt.Sprintf("1 ERROR u Puppet Server Error: other %d", i))
 	}
-	all := track(logOf(append(lines, "1 WARN t Puppet Undefined variable '::zone'; ", "2 INFO t Puppet Compiled catalog for a in environment e in 2.00 seconds")...))
+	all := track(logOf(append(lines, "1 WARN t Puppet Old\n   (location: /a.rb:1)", "1 WARN t Puppet Undefined variable '::zone'; ", "2 INFO t Puppet Compiled catalog for a in environment e in 2.00 seconds")...))
 	compile := all[len(all)-1]
 	if sent, _ := json.Marshal(all); len(all) != 61 || len(sent) > 30_000 || compile.Omitted != 4950 || !strings.Contains(compile.Logs[len(compile.Logs)-1].Message, "::zone") {
 		t.Errorf("%d records of %d bytes, the last with %d lines and %d omitted", len(all), len(sent), len(compile.Logs), compile.Omitted)
@@ -130,7 +133,7 @@ func TestATrackerGoesOnFromItsJSON(t *testing.T) {
 	var got []*run.Compile
 	tracker := newTracker()
 	for _, e := range serverlog.Parse(text) {
-		saved, err := json.Marshal(tracker)
+		saved, err := json.Marshal(tracker.Saved())
 		if tracker = newTracker(); err != nil || json.Unmarshal(saved, tracker) != nil {
 			t.Fatalf("cannot save %s: %v", saved, err)
 		}
@@ -139,4 +142,34 @@ func TestATrackerGoesOnFromItsJSON(t *testing.T) {
 	if diff := cmp.Diff(track(string(text)), append(got, tracker.Expire(time.Time{})...)); diff != "" {
 		t.Error(diff)
 	}
+}
+
+func TestALogWithoutThreadsHasAnotherLayout(t *testing.T) {
+	text := strings.ReplaceAll(logOf("1 WARN t Puppet own", "2 ERROR t Puppet Boom on node a"), "[t] ", "")
+	path := filepath.Join(t.TempDir(), "puppetserver.log")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := serverlog.ReadHead(path, time.UTC); !errors.Is(err, serverlog.ErrOtherLayout) || len(track(text)) > 0 {
+		t.Errorf("it gives %v and %v", err, told(track(text)))
+	}
+}
+
+func FuzzAnyLogGivesValidCompiles(f *testing.F) {
+	for _, version := range []string{"7", "8"} {
+		lines := slices.Collect(strings.Lines(string(samples.Text(f, "server-logs/puppet"+version+".log.gz"))))
+		for some := range slices.Chunk(slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "20") }), 8) {
+			f.Add(strings.Join(some, ""))
+		}
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if read, err := serverlog.Scan(strings.NewReader(text), true, func(serverlog.Entry, int64) error { return nil }); err != nil || read != int64(len(text)) {
+			t.Errorf("%d of %d bytes were read: %v", read, len(text), err)
+		}
+		for _, compile := range track(text) {
+			if _, err := json.Marshal(compile); err != nil || compile.Validate() != nil {
+				t.Errorf("%+v: %v, %v", compile, err, compile.Validate())
+			}
+		}
+	})
 }

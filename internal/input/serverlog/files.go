@@ -38,6 +38,9 @@ func ReadHead(path string, zone *time.Location) (head Head, err error) {
 	defer log.Close()
 	found := errors.New("found")
 	read, err := Scan(io.LimitReader(log, headSize), false, func(e Entry, _ int64) error {
+		if e.Thread == "" { // Without it no line can be tied to its node.
+			return ErrOtherLayout
+		}
 		first, _, _ := strings.Cut(e.Message, "\n")
 		head = Head{e.At(zone), crc32.ChecksumIEEE(fmt.Append(nil, e.Time, e.Thread, first))}
 		return found

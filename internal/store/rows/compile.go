@@ -44,7 +44,7 @@ type Logged struct {
 }
 
 func newLogged(c *run.Compile) Logged {
-	return Logged{c.Certname, c.At, c.Line, c.Compiler, uint8(min(len(c.Compiler), 1)), c.Environment}
+	return Logged{c.Certname, c.At, c.Line, c.Compiler, uint8(min(len(c.Compiler), 255)), c.Environment}
 }
 
 // Compile is a row of stored_compiles.

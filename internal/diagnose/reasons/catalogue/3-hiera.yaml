@@ -82,7 +82,7 @@ reasons:
 
   - reason: hiera_variable_empty
     title: A variable in Hiera's hierarchy is empty
-    messages: ["Interpolation failed with '{variable}', but compilation continuing", "Undefined variable '{variable}';"]
+    messages: ["Interpolation failed with '{variable}', but compilation continuing", "Undefined variable '{variable}'; (file & line not available)"]
     by: [variable]
     remedy: >-
       Hiera passes over the level with {variable}, so common data answers. Correct its name in hiera.yaml, as in facts.os.family, or give the nodes that fact.

@@ -4,7 +4,7 @@ deprecated: true
 reasons:
   - reason: unset_variable_read
     title: A manifest reads a variable that is not set
-    messages: ["Unknown variable: '{name}'"]
+    messages: ["Unknown variable: '{name}'", "Undefined variable '{name}'; class"]
     by: [name, file]
     remedy: >-
       From Puppet 8 this fails the compile. Correct the name, or set the variable first. Read a fact as `$facts['os']['family']`,

@@ -7,7 +7,7 @@ reasons:
     by: [name]
     remedy: >-
       Correct the variable's name in hiera.yaml or the data, or give the nodes that fact. Write a legacy fact such as osfamily as facts.os.family,
-      since Puppet 8 agents no longer send it.
+      since Puppet 8 agents no longer send it. Before Puppet 8, a template that looks up such a variable logs this too.
     sample: "Interpolation failed with '::zone', but compilation continuing;"
 
   - reason: storeconfigs_off
