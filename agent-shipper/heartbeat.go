@@ -8,11 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/base/pace"
-	"github.com/runtrail/runtrail/internal/input/puppet"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
 	"github.com/runtrail/runtrail/internal/run"
@@ -38,10 +36,6 @@ type heartbeats struct {
 	link      *link
 	redaction redact.Rules
 	every     time.Duration
-
-	// certname is that of the report with this stamp.
-	certname string
-	stamp    stamp
 }
 
 // newHeartbeats returns nil unless the shipper is on a node, and is to send heartbeats.
@@ -84,13 +78,11 @@ func (h *heartbeats) read() (run.Heartbeat, error) {
 	if err != nil {
 		return run.Heartbeat{}, err
 	}
-	if report.stamp != h.stamp {
-		err = h.learnName(report)
+	certname := h.report.certname()
+	if certname == "" {
+		return run.Heartbeat{}, errors.New("no report has named the node")
 	}
-	if h.certname == "" {
-		return run.Heartbeat{}, errors.Join(errors.New("no report has named the node"), err)
-	}
-	beat := run.Heartbeat{Certname: h.certname, SentAt: time.Now(), EverySeconds: uint32((h.every + time.Second - 1) / time.Second)}
+	beat := run.Heartbeat{Certname: certname, SentAt: time.Now(), EverySeconds: uint32((h.every + time.Second - 1) / time.Second)}
 	state := filepath.Dir(report.path)
 	if lock, err := os.Stat(filepath.Join(state, runLock)); err == nil {
 		beat.RunningSeconds = uint32(max(0, time.Since(lock.ModTime()).Seconds()))
@@ -106,21 +98,6 @@ func (h *heartbeats) read() (run.Heartbeat, error) {
 		}
 	}
 	return beat, nil
-}
-
-// learnName reads each new report, because a cloned host starts with its template's.
-func (h *heartbeats) learnName(report inputFile) error {
-	defer debug.FreeOSMemory()
-	text, err := puppet.ReadFileText(report.path)
-	if err != nil {
-		return err
-	}
-	h.stamp = report.stamp
-	runs, err := puppet.ParseReports(text)
-	if err == nil {
-		h.certname = runs[0].Certname
-	}
-	return err
 }
 
 func (h *heartbeats) send(ctx context.Context, beat run.Heartbeat) error {

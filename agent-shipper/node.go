@@ -1,12 +1,18 @@
 package shipper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
+	"sync/atomic"
+
+	"github.com/runtrail/runtrail/internal/input/puppet"
+	"github.com/runtrail/runtrail/internal/queue"
 )
 
 // lastReport follows an agent's last_run_report.yaml, wherever among the
@@ -16,6 +22,36 @@ type lastReport struct {
 	candidates []string
 	// taken is the last report that was read. waiting is a newer one, for which the spool has had no room.
 	taken, waiting stamp
+	// named is the node of the last report that was read, since a cloned host starts with its template's.
+	named atomic.Pointer[string]
+	// tried is the report that certname last read.
+	tried stamp
+}
+
+// certname is empty until a report can be read. It reads the report itself only if that was spooled before a restart.
+func (l *lastReport) certname() string {
+	if l.named.Load() == nil {
+		if report, err := l.find(); err == nil && report.stamp != l.tried {
+			defer debug.FreeOSMemory()
+			l.tried = report.stamp
+			if text, err := puppet.ReadFileText(report.path); err == nil {
+				_, _ = report.format.parse(report.path, text) // The collector logs what is wrong with it.
+			}
+		}
+	}
+	return *cmp.Or(l.named.Load(), new(""))
+}
+
+func (l *lastReport) format() *format {
+	naming := *reportFormat
+	naming.parse = func(path string, text []byte) ([]queue.Record, error) {
+		records, err := reportFormat.parse(path, text)
+		if err == nil {
+			l.named.Store(new(records[0].Certname()))
+		}
+		return records, err
+	}
+	return &naming
 }
 
 func (l *lastReport) poll(ctx context.Context, c *collector) error {
@@ -67,7 +103,7 @@ func (l *lastReport) find() (inputFile, error) {
 	}
 	switch {
 	case newest != nil:
-		return inputFile{path, stampOf(newest), reportFormat}, nil
+		return inputFile{path, stampOf(newest), l.format()}, nil
 	case denied != nil:
 		return inputFile{}, withPermissionHint(denied)
 	}

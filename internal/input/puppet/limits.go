@@ -26,6 +26,9 @@ var (
 
 // checkValues counts the marks that can begin a value, since a parser would have spent the memory by then.
 func checkValues(document []byte, marks ...string) error {
+	if len(document) <= maxValues {
+		return nil
+	}
 	values := 0
 	for _, mark := range marks {
 		values += bytes.Count(document, []byte(mark))
@@ -36,8 +39,12 @@ func checkValues(document []byte, marks ...string) error {
 	return nil
 }
 
+func checkYAMLValues(document []byte) error {
+	return checkValues(document, "\n", ",", "[", "{", "- ", "? ")
+}
+
 func loadTree(document []byte) (*yaml.Node, error) {
-	if err := checkValues(document, "\n", ",", "[", "{", "- ", "? "); err != nil {
+	if err := checkYAMLValues(document); err != nil {
 		return nil, err
 	}
 	var (

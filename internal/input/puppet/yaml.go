@@ -59,12 +59,15 @@ func parseYAML(input []byte) (documents []Document) {
 
 // taggedStarts returns the offsets of the lines that begin a report or facts.
 func taggedStarts(input []byte) (starts []int) {
-	offset := 0
-	for line := range bytes.Lines(input) {
-		if rest := bytes.TrimPrefix(line, []byte("--- ")); bytes.HasPrefix(rest, []byte(reportTag)) || bytes.HasPrefix(rest, []byte(factsTag)) {
-			starts = append(starts, offset)
+	for tag := 0; ; tag++ {
+		skipped := bytes.IndexByte(input[tag:], '!')
+		if tag += skipped; skipped < 0 {
+			break
 		}
-		offset += len(line)
+		start := len(bytes.TrimSuffix(input[:tag], []byte("--- ")))
+		if (start == 0 || input[start-1] == '\n') && (bytes.HasPrefix(input[tag:], []byte(reportTag)) || bytes.HasPrefix(input[tag:], []byte(factsTag))) {
+			starts = append(starts, start)
+		}
 	}
 	return starts
 }
@@ -114,7 +117,7 @@ func damaged(err error) error {
 }
 
 func parseYAMLReport(document []byte) Document {
-	parsed, err := loadYAML[report](document)
+	parsed, err := loadReport(document)
 	if err == nil {
 		err = parsed.checkWhole()
 	}
