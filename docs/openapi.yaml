@@ -185,7 +185,9 @@ paths:
       parameters:
         - {name: run_id, in: path, required: true, schema: {type: string}}
         - {name: level, in: query, schema: {type: string, enum: [info, notice, warning, err]}, description: Leave out log lines below it}
-        - {name: all_lines, in: query, schema: {type: boolean}, description: For the page. JSON has every line in any case}
+        - {name: all_lines, in: query, schema: {type: boolean}, description: 'For the page, which else folds plugin lines away. JSON does not'}
+        - {name: from_line, in: query, schema: {type: integer, minimum: 1}, description: 'The next_line of the page before. A page has up to 2,000 lines or 400 KiB, and cuts a text at 100 KiB'}
+        - {name: from_resource, in: query, schema: {type: integer, minimum: 1}, description: 'Likewise its next_resource. A page has up to 500'}
       responses:
         '200':
           description: OK
@@ -594,8 +596,9 @@ components:
     Overview:
       type: object
       required: [period, freshness, undelivered, announced_deletion, health, totals, fallbacks, outcomes, churn, top_problems, flapping, look_green,
-        firing, run_time, latest_deploys]
+        firing, run_time, latest_deploys, shippers_turned_away]
       properties:
+        shippers_turned_away: {type: string, description: 'Why the embedded NATS takes no more shippers, or empty'}
         period: {$ref: '#/components/schemas/Period'}
         freshness: {$ref: '#/components/schemas/Freshness'}
         undelivered: {$ref: '#/components/schemas/Undelivered'}
@@ -1035,8 +1038,9 @@ components:
         disabled_since: {type: string, format: date-time, nullable: true}
     NodeDetail:
       type: object
-      required: [node, period, findings, errors, environments, durations, runs, next, unreported_failures, certificates]
+      required: [node, period, findings, errors, environments, durations, runs, next, unreported_failures, certificates, environments_since]
       properties:
+        environments_since: {type: string, format: date-time, nullable: true, description: 'Null unless environments has only the last 500. Give it as until for earlier ones'}
         node: {$ref: '#/components/schemas/Node'}
         period: {$ref: '#/components/schemas/Period'}
         findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
@@ -1122,8 +1126,11 @@ components:
     RunDetail:
       type: object
       required: [run, previous_run_id, next_run_id, timeline, explanations, since_last_good_run, resources, log,
-        failures, compiles]
+        failures, compiles, next_line, next_resource, resource_rows]
       properties:
+        next_line: {type: integer, format: int64, description: 0 on the log's last page}
+        next_resource: {type: integer, format: int64, description: 0 on the resources' last page}
+        resource_rows: {type: integer, format: int64, description: Those of all pages}
         run: {$ref: '#/components/schemas/Run'}
         previous_run_id: {type: string}
         next_run_id: {type: string}

@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -121,7 +122,8 @@ func expectTheSame(t *testing.T, want, got *testenv.Runtrail) {
 func recordFleet(t *testing.T, s *testenv.Runtrail) []queue.Record {
 	t.Helper()
 	tap := &importTap{host: strings.TrimPrefix(s.URL, "http://")}
-	if err := fleetsim.New(40, 2).SendHistory(t.Context(), api.NewLocalClient(tap)); err != nil {
+	fleet, client := fleetsim.New(40, 2), api.NewLocalClient(tap)
+	if err := cmp.Or(fleet.SendLatest(t.Context(), client), fleet.SendOlder(t.Context(), client, func() {})); err != nil {
 		t.Fatal(err)
 	}
 	records, err := tap.batches.Decode()

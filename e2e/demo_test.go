@@ -16,6 +16,9 @@ func TestTheDemoShowsItsStoriesAndAnswersTheCookbook(t *testing.T) {
 	data := t.TempDir()
 	demo := start(t, "runtrail", "demo", "--nodes=100", "--days=2", "--listen=127.0.0.1:0", "--data", data)
 	s := testenv.Connect(t, demo.printed(t, "Dashboard"))
+	expectText(t, get(t, s.URL), "of 100 nodes need attention", `<progress value="0`)
+	s.WaitFor(t, "SELECT count() > 9000 FROM runs", "1")
+	demo.printed(t, "History")
 
 	s.Expect(t, `
 		SELECT kind, arraySort(groupUniqArray(extract(certname, '^[a-z]+')))

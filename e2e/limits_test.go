@@ -4,8 +4,15 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/runtrail/runtrail/internal/testenv"
 	"github.com/runtrail/runtrail/internal/testenv/samples"
@@ -60,6 +67,38 @@ func largeReport(t *testing.T, resources, pluginLines int) []byte {
 	}
 	report := bytes.Replace(samples.Text(t, "reports/changed.yaml"), []byte("\nlogs:\n"), append([]byte("\nlogs:\n"), logs.Bytes()...), 1)
 	return bytes.Replace(report, []byte("\nresource_statuses:\n"), append([]byte("\nresource_statuses:\n"), statuses.Bytes()...), 1)
+}
+
+func TestShippersBeyondTheLimitOnOpenFilesAreTurnedAway(t *testing.T) {
+	t.Parallel()
+	flags := []string{"--data", t.TempDir(), "--listen", testenv.FreeAddress(t), "--nats-listen", testenv.FreeAddress(t)}
+	d := launch(t, exec.Command("sh", append([]string{"-c", `ulimit -n 1024 && exec "$0" serve --retention=0 "$@"`, filepath.Join(binDir, "runtrail")}, flags...)...))
+	s := testenv.Connect(t, d.printed(t, "Dashboard"))
+	var (
+		shippers  sync.WaitGroup
+		connected atomic.Int32
+	)
+	for range 2000 {
+		shippers.Go(func() {
+			if shipper, err := nats.Connect("nats://"+flags[5], nats.NoReconnect(), nats.Timeout(time.Minute)); err == nil {
+				connected.Add(1)
+				t.Cleanup(shipper.Close)
+			}
+		})
+	}
+	if shippers.Wait(); connected.Load() != 512 {
+		t.Errorf("%d got in", connected.Load())
+	}
+	if _, err := s.Report(t.Context(), samples.Text(t, "reports/quiet.yaml")); err != nil {
+		t.Error(err)
+	}
+	s.WaitFor(t, "SELECT count() FROM nodes", "1")
+	const named = "may open only 1,024 files"
+	d.output.WaitFor(t, named)
+	expect(t, command(append([]string{"runtrail", "doctor"}, flags...)...), 1, named)
+	if strings.Contains(d.output.String(), "write error") {
+		t.Error("the queue ran out of files")
+	}
 }
 
 func TestLargeReportsGoThroughWholeInBoundedMemory(t *testing.T) {

@@ -19,9 +19,9 @@ type Stay struct {
 	Runs       uint64    `json:"runs" ch:"runs"`
 }
 
-// Stays has a node's way through its environments, oldest first. A run with a detour is a stay of its own,
+// Stays has the last so many of a node's stays in its environments, oldest first. A run with a detour is a stay of its own,
 // and a pause in which the node would have turned silent ends one.
-func Stays(certname string, r Range) Query[Stay] {
+func Stays(certname string, r Range, rows int) Query[Stay] {
 	where := r.conditions()
 	where.add("certname = "+store.Quote(certname), "NOT preview")
 	return newQuery[Stay]("the node's environments", `WITH
@@ -35,9 +35,11 @@ func Stays(certname string, r Range) Query[Stay] {
                 OR dateDiff('second', lag(dated_at) OVER in_order, dated_at) > patience + ifNull(lag(duration_seconds) OVER in_order, 0) AS moved
         FROM runs`, "        "+where.where(), `        WINDOW in_order AS (ORDER BY dated_at)
     )
-SELECT environment, detours, fresh, min(dated_at) AS first_run_at, max(dated_at) AS last_run_at, count() AS runs
-FROM (SELECT *, sum(moved) OVER (ORDER BY dated_at) AS stay FROM placed)
-GROUP BY stay, environment, detours, fresh
+SELECT * FROM (
+    SELECT environment, detours, fresh, min(dated_at) AS first_run_at, max(dated_at) AS last_run_at, count() AS runs
+    FROM (SELECT *, sum(moved) OVER (ORDER BY dated_at) AS stay FROM placed)
+    GROUP BY stay, environment, detours, fresh
+    ORDER BY first_run_at DESC, last_run_at DESC `+limit(rows)+`)
 ORDER BY first_run_at, last_run_at`)
 }
 

@@ -20,12 +20,17 @@ import (
 // shortHistory is one that would be a sliver in the charts of a whole day.
 const shortHistory = 2 * time.Hour
 
+// mostStays is about as many as a ribbon can show.
+const mostStays = 500
+
 type nodePage struct {
-	Node         query.Node                 `json:"node"`
-	Period       period                     `json:"period"`
-	Findings     result[query.Finding]      `json:"findings"`
-	Errors       result[query.NodeError]    `json:"errors"`
-	Stays        result[query.Stay]         `json:"environments"`
+	Node     query.Node              `json:"node"`
+	Period   period                  `json:"period"`
+	Findings result[query.Finding]   `json:"findings"`
+	Errors   result[query.NodeError] `json:"errors"`
+	Stays    result[query.Stay]      `json:"environments"`
+	// StaysSince is when the first of Stays began, if earlier ones are left out.
+	StaysSince   *time.Time                 `json:"environments_since"`
 	Durations    result[query.DurationStep] `json:"durations"`
 	Unreported   result[query.Compile]      `json:"unreported_failures"`
 	Certificates result[query.Certificate]  `json:"certificates"`
@@ -71,10 +76,14 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	load(r, &p.Errors, query.Errors(certname, p.Period.Range))
 	load(r, &p.Unreported, query.UnreportedFailures(p.Period.Covered(), query.NodeSet{Names: []string{certname}}, 1))
 	load(r, &p.Certificates, query.CertificatesOf(certname))
-	load(r, &p.Stays, query.Stays(certname, p.Period.Range))
+	load(r, &p.Stays, query.Stays(certname, p.Period.Range, mostStays+1))
 	load(r, &p.Durations, query.Durations(certname, p.Period.Range, p.Period.step()))
 	if err := r.Wait(); err != nil {
 		return nil, err
+	}
+	if len(p.Stays.Rows) > mostStays {
+		p.Stays.Rows = p.Stays.Rows[1:]
+		p.StaysSince = &p.Stays.Rows[0].FirstRunAt
 	}
 	x := timeAxis{p.Period, v.zone}
 	p.Ribbon, p.DurationChart = newRibbon(x, p.Node, p.Stays.Rows), p.durationChart(v, x)

@@ -18,11 +18,13 @@ const (
 )
 
 type overviewPage struct {
-	Period      period              `json:"period"`
-	Freshness   freshness           `json:"freshness"`
-	Undelivered query.Undelivered   `json:"undelivered"`
-	Deletion    *retention.Deletion `json:"announced_deletion"`
-	Firing      []alert.FiringRule  `json:"firing"`
+	Period      period            `json:"period"`
+	Freshness   freshness         `json:"freshness"`
+	Undelivered query.Undelivered `json:"undelivered"`
+	// TurnedAway says why shippers cannot connect, or is empty.
+	TurnedAway string              `json:"shippers_turned_away"`
+	Deletion   *retention.Deletion `json:"announced_deletion"`
+	Firing     []alert.FiringRule  `json:"firing"`
 	// Health counts the nodes by it, as they are now.
 	Health map[string]uint64 `json:"health"`
 	Totals totals            `json:"totals"`
@@ -99,7 +101,7 @@ func (p *overviewPage) Verdict() string {
 		return "Compiles fail, and no report says so"
 	case t.NewAndOverdue > 0:
 		return human.Count(t.NewAndOverdue, "new node") + " may have stopped"
-	case p.Freshness.SetAside > 0 || p.Undelivered != query.Undelivered{}:
+	case p.Freshness.SetAside > 0 || p.TurnedAway != "" || p.Undelivered != query.Undelivered{}:
 		return "Not every run has been stored"
 	case t.ActiveProblems > 0 || t.PendingNodes > 0:
 		return "No node is failing" + now
@@ -142,6 +144,9 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 	}
 	p.Freshness, p.Firing = s.freshness(v.Request().Context(), fleet), s.Alerts.Firing()
 	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
+	if why := s.TurningAway(); why != nil {
+		p.TurnedAway = why.Error()
+	}
 	p.Totals.UnheardFailures = unheard.Rows[0].Count
 	p.addHealth(fleet.health)
 	p.addTotals(problems.Rows)

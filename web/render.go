@@ -86,6 +86,7 @@ func (v *visit) funcs(guard *access.Guard, git gitHost) template.FuncMap {
 		"gitCommit":     git.commit,
 		"gitManifest":   git.manifest,
 		"here":          v.here,
+		"lineURL":       v.lineURL,
 		"during":        v.during,
 		"elsewhere":     v.elsewhere,
 		"kept":          v.kept,
@@ -141,6 +142,8 @@ func (copies pageTemplate) fill(funcs template.FuncMap, frame layout) ([]byte, e
 type layout struct {
 	Name, Title string
 	Simulated   bool
+	// Filling is the share of the demo's history that is stored, until that is all.
+	Filling *float64
 	// Firing counts the alerts. Slipped shows only the page's form, with the mistakes in what was asked for.
 	Firing          uint64
 	Slipped         bool
@@ -153,6 +156,9 @@ func (s *site) render(v *visit, status int, name string, shown page) error {
 	frame := layout{Name: name, Title: shown.title(), Simulated: s.Simulated, Slipped: len(v.untoldSlips()) > 0, AcceptedMistake: s.AcceptedMistake(), Page: shown}
 	for _, rule := range s.Alerts.Firing() {
 		frame.Firing += rule.Alerts
+	}
+	if s.Simulating != nil && s.Simulating() < 1 {
+		frame.Filling = new(s.Simulating())
 	}
 	if v.visitor().HasAny(access.Admin) {
 		frame.Mistakes = s.Mistakes()

@@ -26,9 +26,15 @@ type runPage struct {
 	Resources    result[diagnose.Event] `json:"resources"`
 	Log          result[query.LogLine]  `json:"log"`
 	Compiles     result[query.Compile]  `json:"compiles"`
+	// NextLine and NextResource begin the next pages of those two lists, or are 0. ResourceRows counts all of the first.
+	NextLine     uint32 `json:"next_line"`
+	NextResource int    `json:"next_resource"`
+	ResourceRows uint64 `json:"resource_rows"`
 
-	LogGroups []logGroup `json:"-"`
-	SQL       string     `json:"-"`
+	// LacksUnchanged means that the report seems to have timed only the resources that changed, failed or were skipped.
+	LacksUnchanged bool       `json:"-"`
+	LogGroups      []logGroup `json:"-"`
+	SQL            string     `json:"-"`
 }
 
 type failure struct {
@@ -77,20 +83,19 @@ func (p *runPage) SlowestTypes() (types []timedType) {
 	return types[:min(len(types), 10)]
 }
 
-// LacksUnchanged reports whether the report seems to have timed only the resources that changed, failed or were skipped.
-func (p *runPage) LacksUnchanged() bool {
-	r := p.Run
+func lacksUnchanged(r query.Run, events []diagnose.Event) bool {
 	if r.ResourcesTotal == nil || r.Input != diagnose.InputReport {
 		return false
 	}
 	quiet := only(r.SlowestResources, func(resource string) bool {
-		return !slices.ContainsFunc(p.Resources.Rows, func(e diagnose.Event) bool { return e.Subject == resource })
+		return !slices.ContainsFunc(events, func(e diagnose.Event) bool { return e.Subject == resource })
 	})
 	return len(r.SlowestResources) < int(*r.ResourcesTotal) && len(quiet) <= int(*cmp.Or(r.ResourcesSkipped, new(uint32(0))))
 }
 
 func (s *site) run(v *visit) (*runPage, error) {
 	level, unfolded := v.oneOf("level", choices["level"]...), v.flag("all_lines")
+	fromLine, fromResource := v.place("from_line"), v.place("from_resource")
 	if err := v.check(); err != nil {
 		return nil, err
 	}
@@ -98,6 +103,10 @@ func (s *site) run(v *visit) (*runPage, error) {
 	if err != nil {
 		return nil, echo.NewHTTPError(http.StatusNotFound, err.Error()+".")
 	}
+	if err := s.runReads.Acquire(v.Request().Context(), 1); err != nil {
+		return nil, err
+	}
+	defer s.runReads.Release(1)
 	detail, err := query.ReadRun(v.Request().Context(), s.DB, id)
 	if errors.Is(err, query.ErrNotFound) {
 		return nil, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("The run %s is not stored. It may be past the retention, still on its way, or a logged run that its report has replaced.", id))
@@ -131,6 +140,9 @@ func (s *site) run(v *visit) (*runPage, error) {
 			p.Run.ChurnSeconds = symptom.Seconds
 		}
 	}
+	p.LacksUnchanged = lacksUnchanged(p.Run, detail.Events)
+	v.firstLines = uint32(len(pageOf(detail.Log, linesOnPage, longestText, textsOfLine)))
+	p.cutDown(fromLine, fromResource)
 	p.LogGroups = groupLog(p.Log.Rows, detail.Events, p.Explanations, unfolded)
 	return p, nil
 }

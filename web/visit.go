@@ -46,6 +46,8 @@ type visit struct {
 	told []string
 	// shown is the period of the page, which its links pass on.
 	shown url.Values
+	// firstLines counts those on the first page of a run's log.
+	firstLines uint32
 }
 
 func newVisit(c echo.Context) *visit {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/runtrail/runtrail/docs"
 	"github.com/runtrail/runtrail/ingest"
@@ -47,26 +48,31 @@ type Config struct {
 	Mistakes func() []error
 	// AcceptedMistake says why the file of accepted findings is not the one in force, if it is not.
 	AcceptedMistake func() error
-	NoIngest        bool
+	// TurningAway says why the embedded NATS takes no more shippers, if it does not.
+	TurningAway func() error
+	NoIngest    bool
 	// NATSURL is where shippers connect, without credentials.
 	NATSURL string
 	// GitURL is the control repository's page, or empty.
 	GitURL string
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
+	// Simulating, unless nil, says what share of the demo's history is stored.
+	Simulating func() float64
 }
 
 type site struct {
 	Config
-	routes  *echo.Echo
-	running runningQueries
-	orders  nodeOrders
+	routes   *echo.Echo
+	running  runningQueries
+	orders   nodeOrders
+	runReads *semaphore.Weighted
 }
 
 // New returns the routes, to which a caller may add others.
 func New(config Config) *echo.Echo {
 	e := config.routes()
-	s := &site{Config: config, routes: e, orders: newNodeOrders()}
+	s := &site{Config: config, routes: e, orders: newNodeOrders(), runReads: semaphore.NewWeighted(runsAtOnce)}
 	e.HTTPErrorHandler = s.showError
 	e.Use(s.running.countChanges)
 

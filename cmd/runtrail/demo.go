@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/cli"
@@ -34,7 +36,9 @@ func (c *demoCommand) Validate() error {
 func (c *demoCommand) Run() (err error) {
 	ctx := cli.UntilSignal()
 	config := c.config()
-	config.Simulated = true
+	// Each node's older runs are a step, and judging them counts for half as many again.
+	var steps atomic.Int64
+	config.Simulated, config.Simulating = true, func() float64 { return float64(steps.Load()) / float64(c.Nodes*3/2+1) }
 	config.Policy.Accepted = []policy.Acceptance{{
 		Match:  policy.Match{"kind": "fallback", "impact": "none", "labels.role": "mail"},
 		Reason: "The mail relays set their environment, and are denied the node request on purpose.", Expires: time.Now().AddDate(0, 3, 0),
@@ -53,8 +57,16 @@ func (c *demoCommand) Run() (err error) {
 
 	config.Log.Info("simulating a fleet", "nodes", c.Nodes, "days", c.Days)
 	fleet := fleetsim.New(c.Nodes, c.Days)
-	if err = fleet.SendHistory(ctx, client); err == nil {
+	if err = fleet.SendLatest(ctx, client); err == nil {
 		fmt.Println("Dashboard:", s.URL)
+		bar := &progress{}
+		bar.begin(c.Nodes, "the nodes' older runs")
+		err = fleet.SendOlder(ctx, client, func() { steps.Add(1); bar.add(1) })
+		bar.end()
+	}
+	if err == nil {
+		steps.Store(math.MaxInt32)
+		fmt.Println("History:   complete")
 		fleet.KeepRunning(ctx, client, config.Log)
 	}
 	if ctx.Err() != nil {

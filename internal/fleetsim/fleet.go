@@ -21,11 +21,14 @@ const (
 	heartbeatInterval = 5 * time.Minute
 	// parallelImports hides the wait for each batch to be stored.
 	parallelImports = 8
+	// latestRuns of each node are enough for its health.
+	latestRuns = 4
 )
 
 // Fleet is the demo's nodes, each running every half hour.
 type Fleet struct {
 	start time.Time
+	days  int
 	nodes []*node
 }
 
@@ -59,8 +62,10 @@ func (n *node) about(now time.Time) []queue.Record {
 }
 
 // New returns a fleet whose history ends now.
-func New(nodes, days int) *Fleet {
-	f := &Fleet{start: time.Now().UTC()}
+func New(nodes, days int) *Fleet { return newFleet(time.Now().UTC(), nodes, days) }
+
+func newFleet(start time.Time, nodes, days int) *Fleet {
+	f := &Fleet{start: start, days: days}
 	for _, group := range groups {
 		for number := 1; number <= (nodes*group.perHundred+99)/100 && len(f.nodes) < nodes; number++ {
 			certname := fmt.Sprintf("%s%02d.example.com", group.role, number)
@@ -101,36 +106,54 @@ func (f *Fleet) finished(n *node, now time.Time) (runs []*run.Run, logged []queu
 	return runs, logged
 }
 
-// SendHistory imports the runs so far, and returns once they can be queried.
-func (f *Fleet) SendHistory(ctx context.Context, client *api.Client) error {
+// SendLatest imports each node's last few runs, and returns once they can be queried.
+func (f *Fleet) SendLatest(ctx context.Context, client *api.Client) error {
+	return f.sendRuns(ctx, client, func(n *node, runs []*run.Run, _ []queue.Record) []queue.Record {
+		return slices.Concat(n.about(f.start), n.heartbeat(true), queue.RunRecords(runs[max(0, len(runs)-latestRuns):]))
+	})
+}
+
+// SendOlder imports the rest of the history, and tells of each node that it has sent. It plays the history again, which takes less than keeping it.
+func (f *Fleet) SendOlder(ctx context.Context, client *api.Client, sent func()) error {
+	return newFleet(f.start, len(f.nodes), f.days).sendRuns(ctx, client, func(_ *node, runs []*run.Run, logged []queue.Record) []queue.Record {
+		sent()
+		return append(logged, queue.RunRecords(runs[:max(0, len(runs)-latestRuns)])...)
+	})
+}
+
+// picker returns what to send of a node's history.
+type picker func(n *node, runs []*run.Run, logged []queue.Record) []queue.Record
+
+func (f *Fleet) sendRuns(ctx context.Context, client *api.Client, pick picker) error {
 	imports, importing := errgroup.WithContext(ctx)
 	for nodes := range slices.Chunk(f.nodes, len(f.nodes)/parallelImports+1) {
-		imports.Go(func() error { return f.sendHistoryOf(importing, client, nodes) })
+		imports.Go(func() error { return f.sendRunsOf(importing, client, nodes, pick) })
 	}
 	if err := imports.Wait(); err != nil {
-		return err
-	}
-	if err := f.sendHeartbeats(ctx, client, true); err != nil {
 		return err
 	}
 	return client.Finish(ctx, time.Time{})
 }
 
-// sendHeartbeats has a host that is down send only its first, which then goes stale at once.
-func (f *Fleet) sendHeartbeats(ctx context.Context, client *api.Client, first bool) error {
+// heartbeat is empty for a host without a shipper. One that is down sends only its first, which then goes stale at once.
+func (n *node) heartbeat(first bool) []queue.Record {
+	if !n.host.hasShipper || n.host.down && !first {
+		return nil
+	}
+	beat := &run.Heartbeat{
+		Certname: n.agent.Certname, SentAt: time.Now().Add(n.host.clockAhead), EverySeconds: uint32(heartbeatInterval.Seconds()),
+		Disabled: n.host.disabledReason != "", DisabledReason: n.host.disabledReason,
+	}
+	if n.host.down {
+		beat.EverySeconds = 1
+	}
+	return []queue.Record{{Heartbeat: beat}}
+}
+
+func (f *Fleet) sendHeartbeats(ctx context.Context, client *api.Client) error {
 	var records []queue.Record
 	for _, n := range f.nodes {
-		if !n.host.hasShipper || n.host.down && !first {
-			continue
-		}
-		beat := &run.Heartbeat{
-			Certname: n.agent.Certname, SentAt: time.Now().Add(n.host.clockAhead), EverySeconds: uint32(heartbeatInterval.Seconds()),
-			Disabled: n.host.disabledReason != "", DisabledReason: n.host.disabledReason,
-		}
-		if n.host.down {
-			beat.EverySeconds = 1
-		}
-		records = append(records, queue.Record{Heartbeat: beat})
+		records = append(records, n.heartbeat(false)...)
 	}
 	return send(ctx, client, records)
 }
@@ -148,11 +171,11 @@ func send(ctx context.Context, client *api.Client, records []queue.Record) error
 	return nil
 }
 
-func (f *Fleet) sendHistoryOf(ctx context.Context, client *api.Client, nodes []*node) (refused error) {
+func (f *Fleet) sendRunsOf(ctx context.Context, client *api.Client, nodes []*node, pick picker) (refused error) {
 	imports := importer.New(client, func(_ string, reason error) { refused = reason })
 	for _, n := range nodes {
 		runs, logged := f.finished(n, f.start)
-		for _, record := range slices.Concat(n.about(f.start), logged, queue.RunRecords(runs)) {
+		for _, record := range pick(n, runs, logged) {
 			if err := imports.Add(ctx, n.agent.Certname, record); err != nil {
 				return err
 			}
@@ -172,7 +195,7 @@ func (f *Fleet) KeepRunning(ctx context.Context, client *api.Client, log *slog.L
 		case <-ctx.Done():
 			return
 		case <-heartbeats:
-			err = f.sendHeartbeats(ctx, client, false)
+			err = f.sendHeartbeats(ctx, client)
 		case <-seconds:
 			err = f.sendReports(ctx, client)
 		}

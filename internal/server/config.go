@@ -68,7 +68,9 @@ type Config struct {
 
 	// Simulated labels every page as showing made-up data.
 	Simulated bool
-	Log       *slog.Logger
+	// Simulating, unless nil, says what share of the demo's history is stored.
+	Simulating func() float64
+	Log        *slog.Logger
 }
 
 // readFiles completes the policy, and returns the alert rules.

@@ -107,6 +107,7 @@ type overview struct {
 		SetAside       uint64 `json:"set_aside_messages"`
 	}
 	Undelivered query.Undelivered
+	TurnedAway  string              `json:"shippers_turned_away"`
 	Deletion    *retention.Deletion `json:"announced_deletion"`
 }
 
@@ -120,6 +121,8 @@ func (d *doctor) runs(ctx context.Context) (string, error) {
 		return "", err
 	}
 	switch f := d.overview.Freshness; {
+	case d.overview.TurnedAway != "":
+		return "", errors.New(d.overview.TurnedAway)
 	case f.State == "live":
 		return f.Message, nil
 	case f.State == "empty":

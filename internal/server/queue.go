@@ -51,6 +51,7 @@ func (s *Server) startNATS(ctx context.Context) (*queue.Queue, error) {
 		return nil, fmt.Errorf("start the embedded NATS: %w; choose another address with --nats-listen, or use a running server with --nats", err)
 	}
 	s.onClose(embedded.Close)
+	s.ownNATS = embedded
 	if s.NATSURL = "nats://" + dialAddress(embedded.Addr(), ""); gate != nil {
 		s.NATSURL = "tls://" + dialAddress(embedded.Addr(), s.identity.Current().Certname())
 	}
@@ -69,4 +70,11 @@ func (s *Server) shippersURL() string {
 		return s.NATSURL
 	}
 	return credentials.ReplaceAllString(s.config.NATS.URL, "$1")
+}
+
+func (s *Server) turningAway() error {
+	if s.ownNATS == nil {
+		return nil
+	}
+	return s.ownNATS.TurningAway()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/runtrail/runtrail/internal/judge"
 	"github.com/runtrail/runtrail/internal/judge/policy"
 	"github.com/runtrail/runtrail/internal/queue"
+	"github.com/runtrail/runtrail/internal/queue/natsd"
 	"github.com/runtrail/runtrail/internal/store"
 	"github.com/runtrail/runtrail/internal/store/chdb"
 	"github.com/runtrail/runtrail/internal/store/retention"
@@ -40,6 +41,8 @@ type Server struct {
 	runTraces *runtrace.Exporter
 
 	queue *queue.Queue
+	// ownNATS is nil if NATS is external.
+	ownNATS *natsd.Server
 	// identity is nil unless the embedded NATS takes Puppet's certificates.
 	identity *puppetssl.Follower
 	// embeddedClickHouse is nil if ClickHouse is external.

@@ -109,6 +109,7 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 	config := web.Config{
 		Front: s.front, DB: s.pagesDB, SQLReader: s.reader, SQLOff: s.sqlOff, Metrics: s.metrics.Page, StoreDown: s.storeDown,
 		Backlog: s.backlog, SetAside: ingest.SetAside{Queue: s.queue}, Notices: s.notices, NoIngest: s.config.NoIngest,
+		TurningAway: s.turningAway, Simulating: s.config.Simulating,
 		Mistakes: s.mistakes, AcceptedMistake: s.acceptedMistake, Simulated: s.config.Simulated, NATSURL: s.shippersURL(), GitURL: s.config.GitURL,
 	}
 	err := s.metrics.ObserveQueue(s.backlog)

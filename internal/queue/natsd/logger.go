@@ -3,8 +3,10 @@ package natsd
 import (
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"golang.org/x/time/rate"
 )
 
@@ -13,11 +15,12 @@ type logger struct {
 	log   *slog.Logger
 	fatal chan error
 	// lines keeps clients without a certificate from flooding the log.
-	lines *rate.Limiter
+	lines    *rate.Limiter
+	capacity *capacity
 }
 
-func newLogger(log *slog.Logger) *logger {
-	return &logger{log: log, fatal: make(chan error, 1), lines: rate.NewLimiter(rate.Every(time.Second), 100)}
+func newLogger(log *slog.Logger, capacity *capacity) *logger {
+	return &logger{log: log, capacity: capacity, fatal: make(chan error, 1), lines: rate.NewLimiter(rate.Every(time.Second), 100)}
 }
 
 func (l *logger) Fatalf(format string, v ...any) {
@@ -28,8 +31,13 @@ func (l *logger) Fatalf(format string, v ...any) {
 }
 
 func (l *logger) Errorf(format string, v ...any) {
-	if l.lines.Allow() {
-		l.log.Error("NATS: " + fmt.Sprintf(format, v...))
+	switch complaint := fmt.Sprintf(format, v...); {
+	case strings.Contains(complaint, server.ErrTooManyConnections.Error()):
+		if l.capacity.noteRefusal() {
+			l.log.Error(l.capacity.trouble().Error())
+		}
+	case l.lines.Allow():
+		l.log.Error("NATS: " + complaint)
 	}
 }
 

@@ -40,9 +40,10 @@ type Options struct {
 
 // Server is a running NATS server. It is restarted after a failed write, until it is closed.
 type Server struct {
-	options Options
-	address net.Addr
-	current atomic.Pointer[server.Server]
+	options  Options
+	address  net.Addr
+	capacity *capacity
+	current  atomic.Pointer[server.Server]
 	// failing is used only by the goroutine of supervise.
 	failing   bool
 	onFailure atomic.Pointer[func(error)]
@@ -52,7 +53,11 @@ type Server struct {
 
 // Start returns once the server takes connections.
 func Start(ctx context.Context, options Options) (*Server, error) {
-	s := &Server{options: options, stopped: make(chan struct{})}
+	capacity, err := newCapacity()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{options: options, capacity: capacity, stopped: make(chan struct{})}
 	if err := s.launch(ctx, options.Address); err != nil {
 		return nil, err
 	}
@@ -77,6 +82,7 @@ func (s *Server) OwnClient() []nats.Option {
 // InProcessConn is for nats.go.
 func (s *Server) InProcessConn() (net.Conn, error) {
 	if current := s.current.Load(); current.Running() {
+		s.capacity.makeRoom(current)
 		return current.InProcessConn()
 	}
 	return nil, errors.New("the embedded NATS is stopped: see the server's log")
@@ -101,7 +107,7 @@ func (s *Server) launch(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	logger := newLogger(s.options.Log)
+	logger := newLogger(s.options.Log, s.capacity)
 	started.SetLogger(logger, false, false)
 	started.Start()
 	if err = waitUntilReady(ctx, started, logger.fatal); err == nil && s.options.Gate != nil {
@@ -129,6 +135,7 @@ func (s *Server) serverOptions(address string) (*server.Options, error) {
 		Host:       host,
 		Port:       int(port),
 		MaxPayload: maxPayload,
+		MaxConn:    s.capacity.shippers + 1, // And this process.
 		NoSigs:     true,
 		JetStream:  true,
 		StoreDir:   s.options.Dir,

@@ -77,7 +77,7 @@ func (f *fleet) read(ctx context.Context, set setter) {
 		recent      []query.Recent
 		health      []query.HealthGroup
 		undelivered query.Undelivered
-		setProgress func(setter)
+		setProgress func(setter, names)
 		reads       errgroup.Group
 	)
 	reads.Go(func() (err error) {
@@ -106,12 +106,21 @@ func (f *fleet) read(ctx context.Context, set setter) {
 	set(f.up, 1)
 	set(f.dropped, float64(undelivered.DroppedRuns))
 	set(f.unsent, float64(undelivered.UnsentFiles))
+	runsIn := map[string]float64{}
+	for _, row := range recent {
+		if row.Measure == "status" {
+			runsIn[row.Environment] += row.Amounts[len(windows)-1]
+		}
+	}
+	environments := weightiest(runsIn)
+	for i, row := range recent {
+		recent[i].Environment = environments.label(row.Environment)
+	}
 	f.setRuns(set, recent)
 	f.setNodes(set, health)
-	setProgress(set)
+	setProgress(set, environments)
 }
 
-// setRuns sets the zeros first: of two values for a series, the later counts.
 func (f *fleet) setRuns(set setter, recent []query.Recent) {
 	var zeros []query.Recent
 	seen := map[string]bool{}

@@ -21,18 +21,26 @@ func (g *gauges) add(name, unit, description string) metric.Float64Observable {
 	return gauge
 }
 
-// setter gives a gauge its value, for pairs of a label's name and value.
+// setter gives a gauge its value, for pairs of a label's name and value. Values for the same labels add up.
 type setter func(gauge metric.Float64Observable, value float64, labels ...string)
 
 func (g *gauges) readBy(read func(context.Context, setter)) error {
 	registration, err := g.meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		type series struct {
+			gauge  metric.Float64Observable
+			labels attribute.Set
+		}
+		sums := map[series]float64{}
 		read(ctx, func(gauge metric.Float64Observable, value float64, labels ...string) {
 			var attributes []attribute.KeyValue
 			for i := 0; i < len(labels); i += 2 {
 				attributes = append(attributes, attribute.String(labels[i], labels[i+1]))
 			}
-			o.ObserveFloat64(gauge, value, metric.WithAttributes(attributes...))
+			sums[series{gauge, attribute.NewSet(attributes...)}] += value
 		})
+		for one, sum := range sums {
+			o.ObserveFloat64(one.gauge, sum, metric.WithAttributeSet(one.labels))
+		}
 		return nil
 	}, g.all...)
 	g.meter.callbacks = append(g.meter.callbacks, registration)

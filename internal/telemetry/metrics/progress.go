@@ -30,15 +30,20 @@ func newProgress(g *gauges) progress {
 }
 
 // read returns what sets the gauges, so that none is set unless all could be read.
-func (p progress) read(ctx context.Context, db clickhouse.Conn) (func(setter), error) {
+func (p progress) read(ctx context.Context, db clickhouse.Conn) (func(set setter, environments names), error) {
 	times, err := query.RecentTimes(time.Now(), timedWindows).All(ctx, db)
 	if err != nil {
 		return nil, err
 	}
 	deploys, err := query.CurrentDeploys().All(ctx, db)
-	return func(set setter) {
+	runsOn := map[string]float64{}
+	for _, row := range times {
+		runsOn[row.Compiler] += float64(row.Runs)
+	}
+	return func(set setter, environments names) {
+		compilers := weightiest(runsOn)
 		for _, row := range times {
-			labels := []string{"environment", row.Environment, "compiler", row.Compiler, "window", windowNames[row.Window]}
+			labels := []string{"environment", environments.label(row.Environment), "compiler", compilers.label(row.Compiler), "window", windowNames[row.Window]}
 			set(p.timedRuns, float64(row.Runs), labels...)
 			set(p.runTime, row.Seconds, labels...)
 			for _, phase := range query.Phases {
@@ -46,8 +51,11 @@ func (p progress) read(ctx context.Context, db clickhouse.Conn) (func(setter), e
 			}
 		}
 		for _, deploy := range deploys {
-			labels := []string{"environment", deploy.Environment, "commit", deploy.Commit}
-			set(p.deployedAt, float64(deploy.FirstSeen.Unix()), labels...)
+			labels := []string{"environment", others, "commit", ""}
+			if environments[deploy.Environment] {
+				labels = []string{"environment", deploy.Environment, "commit", deploy.Commit}
+				set(p.deployedAt, float64(deploy.FirstSeen.Unix()), labels...)
+			}
 			set(p.deployNodes, float64(deploy.Current), append(labels, "state", "current")...)
 			set(p.deployNodes, float64(deploy.Behind), append(labels, "state", "behind")...)
 		}
