@@ -19,7 +19,7 @@ import (
 type commands struct {
 	Compare compareCommand `cmd:"" help:"Store the same reports in Runtrail and in PuppetDB, and ask both the same questions."`
 	Growth  growthCommand  `cmd:"" help:"Time the pages, the metrics and the rules on a large fleet, while its runs arrive."`
-	Reading readingCommand `cmd:"" help:"Time the reading of YAML reports, beside the YAML library alone."`
+	Reading readingCommand `cmd:"" help:"Time the reading of YAML reports, by each route."`
 	Shipper shipperCommand `cmd:"" help:"Measure a shipper, and a fleet of them that returns at once."`
 
 	Scratch string `type:"existingdir" default:"/var/tmp" placeholder:"DIR" help:"Where to keep the data meanwhile (${default}). It must be on a real disk."`

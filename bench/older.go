@@ -19,14 +19,14 @@ func (s site) older(ctx context.Context, pathOrRevision string) (site, error) {
 	}
 	if info, err := os.Stat(pathOrRevision); err == nil && info.Mode().IsRegular() {
 		path, err := filepath.Abs(pathOrRevision)
-		return older, errors.Join(err, os.Symlink(path, older.path("runtrail")))
+		return older, errors.Join(err, os.Symlink(path, older.path("runtrail")), os.Symlink(path+"-shipper", older.path("runtrail-shipper")))
 	}
 	progress("building %s", pathOrRevision)
 	archive := older.path("source.tar")
 	for _, step := range [][]string{
 		{"git", "-C", samples.Root(), "archive", "--prefix=source/", "--output", archive, "--end-of-options", pathOrRevision},
 		{"tar", "-xf", archive, "-C", older.dir},
-		{"go", "build", "-C", older.path("source"), "-buildvcs=false", "-o", older.dir, "./cmd/runtrail"},
+		{"go", "build", "-C", older.path("source"), "-buildvcs=false", "-o", older.dir, "./cmd/..."},
 	} {
 		cmd := exec.CommandContext(ctx, step[0], step[1:]...)
 		cmd.Stderr = os.Stderr

@@ -7,87 +7,136 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
-	"go.yaml.in/yaml/v4"
+	"github.com/prometheus/procfs"
 
 	"github.com/runtrail/runtrail/internal/input/puppet"
 	"github.com/runtrail/runtrail/internal/testenv/samples"
 )
 
 type readingCommand struct {
-	Resources []int `default:"300,2000" help:"The sizes of the reports (${default})."`
-	Megabytes int   `default:"480" help:"How much to read of each size, by each route (${default})."`
+	Resources []int  `default:"300,2000" help:"The sizes of Puppet 7's reports (${default})."`
+	Megabytes int    `default:"1000" help:"How much to read of each size, by each route (${default}). An older release gets a fifth."`
+	Beside    string `placeholder:"REV" help:"Measure an older release too: a git revision, or the path of its runtrail."`
 }
 
-func (c *readingCommand) Run(ctx context.Context, s site) (err error) {
+// mostFiles bounds the small reports.
+const mostFiles = 20_000
+
+func (c *readingCommand) Run(ctx context.Context, s site) error {
+	const title = "Reports a second"
+	today, before := &buildColumn{build: "Today"}, &buildColumn{build: c.Beside}
+	if err := c.measure(ctx, s, today, c.Megabytes); err != nil || c.Beside == "" {
+		today.print(title)
+		return err
+	}
+	defer today.printBeside(before, title)
+	older, err := s.older(ctx, c.Beside)
+	if err != nil {
+		return err
+	}
+	return c.measure(ctx, older, before, c.Megabytes/5)
+}
+
+func (c *readingCommand) measure(ctx context.Context, s site, column *buildColumn, megabytes int) (err error) {
 	server, err := s.serve(ctx, s.path("data"), "--retention=0")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, server.stop()) }()
-	printHead("Reports a second", "The YAML library alone", "`POST /reports`", "`runtrail import`")
-	for _, resources := range c.Resources {
-		rates, err := c.measure(ctx, s, server, resources)
+	if err := measureLargeReports(ctx, server, column); err != nil {
+		return err
+	}
+	for _, resources := range append([]int{0}, c.Resources...) {
+		size := fmt.Sprint(resources, " resources")
+		text, err := labYAML(resources)
+		if resources == 0 {
+			size = "Puppet 8"
+			text, err = puppet.ReadFileText(samples.Path("deploy-day/05-web1-A-unchanged.yaml.gz"))
+		}
 		if err != nil {
 			return err
 		}
-		printRow(fmt.Sprint(resources, " resources"), fmt.Sprintf("%.0f", rates[0]),
-			fmt.Sprintf("%.0f (%.0f%%)", rates[1], 100*rates[1]/rates[0]), fmt.Sprintf("%.0f (%.0f%%)", rates[2], 100*rates[2]/rates[0]))
+		for _, route := range routes(s, server) {
+			rate, err := route.time(ctx, server, s.path("reports"), text, min(mostFiles, megabytes*1e6/len(text)))
+			if err != nil {
+				return fmt.Errorf("%s by %s: %w", size, route.name, err)
+			}
+			column.add(figure{row: size + ", by " + route.name, text: fmt.Sprintf("%.0f", rate), value: 1 / rate})
+		}
 	}
 	return nil
 }
 
-func (c *readingCommand) measure(ctx context.Context, s site, server *runtrail, resources int) (rates []float64, err error) {
-	text, err := labYAML(resources)
-	if err != nil {
-		return nil, err
+// route sends the files of a folder that is laid out as a reportdir.
+type route struct {
+	name string
+	send func(ctx context.Context, dir string, files []string) error
+}
+
+func routes(s site, server *runtrail) []route {
+	return []route{
+		{"`POST /reports`", func(ctx context.Context, _ string, files []string) error {
+			return share(ctx, clients, files, func(ctx context.Context, path string) error {
+				text, err := os.ReadFile(path)
+				return errors.Join(err, server.submit(ctx, report{body: text}))
+			})
+		}},
+		{"`import`", func(ctx context.Context, dir string, _ []string) error {
+			return s.command(ctx, "runtrail", "import", "--server", server.url, dir).Run()
+		}},
+		{"a shipper", func(ctx context.Context, dir string, _ []string) error {
+			return s.command(ctx, "runtrail-shipper", "--once", "--nats", server.natsURL, "--reports-dir", dir, "--spool", dir+"-spool").Run()
+		}},
 	}
-	count, dir := c.Megabytes*1e6/len(text), s.path(fmt.Sprint("reports-", resources))
-	if err := os.Mkdir(dir, 0o700); err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir)
-	files := make([]string, count)
-	for i := range files {
-		files[i] = filepath.Join(dir, fmt.Sprint(i, ".yaml"))
-		if err := os.WriteFile(files[i], ofNode(text, fmt.Sprintf("r%d-%d.example.test", resources, i)), 0o600); err != nil {
-			return nil, err
-		}
-	}
-	eachFile := func(workers int, do func(text []byte) error) error {
-		return share(ctx, workers, files, func(_ context.Context, path string) error {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return err
-			}
-			return do(text)
-		})
-	}
+}
+
+// time returns the reports a second, until all of them can be queried.
+func (r route) time(ctx context.Context, server *runtrail, dir string, text []byte, count int) (float64, error) {
+	const nodes = 1000
 	before, err := server.stored(ctx)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	for _, route := range []func() error{
-		func() error {
-			return eachFile(runtime.GOMAXPROCS(0), func(text []byte) error { return yaml.Load(text, new(yaml.Node)) })
-		},
-		func() error {
-			return errors.Join(eachFile(clients, func(text []byte) error {
-				// Under another name, which leaves the import its work.
-				return server.submit(ctx, report{body: bytes.Replace(text, []byte("\nhost: r"), []byte("\nhost: p"), 1)})
-			}), server.drain(ctx))
-		},
-		func() error { return s.command(ctx, "runtrail", "import", "--server", server.url, dir).Run() },
-	} {
-		began := time.Now()
-		if err := route(); err != nil {
-			return nil, err
+	defer os.RemoveAll(dir)
+	defer os.RemoveAll(dir + "-spool")
+	files := make([]string, count)
+	for i := range files {
+		files[i] = filepath.Join(dir, certname(i%nodes), fmt.Sprintf("%012d.yaml", i))
+		own := bytes.Replace(ofNode(text, certname(i%nodes)), []byte("\ntransaction_uuid: "), fmt.Append(nil, "\ntransaction_uuid: r", before+i), 1)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(files[i]), 0o700), os.WriteFile(files[i], own, 0o600)); err != nil {
+			return 0, err
 		}
-		rates = append(rates, float64(count)/time.Since(began).Seconds())
 	}
-	return rates, expectCount("runs", before+2*count, func() (int, error) { return server.stored(ctx) })
+	began := time.Now()
+	if err := errors.Join(r.send(ctx, dir, files), server.waitForQueue(ctx)); err != nil {
+		return 0, err
+	}
+	rate := float64(count) / time.Since(began).Seconds()
+	return rate, errors.Join(server.drain(ctx), expectCount("runs", before+count, func() (int, error) { return server.stored(ctx) }))
+}
+
+// measureLargeReports needs a server that has just started. Half of the reports have 20,000 resources, and half 50,000 lines of log.
+func measureLargeReports(ctx context.Context, server *runtrail, column *buildColumn) error {
+	text, err := puppet.ReadFileText(samples.Path("reports/" + labReports[changed]))
+	if err != nil {
+		return err
+	}
+	var reports []report
+	for i := range 8 {
+		reports = append(reports, report{body: ofNode(samples.Enlarged(text, i%2*20_000, (1-i%2)*50_000), certname(i))})
+	}
+	if err := storeAll(ctx, server, reports); err != nil {
+		return err
+	}
+	process, err := procfs.NewProc(server.cmd.Process.Pid)
+	if err != nil {
+		return err
+	}
+	status, err := process.NewStatus()
+	column.addBytes("The server's memory for 8 large reports at once", status.VmHWM)
+	return err
 }
 
 // labYAML returns the lab's quiet report, with so many more copies of its first resource.
@@ -107,5 +156,7 @@ func labYAML(resources int) ([]byte, error) {
 }
 
 func ofNode(labYAML []byte, certname string) []byte {
-	return bytes.ReplaceAll(labYAML, []byte("web01.example.test"), []byte(certname))
+	_, rest, _ := bytes.Cut(labYAML, []byte("\nhost: "))
+	host, _, _ := bytes.Cut(rest, []byte("\n"))
+	return bytes.ReplaceAll(labYAML, host, []byte(certname))
 }

@@ -88,7 +88,7 @@ func printIdle(ctx context.Context, what string, server *runtrail, runs, pid int
 	if err := server.waitForRuns(ctx, runs); err != nil {
 		return err
 	}
-	if err := pause(ctx, 10*time.Second); err != nil { // It reads the report once more, for its heartbeat.
+	if err := pause(ctx, 10*time.Second); err != nil {
 		return err
 	}
 	idle, err := processes{pid}.measure(ctx, func() error { return pause(ctx, 30*time.Second) })

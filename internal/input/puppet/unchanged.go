@@ -2,75 +2,16 @@ package puppet
 
 import "bytes"
 
-// Nearly all of a YAML report is resources without events, of which only the name and the time are kept. Ruby writes those
-// in one regular form, which this file reads itself. It takes them out of the text, and the library reads the rest.
-// A resource with anything else in it, such as a wrapped line, an escape or an anchor, stays in.
+// Nearly all of a YAML report is resources without events, of which only the name and the time are kept. Ruby writes those in one
+// regular form, which this file reads. A resource with anything else in it, such as a wrapped line, an escape or an anchor, is left to the library.
 
 const (
-	statusesLine = "\nresource_statuses:\n"
-	statusTag    = " !ruby/object:Puppet::Resource::Status"
+	statusTag = " !ruby/object:Puppet::Resource::Status"
 	// longestKey is where YAML ends a key that has no "?" before it.
 	longestKey = 1000
 )
 
-// thinned is a report without most of its unchanged resources.
-type thinned struct {
-	rest  []byte
-	taken []unchangedResource
-	// witnesses were left in, one before each stretch that was taken. If the library finds one among
-	// the resources, then its stretch was among them too, and not part of a quoted text.
-	witnesses []string
-}
-
 type unchangedResource struct{ name, seconds []byte }
-
-// loadReport gives what the library would for the whole document.
-func loadReport(document []byte) (*report, error) {
-	if t := thin(document); len(t.taken) > 0 && checkYAMLValues(document) == nil {
-		if parsed, err := loadYAML[report](t.rest); err == nil && t.putBack(parsed) {
-			return parsed, nil
-		}
-	}
-	return loadYAML[report](document) // Also so that an error has the file's own line.
-}
-
-// putBack reports whether the rest was what it seemed, with no resource in it twice.
-func (t thinned) putBack(parsed *report) bool {
-	for _, name := range t.witnesses {
-		if _, found := parsed.ResourceStatuses[text(name)]; !found {
-			return false
-		}
-	}
-	want := len(parsed.ResourceStatuses) + len(t.taken)
-	for _, one := range t.taken {
-		parsed.ResourceStatuses[text(one.name)] = resourceStatus{EvaluationTime: text(one.seconds)}
-	}
-	return len(parsed.ResourceStatuses) == want
-}
-
-func thin(document []byte) (t thinned) {
-	at := bytes.Index(document, []byte(statusesLine))
-	if at < 0 {
-		return t
-	}
-	copied, inStretch := 0, false
-	for at += len(statusesLine); at < len(document) && (document[at] == ' ' || document[at] == '\n'); {
-		one, length := readUnchanged(document[at:])
-		switch {
-		case length == 0:
-			length, inStretch = len(firstLine(document[at:])), false
-		case inStretch:
-			t.rest, t.taken, copied = append(t.rest, document[copied:at]...), append(t.taken, one), at+length
-		default:
-			t.witnesses, inStretch = append(t.witnesses, string(one.name)), true
-		}
-		at += length
-	}
-	if len(t.taken) > 0 {
-		t.rest = append(t.rest, document[copied:]...)
-	}
-	return t
-}
 
 func firstLine(text []byte) []byte {
 	if end := bytes.IndexByte(text, '\n'); end >= 0 {
@@ -79,9 +20,13 @@ func firstLine(text []byte) []byte {
 	return text
 }
 
+func beginsResource(text []byte) bool {
+	return len(text) > 2 && text[0] == ' ' && text[1] == ' ' && text[2] >= 'A' && text[2] <= 'Z'
+}
+
 // readUnchanged returns the length 0 unless the text begins with a whole resource in the regular form.
 func readUnchanged(text []byte) (one unchangedResource, length int) {
-	if len(text) < 3 || text[0] != ' ' || text[1] != ' ' || text[2] < 'A' || text[2] > 'Z' {
+	if !beginsResource(text) {
 		return one, 0
 	}
 	line := firstLine(text)

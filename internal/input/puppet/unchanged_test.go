@@ -14,8 +14,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// sameAsLibrary returns how many resources were taken out.
-func sameAsLibrary(t *testing.T, document []byte) int {
+var statusesLine = resourceList.heading
+
+// sameAsLibrary returns how many resources the library was spared.
+func sameAsLibrary(t *testing.T, document []byte) (spared int) {
 	t.Helper()
 	told := func(parsed *report, err error) any {
 		if err != nil {
@@ -24,10 +26,20 @@ func sameAsLibrary(t *testing.T, document []byte) int {
 		read := parsed.document()
 		return []any{read.Run, fmt.Sprint(read.Err, parsed.checkWhole())}
 	}
-	if diff := cmp.Diff(told(loadYAML[report](document)), told(loadReport(document))); diff != "" {
-		t.Fatalf("(-the library +thinned):\n%s\nof\n%.20000s", diff, document)
+	want := told(loadYAML[report](document))
+	for _, size := range []int{1, pieceSize} {
+		if diff := cmp.Diff(want, told(loadReport(document, size))); diff != "" {
+			t.Fatalf("(-the library +in pieces of %d):\n%s\nof\n%.20000s", size, diff, document)
+		}
 	}
-	return len(thin(document).taken)
+	if loadInPieces(document, 1) != nil {
+		resourceList.cutOut(document, 1, func(text []byte) int {
+			_, length := readUnchanged(text)
+			spared += min(length, 1)
+			return length
+		})
+	}
+	return spared
 }
 
 func quietReport(t testing.TB) []byte {
@@ -58,31 +70,32 @@ func TestEveryReportReadsAsWithTheLibraryAlone(t *testing.T) {
 var oddities = []string{
 	" ", "  ", "    ", "\n", "\n\n", "\t", ":", ": ", " #", "#", "- ", "? ", "'", `"`, `\`, "|", ">", "[", "]", "{", "}", ",", "&a ", "*a", "!x ", "<<: ", "é", "\u0085", "\x00",
 	"---\n", "...\n", "    events: []\n", "    events:\n    - status: x\n", "    evaluation_time: 9\n", "    evaluation_time:\n", "    - 7\n", "      more\n",
-	"  File[/srv/app/conf]:\n", "  Exec[a]: {}\n", "resource_statuses:\n", statusTag,
+	"  File[/srv/app/conf]:\n", "  Exec[a]: {}\n", "resource_statuses:\n", statusTag, "logs:\n", "- message: a\n", "host: b\n",
 }
 
 func TestADamagedReportReadsAsWithTheLibraryAlone(t *testing.T) {
 	random, whole := rand.New(rand.NewPCG(20, 0)), string(quietReport(t))
 	head, statuses, _ := strings.Cut(whole, statusesLine)
-	head = head[:strings.Index(head, "logs:")] + "logs: []\nmetrics: {}" + statusesLine
-	for range 1500 {
-		lines := slices.Collect(strings.Lines(statuses))
+	head = head[:strings.Index(head, "metrics:")] + "metrics: {}" + statusesLine
+	for range 1000 {
+		lines := slices.Collect(strings.Lines(head + statuses))
 		for range 1 + random.IntN(3) {
 			i, oddity := random.IntN(len(lines)), oddities[random.IntN(len(oddities))]
 			at := []int{0, random.IntN(len(lines[i]) + 1), strings.Index(lines[i], ": ") + 1, max(0, len(lines[i])-1)}[random.IntN(4)]
 			lines[i] = []string{lines[i][:at] + oddity + lines[i][at:], lines[i][:at] + oddity + "\n", lines[random.IntN(len(lines))], ""}[random.IntN(7)%4]
 		}
-		sameAsLibrary(t, []byte(head+strings.Join(lines, "")))
+		sameAsLibrary(t, []byte(strings.Join(lines, "")))
 	}
 	sameAsLibrary(t, []byte(strings.Replace(head, statusesLine, "\nserver_used: '"+statusesLine, 1)+strings.ReplaceAll(statuses, "'", "")+"'\n"))
 }
 
-func FuzzThinning(f *testing.F) {
+func FuzzPiecesReadAsTheWhole(f *testing.F) {
 	resource := func(name string) string {
 		return "  File[" + name + "]:\n    title: \"a\"\n    tags:\n    - b\n    evaluation_time: 0." + name + "\n    events: []\n"
 	}
 	for _, oddity := range oddities {
 		f.Add([]byte("host: a\ntime: 2026-01-02T03:04:05Z" + statusesLine + resource("1") + resource("2") + oddity + resource("3") + resource("4") + "status: changed\n"))
+		f.Add([]byte("host: a\ntime: 2026-01-02T03:04:05Z\nlogs:\n- message: a\n- message: b\n" + oddity + "- message: c" + statusesLine + resource("1") + resource("2") + "status: changed\n"))
 	}
 	f.Fuzz(func(t *testing.T, document []byte) { sameAsLibrary(t, document) })
 }

@@ -92,7 +92,7 @@ func loadYAML[Value any](document []byte) (*Value, error) {
 		return nil, err
 	}
 	if err == nil {
-		err = tree.Load(value, yaml.WithUniqueKeys(false), yaml.WithPlugin(loaderlimits.New(loaderlimits.AliasNone())))
+		err = decodeTree(tree, value)
 	}
 	if err != nil {
 		mended := shortEscape.ReplaceAllFunc(document, func(escape []byte) []byte {
@@ -109,6 +109,10 @@ func loadYAML[Value any](document []byte) (*Value, error) {
 	return value, nil
 }
 
+func decodeTree[Value any](tree *yaml.Node, value *Value) error {
+	return tree.Load(value, yaml.WithUniqueKeys(false), yaml.WithPlugin(loaderlimits.New(loaderlimits.AliasNone())))
+}
+
 func damaged(err error) error {
 	if badTime, ok := errors.AsType[*timeError](err); ok {
 		return badTime
@@ -117,7 +121,7 @@ func damaged(err error) error {
 }
 
 func parseYAMLReport(document []byte) Document {
-	parsed, err := loadReport(document)
+	parsed, err := loadReport(document, pieceSize)
 	if err == nil {
 		err = parsed.checkWhole()
 	}
