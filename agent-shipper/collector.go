@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/base/ballast"
 	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/queue"
 )
@@ -45,6 +46,8 @@ type collector struct {
 	problems map[string]problem
 
 	filesRead int
+	// dropBallast is set while there is a backlog of reports.
+	dropBallast func()
 	// busy is the time spent on new reports, as opposed to looking for them.
 	busy time.Duration
 }
@@ -63,6 +66,7 @@ func newCollector(config Config, spool *spool, troubles *troubles) *collector {
 }
 
 func (c *collector) collectFrom(ctx context.Context, sources []source) error {
+	defer func() { c.dropBallast = nil }()
 	if err := c.flush(); err != nil { // First the batch that a full spool refused.
 		for _, source := range sources {
 			if report, ok := source.(*lastReport); ok { // Stored reports can wait, but an agent overwrites its own.
@@ -122,7 +126,9 @@ func (c *collector) read(ctx context.Context, file inputFile) (queue.Batch, bool
 		c.noteProblem(file.path, file.stamp, err)
 		return nil, false
 	}
-	c.filesRead++
+	if c.filesRead++; c.dropBallast == nil && len(c.batch) > queue.PackSize/16 {
+		c.dropBallast = ballast.Take()
+	}
 	c.forgetProblem(file.path)
 	return record, true
 }

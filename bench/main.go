@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/runtrail/runtrail/internal/base/ballast"
 	"github.com/runtrail/runtrail/internal/store/chdb"
 )
 
@@ -27,6 +28,7 @@ type commands struct {
 
 func main() {
 	chdb.MainIfChild()
+	defer ballast.Take()() // The load is made on the same cores.
 	var flags commands
 	cli := kong.Parse(&flags, kong.Name("bench"), kong.Description("Measures Runtrail, alone and beside PuppetDB."))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

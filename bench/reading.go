@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ type readingCommand struct {
 }
 
 // mostFiles bounds the small reports.
-const mostFiles = 20_000
+const mostFiles = 10_000
 
 func (c *readingCommand) Run(ctx context.Context, s site) error {
 	const title = "Reports a second"
@@ -45,7 +46,7 @@ func (c *readingCommand) measure(ctx context.Context, s site, column *buildColum
 		return err
 	}
 	defer func() { err = errors.Join(err, server.stop()) }()
-	if err := measureLargeReports(ctx, server, column); err != nil {
+	if err := measureLargeReports(ctx, s, server, column); err != nil {
 		return err
 	}
 	for _, resources := range append([]int{0}, c.Resources...) {
@@ -87,9 +88,30 @@ func routes(s site, server *runtrail) []route {
 			return s.command(ctx, "runtrail", "import", "--server", server.url, dir).Run()
 		}},
 		{"a shipper", func(ctx context.Context, dir string, _ []string) error {
-			return s.command(ctx, "runtrail-shipper", "--once", "--nats", server.natsURL, "--reports-dir", dir, "--spool", dir+"-spool").Run()
+			_, err := shipOnce(ctx, s, server, "--reports-dir", dir)
+			return err
 		}},
 	}
+}
+
+// shipOnce returns the most memory that the shipper took.
+func shipOnce(ctx context.Context, s site, server *runtrail, flags ...string) (uint64, error) {
+	defer os.RemoveAll(s.path("spool"))
+	shipper := s.command(ctx, "runtrail-shipper", append(flags, "--once", "--nats", server.natsURL, "--spool", s.path("spool"))...)
+	shipper.Stderr = nil
+	var peak uint64
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := shipper.Start(); err != nil {
+		return 0, err
+	}
+	process, err := procfs.NewProc(shipper.Process.Pid)
+	go func() { err = errors.Join(err, shipper.Wait()); stop() }()
+	for pause(watching, 10*time.Millisecond) == nil { // Its rusage would count the memory of this process, which forked it.
+		status, _ := process.NewStatus()
+		peak = max(peak, status.VmHWM)
+	}
+	return peak, cmp.Or(ctx.Err(), err)
 }
 
 // time returns the reports a second, until all of them can be queried.
@@ -100,7 +122,6 @@ func (r route) time(ctx context.Context, server *runtrail, dir string, text []by
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	defer os.RemoveAll(dir + "-spool")
 	files := make([]string, count)
 	for i := range files {
 		files[i] = filepath.Join(dir, certname(i%nodes), fmt.Sprintf("%012d.yaml", i))
@@ -118,7 +139,7 @@ func (r route) time(ctx context.Context, server *runtrail, dir string, text []by
 }
 
 // measureLargeReports needs a server that has just started. Half of the reports have 20,000 resources, and half 50,000 lines of log.
-func measureLargeReports(ctx context.Context, server *runtrail, column *buildColumn) error {
+func measureLargeReports(ctx context.Context, s site, server *runtrail, column *buildColumn) error {
 	text, err := puppet.ReadFileText(samples.Path("reports/" + labReports[changed]))
 	if err != nil {
 		return err
@@ -135,8 +156,21 @@ func measureLargeReports(ctx context.Context, server *runtrail, column *buildCol
 		return err
 	}
 	status, err := process.NewStatus()
+	if err != nil {
+		return err
+	}
 	column.addBytes("The server's memory for 8 large reports at once", status.VmHWM)
-	return err
+	for i, what := range []string{"50,000 lines of log", "20,000 resources"} {
+		if err := os.WriteFile(s.path("large.yaml"), reports[i].body, 0o600); err != nil {
+			return err
+		}
+		peak, err := shipOnce(ctx, s, server, "--report", s.path("large.yaml"))
+		if err != nil {
+			return err
+		}
+		column.addBytes("A shipper's memory for a report with "+what, peak)
+	}
+	return nil
 }
 
 // labYAML returns the lab's quiet report, with so many more copies of its first resource.

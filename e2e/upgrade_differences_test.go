@@ -103,12 +103,23 @@ var tolerances = map[string]float64{"clock_skew_seconds": 60, "runs_due": 20}
 var reworded = strings.NewReplacer("quiet: few runs were due since the last,", "quiet, but for no longer than usual,")
 
 func agree(field, a, b string) bool {
-	if reworded.Replace(a) == b {
+	if reworded.Replace(a) == b || strings.Contains(field, "timings") && toMilliseconds(a) == toMilliseconds(b) ||
+		strings.HasSuffix(field, "_seconds") && toMilliseconds(a) == b {
 		return true
 	}
 	aNumber, aErr := strconv.ParseFloat(a, 64)
 	bNumber, bErr := strconv.ParseFloat(b, 64)
 	return aErr == nil && bErr == nil && math.Abs(aNumber-bNumber) < tolerances[field]
+}
+
+var fraction = regexp.MustCompile(`\d+\.\d+(?:e-\d+)?|\d+e-\d+`)
+
+// toMilliseconds rounds as today's build does when it reads a report.
+func toMilliseconds(text string) string {
+	return fraction.ReplaceAllStringFunc(text, func(digits string) string {
+		seconds, _ := strconv.ParseFloat(digits, 64)
+		return strconv.FormatFloat(math.Round(seconds*1000)/1000, 'f', -1, 64)
+	})
 }
 
 // aroundDifference cuts two long texts to the place where they part.

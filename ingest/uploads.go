@@ -47,7 +47,7 @@ func (u *uploads) inTurn(ctx context.Context, body io.Reader, read func(text []b
 
 	lane, weight := u.small, int64(1)
 	if size > largeReport {
-		lane, weight = u.large, max(size, puppet.MaxSize/int64(runtime.GOMAXPROCS(0))) // More than one a core would only take memory.
+		lane, weight = u.large, max(size, puppet.MaxSize/int64(max(1, runtime.GOMAXPROCS(0)/2))) // Storing them takes the other cores, so more would only take memory.
 	}
 	if err := lane.Acquire(ctx, weight); err != nil {
 		return errors.Join(errBusy, err)

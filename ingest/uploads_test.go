@@ -27,7 +27,7 @@ func TestUploadsPastTheirBudgetAreRefusedAndGiveItBack(t *testing.T) {
 }
 
 func TestLargeReportsTakeTurnsAndSmallOnesPassThem(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	synctest.Test(t, func(t *testing.T) {
 		u, large := newUploads(), bytes.Repeat([]byte("a"), 6<<20)
 		reading, finish := make(chan int, 4), make(chan struct{})

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"os/signal"
-	"runtime"
 	"syscall"
 
+	"github.com/runtrail/runtrail/internal/base/ballast"
 	"github.com/runtrail/runtrail/internal/cli"
 	"github.com/runtrail/runtrail/internal/server"
 	"github.com/runtrail/runtrail/internal/telemetry"
@@ -64,8 +64,7 @@ func startServer(ctx context.Context, config server.Config) (s *server.Server, s
 	if config.Alerts.File+config.AcceptedFile+config.TLSCert != "" || config.Access.On() {
 		signal.Ignore(syscall.SIGHUP) // People send it to reload, which happens by itself.
 	}
-	// The ballast makes garbage collection of a small, busy heap rarer. It is never written, so it takes no real memory.
-	ballast := make([]byte, 32<<20)
+	dropBallast := ballast.Take()
 	flush, err := telemetry.Start(ctx, "runtrail", config.Log)
 	if err != nil {
 		return nil, nil, err
@@ -74,6 +73,6 @@ func startServer(ctx context.Context, config server.Config) (s *server.Server, s
 	return s, func() {
 		s.Close()
 		flush()
-		runtime.KeepAlive(ballast)
+		dropBallast()
 	}, err
 }

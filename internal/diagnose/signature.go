@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 const (
@@ -70,6 +72,19 @@ func signature(certname, message string) string {
 	if short, _, _ := strings.Cut(certname, "."); short != "" {
 		message = replaceWord(replaceWord(message, certname), short)
 	}
+	masked, known := recentlyMasked.Get(message)
+	if !known {
+		if masked = mask(message); len(message) <= 4*maxSignatureLength {
+			recentlyMasked.Add(strings.Clone(message), masked)
+		}
+	}
+	return masked
+}
+
+// recentlyMasked spares most of the work, since many nodes have the same error. It fails only for a bad size.
+var recentlyMasked, _ = lru.New[string, string](1024)
+
+func mask(message string) string {
 	for _, part := range variableParts {
 		message = part.pattern.ReplaceAllString(message, part.with)
 	}
@@ -86,6 +101,9 @@ var hostName = regexp.MustCompile(`[[:alnum:]]+(?:[.-][[:alnum:]]+)*`)
 
 // replaceWord leaves a name alone where it is only part of a word, as db is of mongodb.
 func replaceWord(message, name string) string {
+	if !strings.Contains(message, name) {
+		return message
+	}
 	return hostName.ReplaceAllStringFunc(message, func(word string) string {
 		if rest, ok := strings.CutPrefix(word, name); ok && (rest == "" || rest[0] == '.') {
 			return "<node>" + rest

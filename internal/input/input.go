@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/runtrail/runtrail/internal/base/ballast"
 	"github.com/runtrail/runtrail/internal/input/agentlog"
 	"github.com/runtrail/runtrail/internal/input/puppet"
 )
@@ -65,6 +66,7 @@ type Result struct {
 // Read reads the files on all cores, and yields the results in the files' order.
 func Read(files []File, stdin io.Reader, clock agentlog.Clock) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
+		defer ballast.Take()()
 		var reading []chan Result
 		for next := 0; next < len(files) || len(reading) > 0; reading = reading[1:] {
 			for ; next < len(files) && len(reading) <= runtime.GOMAXPROCS(0); next++ {

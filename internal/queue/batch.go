@@ -43,29 +43,39 @@ func Encode(records ...Record) (Batch, error) {
 	unpacked := 0
 	for _, record := range records {
 		record.Version = Version
-		line, err := json.Marshal(record, anyText)
-		if err != nil {
+		compressor.Reset(&batch)
+		line := &measured{Writer: compressor}
+		if err := json.MarshalWrite(line, record, anyText); err != nil {
 			return nil, fmt.Errorf("encode the record: %w", err)
 		}
-		line = append(line, '\n')
-		unpacked += len(line)
-		if err := checkSize(line, unpacked); err != nil {
-			return nil, err
-		}
-		compressor.Reset(&batch)
-		_, err = compressor.Write(line)
+		_, err := line.Write([]byte("\n"))
 		if err := errors.Join(err, compressor.Close()); err != nil {
 			return nil, fmt.Errorf("compress the record: %w", err)
+		}
+		unpacked += line.size
+		if err := line.check(unpacked); err != nil {
+			return nil, err
 		}
 	}
 	return batch.Bytes(), nil
 }
 
-func checkSize(record []byte, unpacked int) error {
+// measured counts what is written of one record's JSON.
+type measured struct {
+	io.Writer
+	size, objects int
+}
+
+func (m *measured) Write(text []byte) (int, error) {
+	m.size, m.objects = m.size+len(text), m.objects+bytes.Count(text, []byte("{"))
+	return m.Writer.Write(text)
+}
+
+func (m *measured) check(unpacked int) error {
 	switch {
-	case len(record) > maxRecordSize:
+	case m.size > maxRecordSize:
 		return fmt.Errorf("%w: it is over the limit of %d MiB as JSON", ErrTooLarge, maxRecordSize>>20)
-	case bytes.Count(record, []byte("{")) > maxObjects:
+	case m.objects > maxObjects:
 		return fmt.Errorf("%w: it is over the limit of %d million log lines and events", ErrTooLarge, maxObjects/1_000_000)
 	case unpacked > maxUnpacked:
 		return fmt.Errorf("%w: its batch is over the limit of %d MiB as JSON", ErrTooLarge, maxUnpacked>>20)
@@ -128,19 +138,21 @@ const maxDamages = 100
 type memberReader struct {
 	unzipper          gzip.Reader
 	text              bytes.Buffer
+	window            [4096]byte
 	unpacked, damages int
 }
 
 func (m *memberReader) next(rest Batch) Piece {
 	source := bytes.NewReader(rest)
 	m.text.Reset()
+	text := &measured{Writer: &m.text}
 	err := m.unzipper.Reset(source)
 	if err == nil {
 		m.unzipper.Multistream(false)
-		_, err = m.text.ReadFrom(io.LimitReader(&m.unzipper, maxRecordSize+1))
+		_, err = io.CopyBuffer(text, io.LimitReader(&m.unzipper, maxRecordSize+1), m.window[:])
 	}
 	m.unpacked += m.text.Len()
-	if tooLarge := checkSize(m.text.Bytes(), m.unpacked); tooLarge != nil {
+	if tooLarge := text.check(m.unpacked); tooLarge != nil {
 		return Piece{Bytes: rest, Err: tooLarge}
 	}
 	if err != nil {
@@ -152,6 +164,9 @@ func (m *memberReader) next(rest Batch) Piece {
 	}
 	piece := Piece{Bytes: rest[:len(rest)-source.Len()], Size: m.text.Len()}
 	piece.Records, piece.Err = decodeLines(m.text.Bytes())
+	if m.text.Len() > PackSize { // Or it would be held while the record is stored.
+		m.text = bytes.Buffer{}
+	}
 	return piece
 }
 

@@ -39,14 +39,19 @@ func ReadFileText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return ReadText(file)
+	var raw bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		raw.Grow(int(min(info.Size(), MaxSize)) + bytes.MinRead)
+	}
+	return readText(&raw, file)
 }
 
 // ReadText returns an input as UTF-8 with LF line ends, whether it was gzipped or
 // not and whatever its byte-order mark.
-func ReadText(input io.Reader) ([]byte, error) {
-	var raw bytes.Buffer
-	if _, err := Unpack(&raw, input); err != nil {
+func ReadText(input io.Reader) ([]byte, error) { return readText(new(bytes.Buffer), input) }
+
+func readText(raw *bytes.Buffer, input io.Reader) ([]byte, error) {
+	if _, err := Unpack(raw, input); err != nil {
 		return nil, err
 	}
 	return Text(raw.Bytes())

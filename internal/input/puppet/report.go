@@ -3,7 +3,6 @@ package puppet
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -142,11 +141,22 @@ func (h header) run(certname text, started timestamp, logs []logEntry) *run.Run 
 }
 
 func (p *report) addResources(r *run.Run) {
-	for _, resource := range slices.Sorted(maps.Keys(p.ResourceStatuses)) {
-		status := p.ResourceStatuses[resource]
-		if seconds := number(status.EvaluationTime); seconds > 0 {
-			r.Slowest = append(r.Slowest, run.ResourceTime{Resource: string(resource), Seconds: seconds})
+	var eventful []text
+	for resource, status := range p.ResourceStatuses {
+		if len(status.Events) > 0 {
+			eventful = append(eventful, resource)
 		}
+		timed := run.ResourceTime{Resource: string(resource), Seconds: number(status.EvaluationTime)}
+		place, _ := slices.BinarySearchFunc(r.Slowest, timed, func(a, b run.ResourceTime) int {
+			return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Resource, b.Resource))
+		})
+		if timed.Seconds > 0 && place < slowestKept {
+			r.Slowest = slices.Insert(r.Slowest[:min(len(r.Slowest), slowestKept-1)], place, timed)
+		}
+	}
+	slices.Sort(eventful)
+	for _, resource := range eventful {
+		status := p.ResourceStatuses[resource]
 		for _, event := range status.Events {
 			r.ResourceEvents = append(r.ResourceEvents, run.ResourceEvent{
 				Time:            event.Time.Time,
@@ -163,8 +173,6 @@ func (p *report) addResources(r *run.Run) {
 		}
 	}
 	sortEvents(r)
-	slices.SortStableFunc(r.Slowest, func(a, b run.ResourceTime) int { return cmp.Compare(b.Seconds, a.Seconds) })
-	r.Slowest = slices.Clone(r.Slowest[:min(len(r.Slowest), slowestKept)])
 }
 
 func sortEvents(r *run.Run) {
@@ -196,7 +204,10 @@ func addMetric(r *run.Run, category, name string, value float64) {
 		if r.Timings == nil {
 			r.Timings = map[string]float64{}
 		}
-		r.Timings[name] = value
+		// Further digits tell nothing, and would be a third of a stored run. The total keeps them, since a summary's start goes by it.
+		if r.Timings[name] = value; name != "total" {
+			r.Timings[name] = math.Round(value*1000) / 1000
+		}
 	case "resources":
 		if r.ResourceCounts == nil {
 			r.ResourceCounts = map[string]uint32{}

@@ -17,7 +17,7 @@ func (r *Run) Diagnosis() *diagnose.Diagnosis {
 		Churn:   diagnose.Span{From: run.TimeOrZero(r.ChurnFrom), To: run.TimeOrZero(r.ChurnTo)},
 	}
 	for i, kind := range r.EventType {
-		d.Events = append(d.Events, diagnose.Event{
+		d.Events = push(d.Events, len(r.EventType), diagnose.Event{
 			Type: kind, Time: r.EventTime[i], LogLine: r.EventLogLine[i], Subject: r.EventSubject[i], Property: r.EventProperty[i],
 			Old: r.EventOld[i], New: r.EventNew[i], Message: r.EventMessage[i], Cause: r.EventCause[i], Corrective: r.EventCorrective[i],
 			Manifest: r.EventManifest[i], ContainmentPath: append([]string(nil), r.EventContainment[i]...),

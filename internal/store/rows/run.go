@@ -3,6 +3,7 @@ package rows
 import (
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/diagnose"
@@ -133,30 +134,30 @@ func (r *Run) addLists(of *run.Run, d *diagnose.Diagnosis) {
 		r.SlowestSeconds = append(r.SlowestSeconds, slow.Seconds)
 	}
 	for _, line := range of.Logs {
-		r.LogTime = append(r.LogTime, run.KnownTime(line.Time))
-		r.LogLevel = append(r.LogLevel, line.Level)
-		r.LogSource = append(r.LogSource, line.Source)
-		r.LogMessage = append(r.LogMessage, line.Message)
-		r.LogTags = append(r.LogTags, line.Tags)
-		r.LogManifest = append(r.LogManifest, line.Manifest)
+		r.LogTime = push(r.LogTime, len(of.Logs), run.KnownTime(line.Time))
+		r.LogLevel = push(r.LogLevel, len(of.Logs), line.Level)
+		r.LogSource = push(r.LogSource, len(of.Logs), line.Source)
+		r.LogMessage = push(r.LogMessage, len(of.Logs), line.Message)
+		r.LogTags = push(r.LogTags, len(of.Logs), line.Tags)
+		r.LogManifest = push(r.LogManifest, len(of.Logs), line.Manifest)
 	}
 	for _, event := range d.Events {
-		r.EventType = append(r.EventType, event.Type)
-		r.EventTime = append(r.EventTime, event.Time)
-		r.EventLogLine = append(r.EventLogLine, event.LogLine)
-		r.EventSubject = append(r.EventSubject, event.Subject)
-		r.EventProperty = append(r.EventProperty, event.Property)
-		r.EventOld = append(r.EventOld, event.Old)
-		r.EventNew = append(r.EventNew, event.New)
-		r.EventMessage = append(r.EventMessage, event.Message)
-		r.EventCause = append(r.EventCause, event.Cause)
-		r.EventCorrective = append(r.EventCorrective, event.Corrective)
-		r.EventManifest = append(r.EventManifest, event.Manifest)
-		r.EventContainment = append(r.EventContainment, event.ContainmentPath)
-		r.EventReason = append(r.EventReason, event.Reason)
-		r.EventEvidence = append(r.EventEvidence, event.Evidence)
-		r.EventSkipped = append(r.EventSkipped, event.Skipped)
-		r.EventPath = append(r.EventPath, event.Path)
+		r.EventType = push(r.EventType, len(d.Events), event.Type)
+		r.EventTime = push(r.EventTime, len(d.Events), event.Time)
+		r.EventLogLine = push(r.EventLogLine, len(d.Events), event.LogLine)
+		r.EventSubject = push(r.EventSubject, len(d.Events), event.Subject)
+		r.EventProperty = push(r.EventProperty, len(d.Events), event.Property)
+		r.EventOld = push(r.EventOld, len(d.Events), event.Old)
+		r.EventNew = push(r.EventNew, len(d.Events), event.New)
+		r.EventMessage = push(r.EventMessage, len(d.Events), event.Message)
+		r.EventCause = push(r.EventCause, len(d.Events), event.Cause)
+		r.EventCorrective = push(r.EventCorrective, len(d.Events), event.Corrective)
+		r.EventManifest = push(r.EventManifest, len(d.Events), event.Manifest)
+		r.EventContainment = push(r.EventContainment, len(d.Events), event.ContainmentPath)
+		r.EventReason = push(r.EventReason, len(d.Events), event.Reason)
+		r.EventEvidence = push(r.EventEvidence, len(d.Events), event.Evidence)
+		r.EventSkipped = push(r.EventSkipped, len(d.Events), event.Skipped)
+		r.EventPath = push(r.EventPath, len(d.Events), event.Path)
 	}
 	for _, drift := range d.Drift {
 		r.DriftKey = append(r.DriftKey, drift.Key)
@@ -164,4 +165,9 @@ func (r *Run) addLists(of *run.Run, d *diagnose.Diagnosis) {
 		r.DriftFiles = append(r.DriftFiles, drift.Files)
 		r.DriftTime = append(r.DriftTime, run.KnownTime(drift.Time))
 	}
+}
+
+// push appends to a column that will have so many items.
+func push[Item any](column []Item, items int, item Item) []Item {
+	return append(slices.Grow(column, items-len(column)), item)
 }
