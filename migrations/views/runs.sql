@@ -37,7 +37,7 @@
 -- | resources_changed | Nullable(UInt32) | Those that changed
 -- | resources_failed | Nullable(UInt32) | Those that failed
 -- | resources_skipped | Nullable(UInt32) | Those that were skipped
--- | timings | Map(String, Float64) | Puppet's timings in seconds, by name
+-- | timings | Map(String, Float64) | Puppet's timings in seconds, by name. Those of a report are to the millisecond, but for total
 -- | slowest_resources | Array(String) | The ten slowest, slowest first
 -- | slowest_seconds | Array(Float64) | The time of each
 -- | ended_at | DateTime | Its start plus its length, or `received_at` if that is earlier. Alerts and metrics go by this
