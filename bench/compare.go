@@ -7,9 +7,10 @@ import (
 )
 
 type compareCommand struct {
-	Nodes   int `default:"1000" help:"Nodes (${default})."`
-	WarmUp  int `default:"12000" help:"Reports that are stored before the measuring (${default})."`
-	Reports int `default:"48000" help:"Reports that are measured (${default})."`
+	Nodes   int    `default:"1000" help:"Nodes (${default})."`
+	WarmUp  int    `default:"12000" help:"Reports that are stored before the measuring (${default})."`
+	Reports int    `default:"48000" help:"Reports that are measured (${default})."`
+	Release string `placeholder:"REV" help:"Measure an older release in place of today's: a git revision, or the path of its runtrail."`
 	puppetDB
 }
 
@@ -50,6 +51,11 @@ func (c *compareCommand) Run(ctx context.Context, s site) error {
 	f, err := newFleet(c.Nodes, c.WarmUp+c.Reports)
 	if err != nil {
 		return err
+	}
+	if c.Release != "" {
+		if s, err = s.older(ctx, c.Release); err != nil {
+			return err
+		}
 	}
 	reports := f.reports(0, c.WarmUp+c.Reports)
 	server, err := s.serve(ctx, s.path("data"))

@@ -31,7 +31,7 @@ func (s site) older(ctx context.Context, pathOrRevision string) (site, error) {
 		cmd := exec.CommandContext(ctx, step[0], step[1:]...)
 		cmd.Stderr = os.Stderr
 		if err := cmd.Run(); err != nil {
-			return older, fmt.Errorf("--beside %s is no file, and as a revision it fails at %s: %w", pathOrRevision, step[0], err)
+			return older, fmt.Errorf("%s is no file, and as a revision it fails at %s: %w", pathOrRevision, step[0], err)
 		}
 	}
 	return older, nil
