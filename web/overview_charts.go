@@ -58,7 +58,7 @@ func (p *overviewPage) fallbackChart(v *visit, x timeAxis) chart {
 		columns = append(columns, column{step.Time, fmt.Sprintf("%s fell back: %s of %s, %s with an impact%s", human.Percent(step.Rate),
 			human.Number(step.FallbackRuns), human.Count(step.Runs, "run"), human.Number(step.HarmfulRuns), parts), values})
 	}
-	c := chart{Title: "Fallback rate, by each run's worst kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "worst_fallback")}
+	c := chart{Title: "Fallback rate, by worst kind", SQL: p.Fallbacks.SQL, Series: kinds.series(v, "worst_fallback")}
 	return c.plot(x, percentAxis, columns, "fallback", query.Any)
 }
 
