@@ -154,6 +154,8 @@ func deployPages(ctx context.Context, server *runtrail) []page {
 	last := latest.Deploys[len(latest.Deploys)-1]
 	deploy := last.Environment + "/" + last.Commit
 	return []page{
+		{"Warnings", "/warnings"},
+		{"Run time", "/run-time"},
 		{"Deploys", "/deploys"},
 		{"Deploys, 30 days", "/deploys?range=30d"},
 		{"A deploy", "/deploys/" + deploy},

@@ -192,11 +192,12 @@ func (r *Receiver) waitUntilStored(ctx context.Context, records []queue.Record) 
 		compiles []*run.Compile
 	)
 	for _, record := range records {
-		if record.Run != nil {
+		switch {
+		case record.Run != nil:
 			runs = append(runs, record.Run)
-		} else if record.Labels != nil {
+		case record.Labels != nil:
 			labels = append(labels, record.Labels)
-		} else if record.Compile != nil {
+		case record.Compile != nil:
 			compiles = append(compiles, record.Compile)
 		}
 	}

@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-
 	"slices"
 	"strings"
 	"time"

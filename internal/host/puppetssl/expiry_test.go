@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,15 +21,15 @@ func TestExpiriesAreToldWhenTheyChange(t *testing.T) {
 	var teller puppetssl.Teller
 	tells := func(name, want string) {
 		t.Helper()
-		var got string
+		var got strings.Builder
 		_ = teller.Tell(node.Expiries(name), func(read *run.Certificates) error {
 			for _, one := range read.All {
-				got += fmt.Sprintf("%s %s %.0f, ", read.Certname, one.Kind, math.Abs(time.Until(one.ExpiresAt).Hours()/24))
+				fmt.Fprintf(&got, "%s %s %.0f, ", read.Certname, one.Kind, math.Abs(time.Until(one.ExpiresAt).Hours()/24))
 			}
 			return nil
 		})
-		if got != want {
-			t.Errorf("got %q, want %q", got, want)
+		if got.String() != want {
+			t.Errorf("got %q, want %q", got.String(), want)
 		}
 	}
 	tells("host", "web01 node 20, web01 ca 1825, web01 crl 0, ")

@@ -76,7 +76,8 @@ var oddities = []string{
 func TestADamagedReportReadsAsWithTheLibraryAlone(t *testing.T) {
 	random, whole := rand.New(rand.NewPCG(20, 0)), string(quietReport(t))
 	head, statuses, _ := strings.Cut(whole, statusesLine)
-	head = head[:strings.Index(head, "metrics:")] + "metrics: {}" + statusesLine
+	head, _, _ = strings.Cut(head, "metrics:")
+	head += "metrics: {}" + statusesLine
 	for range 1000 {
 		lines := slices.Collect(strings.Lines(head + statuses))
 		for range 1 + random.IntN(3) {
