@@ -99,12 +99,13 @@ func (d departures) text(examples int) string {
 // tolerances are for the figures that are taken from when a run arrived, which is not quite the same for two servers.
 var tolerances = map[string]float64{"clock_skew_seconds": 60, "runs_due": 20}
 
-// reworded has the release's sentences that today's build puts differently.
-var reworded = strings.NewReplacer("quiet: few runs were due since the last,", "quiet, but for no longer than usual,")
+// reworded has the release's sentences that today's build puts differently, and its list of built-in rules.
+var reworded = strings.NewReplacer("quiet: few runs were due since the last,", "quiet, but for no longer than usual,",
+	"stale_catalog or empty_catalog", "stale_catalog or empty_catalog or certificate_expiring",
+	"7: HarmfulFallbacks", "8: HarmfulFallbacks", "LastingFindings, IngestStalled", "LastingFindings, CAExpiring, IngestStalled")
 
 func agree(field, a, b string) bool {
-	if reworded.Replace(a) == b || strings.Contains(field, "timings") && toMilliseconds(a) == toMilliseconds(b) ||
-		strings.HasSuffix(field, "_seconds") && toMilliseconds(a) == b {
+	if reworded.Replace(a) == b || (strings.Contains(field, "timings") || strings.HasSuffix(field, "_seconds")) && agreeToAMillisecond(a, b) {
 		return true
 	}
 	aNumber, aErr := strconv.ParseFloat(a, 64)
@@ -112,13 +113,14 @@ func agree(field, a, b string) bool {
 	return aErr == nil && bErr == nil && math.Abs(aNumber-bNumber) < tolerances[field]
 }
 
-var fraction = regexp.MustCompile(`\d+\.\d+(?:e-\d+)?|\d+e-\d+`)
+var figure = regexp.MustCompile(`\d+(?:\.\d+)?(?:e-\d+)?`)
 
-// toMilliseconds rounds as today's build does when it reads a report.
-func toMilliseconds(text string) string {
-	return fraction.ReplaceAllStringFunc(text, func(digits string) string {
-		seconds, _ := strconv.ParseFloat(digits, 64)
-		return strconv.FormatFloat(math.Round(seconds*1000)/1000, 'f', -1, 64)
+// agreeToAMillisecond allows for the rounding of a report's timings.
+func agreeToAMillisecond(a, b string) bool {
+	return figure.ReplaceAllString(a, "") == figure.ReplaceAllString(b, "") && slices.EqualFunc(figure.FindAllString(a, -1), figure.FindAllString(b, -1), func(a, b string) bool {
+		aSeconds, _ := strconv.ParseFloat(a, 64)
+		bSeconds, _ := strconv.ParseFloat(b, 64)
+		return math.Abs(aSeconds-bSeconds) < 0.001
 	})
 }
 
