@@ -74,9 +74,9 @@ func TestLargeReportsGoThroughWholeInBoundedMemory(t *testing.T) {
 	each := *largeClients/2 + 1
 	s.Expect(t, "SELECT count(), countIf(plugins_added = 50000), (SELECT countIf(message = 'large') FROM run_events) FROM runs",
 		fmt.Sprint(*largeClients+1, each, each*2000))
-	// Without turns, each of them would take 200 MiB and more at the same time.
+	// Without turns, or read as whole trees, they would take a gigabyte and more.
 	peak := peakMemory(t, s.daemon)
-	if t.Logf("reports of %d and %d MB took the server to %d MiB", len(kinds[0])/1e6, len(kinds[1])/1e6, peak); peak > 1500 {
+	if t.Logf("reports of %d and %d MB took the server to %d MiB", len(kinds[0])/1e6, len(kinds[1])/1e6, peak); peak > 900 {
 		t.Error("that is too much")
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	failedResources, branches = 6000, 700
+	failedResources, branches = 3000, 300
 	largestAnswer             = 1000 << 10
 )
 

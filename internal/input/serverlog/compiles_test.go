@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/runtrail/runtrail/internal/input/redact"
 	"github.com/runtrail/runtrail/internal/input/serverlog"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/testenv/samples"
@@ -141,6 +142,16 @@ func TestATrackerGoesOnFromItsJSON(t *testing.T) {
 	}
 	if diff := cmp.Diff(track(string(text)), append(got, tracker.Expire(time.Time{})...)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestASavedTrackerHasNoSecret(t *testing.T) {
+	tracker := &serverlog.Tracker{Zone: time.UTC, Redact: redact.Rules{}.Logs}
+	for _, e := range serverlog.Parse([]byte(logOf("1 WARN t Puppet password=Hunter2Hunter2 is weak", "1 WARN t Puppet Hunter2Hunter2 was reused"))) {
+		tracker.Take(e)
+	}
+	if saved, err := json.Marshal(tracker.Saved()); err != nil || strings.Count(string(saved), "[redacted]") != 2 {
+		t.Errorf("it is saved as %s: %v", saved, err)
 	}
 }
 
