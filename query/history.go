@@ -1,6 +1,7 @@
 package query
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/runtrail/runtrail/internal/store"
@@ -77,13 +78,13 @@ type NodeError struct {
 	LastRunID string    `json:"last_run_id" ch:"last_run_id"`
 }
 
-// Errors has the ten that the node had last, the latest first.
-func Errors(certname string, r Range) Query[NodeError] {
+// Errors has those that the node had last, the latest first.
+func Errors(certname string, r Range, limit int) Query[NodeError] {
 	where := r.conditions()
 	where.add("certname = "+store.Quote(certname), "kind = 'error'")
 	return newQuery[NodeError]("the node's errors",
 		"SELECT problem_id, argMax(p.reason, run_id) AS reason, argMax(subject, run_id) AS message, uniqExact(run_id) AS runs,",
 		"    max("+views.Rule("dated_at")+") AS last_seen, argMax(run_id, (dated_second, run_id)) AS last_run_id",
 		"FROM run_problems AS p", where.where(),
-		"GROUP BY problem_id ORDER BY last_seen DESC, message LIMIT 10")
+		"GROUP BY problem_id ORDER BY last_seen DESC, message LIMIT "+strconv.Itoa(limit))
 }

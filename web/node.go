@@ -23,12 +23,16 @@ const shortHistory = 2 * time.Hour
 // mostStays is about as many as a ribbon can show.
 const mostStays = 500
 
+const mostErrors = 10
+
 type nodePage struct {
 	Node     query.Node              `json:"node"`
 	Period   period                  `json:"period"`
 	Findings result[query.Finding]   `json:"findings"`
 	Errors   result[query.NodeError] `json:"errors"`
-	Stays    result[query.Stay]      `json:"environments"`
+	// MoreErrors means that Errors leaves some out.
+	MoreErrors bool               `json:"more_errors"`
+	Stays      result[query.Stay] `json:"environments"`
 	// StaysSince is when the first of Stays began, if earlier ones are left out.
 	StaysSince   *time.Time                 `json:"environments_since"`
 	Durations    result[query.DurationStep] `json:"durations"`
@@ -73,13 +77,16 @@ func (s *site) node(v *visit) (*nodePage, error) {
 	}
 	p.Period = v.show(asked, stored)
 	load(r, &p.Findings, query.Findings(p.Period.Covered(), query.FindingFilter{Certname: certname}))
-	load(r, &p.Errors, query.Errors(certname, p.Period.Range))
+	load(r, &p.Errors, query.Errors(certname, p.Period.Range, mostErrors+1))
 	load(r, &p.Unreported, query.UnreportedFailures(p.Period.Covered(), query.NodeSet{Names: []string{certname}}, 1))
 	load(r, &p.Certificates, query.CertificatesOf(certname))
 	load(r, &p.Stays, query.Stays(certname, p.Period.Range, mostStays+1))
 	load(r, &p.Durations, query.Durations(certname, p.Period.Range, p.Period.step()))
 	if err := r.Wait(); err != nil {
 		return nil, err
+	}
+	if p.MoreErrors = len(p.Errors.Rows) > mostErrors; p.MoreErrors {
+		p.Errors.Rows = p.Errors.Rows[:mostErrors]
 	}
 	if len(p.Stays.Rows) > mostStays {
 		p.Stays.Rows = p.Stays.Rows[1:]

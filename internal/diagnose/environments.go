@@ -18,7 +18,7 @@ func (l *runLog) environments(r *run.Run) []string {
 		}
 		names = append(names, m.From, m.To)
 	}
-	return withoutRepeats(append(names, r.Environment))
+	return pathOf(append(names, r.Environment))
 }
 
 // syncedEnvironments lists, in order, those whose plugins the agent fetched. It
@@ -36,7 +36,7 @@ func (l *runLog) syncedEnvironments(r *run.Run, ended string, catalog catalog) [
 		if names[0] == missing.From {
 			names = names[1:]
 		}
-		return withoutRepeats(names)
+		return pathOf(names)
 	}
 
 	_, timed := r.Timings["plugin_sync"]
@@ -44,12 +44,18 @@ func (l *runLog) syncedEnvironments(r *run.Run, ended string, catalog catalog) [
 	if !missing.seen() && (catalog.source == FromServer || l.plugins.changed() || timed && !failed) {
 		names = append(names, ended)
 	}
-	return withoutRepeats(names)
+	return pathOf(names)
 }
 
-// withoutRepeats drops empty names, and a name that follows itself.
-func withoutRepeats(names []string) []string {
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
+// longestPath is more than a real run has, since an agent gives up after three restarts.
+const longestPath = 10
+
+// pathOf drops empty names, a name that follows itself, and the middle of a path that is too long.
+func pathOf(names []string) []string {
+	names = slices.Compact(slices.DeleteFunc(names, func(name string) bool { return name == "" }))
+	if len(names) > longestPath {
+		names = slices.Delete(names, longestPath-1, len(names)-1)
+	}
 	return append([]string{}, slices.Compact(names)...)
 }
 

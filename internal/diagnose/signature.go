@@ -8,10 +8,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-const (
-	maxSignatures      = 20
-	maxSignatureLength = 400
-)
+const maxSignatureLength = 400
 
 // variableParts are what differs when two nodes meet the same error. They are replaced in this order.
 var variableParts = []struct {
@@ -32,31 +29,6 @@ var (
 	// httpStatuses are the numbers that tell one error from another.
 	httpStatuses = []string{"400", "401", "403", "404", "407", "429", "500", "502", "503", "504"}
 )
-
-// ErrorSignatures returns the errors that cost the run its catalog or a resource, each without the parts that are known to vary.
-func ErrorSignatures(certname string, events []Event) []string {
-	signatures := []string{}
-	for _, event := range costlyErrors(certname, events) {
-		signatures = append(signatures, signatureOf(certname, event))
-	}
-	return signatures
-}
-
-// costlyErrors has one event for each signature.
-func costlyErrors(certname string, events []Event) (errors []Event) {
-	// Those that follow the catalog's first only say that it ended the run.
-	ofCatalog := OfType(events, EventCatalogError)
-	var seen []string
-	for _, event := range append(ofCatalog[:min(1, len(ofCatalog))], OfType(events, EventResourceFailed)...) {
-		if len(errors) == maxSignatures {
-			break
-		}
-		if s := signatureOf(certname, event); !slices.Contains(seen, s) {
-			errors, seen = append(errors, event), append(seen, s)
-		}
-	}
-	return errors
-}
 
 func signatureOf(certname string, e Event) string {
 	switch {

@@ -14,6 +14,9 @@ import (
 // KindError marks a [Symptom] that is one of Puppet's own errors, and so no finding.
 const KindError Kind = "error"
 
+// mostOfAKind bounds the symptoms that cost the run no resource: its facts that fail, for one.
+const mostOfAKind = 20
+
 // Problem is what went wrong, as one run shows it.
 type Problem struct {
 	// Cause and Reason are those of an error. For a finding that no error explains, both are its kind.
@@ -139,7 +142,7 @@ func (d *Diagnosis) failures(fallbacks []Symptom, culprit Problem) (failures []F
 		failures = append(failures, f)
 	}
 	others := OfType(d.Events, EventOtherError, EventConnectionError, EventPluginError, EventReportError)
-	for _, event := range others[:min(len(others), maxSignatures)] {
+	for _, event := range unlikeFirst(others, mostOfAKind)[:min(len(others), mostOfAKind)] {
 		own := d.ProblemOf(event)
 		explains := func(p Problem) bool {
 			return p.Fingerprint == own.Fingerprint || p.Cause == own.Cause && event.Type != EventOtherError || p.Reason == own.Reason && !reasons.IsBroad(own.Reason)
@@ -174,7 +177,7 @@ func sameCause(earlier []Symptom, problem Problem) Problem {
 func bySubject(kind Kind, events []Event, problemOf func(Event) Problem) (symptoms []Symptom) {
 	var subjects []string
 	for _, event := range events {
-		if len(subjects) < maxSignatures && !slices.Contains(subjects, event.Subject) {
+		if len(subjects) < mostOfAKind && !slices.Contains(subjects, event.Subject) {
 			subjects = append(subjects, event.Subject)
 			symptoms = append(symptoms, Symptom{Problem: problemOf(event), Kind: kind, Subject: event.Subject})
 		}

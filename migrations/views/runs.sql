@@ -22,7 +22,7 @@
 -- | fallback_impact | String | The worst that came of them: `no_fresh_catalog`, `wrong_environment`, `churn` or `none`
 -- | cause | String | The first thing that went wrong, such as `forbidden`, or `none`
 -- | cause_message | String | Puppet's words for it
--- | errors | Array(String) | The errors that cost it the catalog or a resource, without the parts that are known to vary
+-- | errors | Array(String) | The errors that cost it the catalog or a resource, without the parts that are known to vary. After 100, [one stands for the rest](findings.md#problems)
 -- | findings | Array(String) | The kinds that it shows alone. `run_findings` has all
 -- | catalog_source | String | `server`, `cache`, `local` (`puppet apply`) or `none`
 -- | compiler | String | The name in `Catalog compiled by` or in the version; else the `server_list` entry; else PuppetDB's producer

@@ -1,6 +1,12 @@
 chapter: The agent and the network
 from: [agent]
 reasons:
+  - reason: too_many_errors
+    title: A run has over 100 different errors
+    messages: ["more errors than Runtrail tells apart"]
+    remedy: This stands for the errors that are not listed as problems. The run's page has every failed resource. Mend those that are listed, and the rest come into view.
+    sample: The run has more errors than Runtrail tells apart
+
   - reason: agent_disabled
     title: The agent is disabled
     messages: ["administratively disabled (Reason: '{why...}')", "administratively disabled"]
