@@ -27,14 +27,15 @@ SELECT
 FROM nodes AS n
 LEFT JOIN (
     SELECT
-        certname, max((at, verdict, key, of_code)) AS last, maxIf((at, key), verdict = 'has_it' AND judged) AS applied,
-        applied.1 > maxIf(at, displaces) AS has_it
+        certname, max((at, verdict, key, of_code)) AS last, maxIf((at, key, itself), verdict = 'has_it' AND judged) AS applied,
+        -- A later commit does not speak for one that the node has failed on since.
+        applied.1 > maxIf(at, displaces) AND (applied.3 OR applied.1 > maxIf(at, itself AND verdict = 'failed')) AS has_it
     FROM (
         WITH catalog_source = 'server' AND environment = {environment:String} AND has(lineage, code_commit) AS carries_it
         SELECT
             toString(certname) AS certname, {{template "dated_at"}} AS at, toUInt64(started_second) * 4294967296 + transaction_hash AS key,
             catalog_source IN ('cache', 'none') AND notEmpty(error_keys) AND {{template "is_error_of_code"}} AS of_code,
-            catalog_source = 'server' AND NOT carries_it AND NOT ifNull(noop, false) AS displaces,
+            catalog_source = 'server' AND NOT carries_it AND NOT ifNull(noop, false) AS displaces, code_commit = wanted AS itself,
             -- Only then are its findings known.
             received_at <= judged_until AS judged,
             multiIf(

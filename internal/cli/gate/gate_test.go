@@ -118,6 +118,11 @@ func TestASilentNodeIsMissedAndALaterCommitCounts(t *testing.T) {
 	s.waits(b, "", "100%", gate.TimedOut, "2 of 3 nodes", "gone: it is silent")
 }
 
+func TestALaterCommitDoesNotCountForOneThatFailedSince(t *testing.T) {
+	s := play(t, time.Minute, "web:a web:b db:b db:a-failing web:b")
+	s.expect("SELECT certname, state FROM rollout(environment = 'production', commit = '"+a+"') ORDER BY certname", "db failed", "web has_it")
+}
+
 func TestAWaitEndsWhenTheLastNodeReports(t *testing.T) {
 	s := labDay(t)
 	s.upTo(11)
