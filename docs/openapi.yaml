@@ -643,8 +643,9 @@ components:
     Delivery:
       type: object
       required: [queue_error, store_error, queued_messages, queued_seconds, stuck, set_aside_messages, set_aside, shippers, announced_deletion,
-        rediagnosis, refused, missing]
+        rediagnosis, refused, missing, shippers_turned_away]
       properties:
+        shippers_turned_away: {type: string, description: As on the overview}
         queue_error: {type: string, description: Empty if NATS answered}
         store_error: {type: string, description: Empty if ClickHouse answered}
         queued_messages: {type: integer, format: int64}
@@ -1038,8 +1039,9 @@ components:
         disabled_since: {type: string, format: date-time, nullable: true}
     NodeDetail:
       type: object
-      required: [node, period, findings, errors, environments, durations, runs, next, unreported_failures, certificates, environments_since]
+      required: [node, period, findings, errors, environments, durations, runs, next, unreported_failures, certificates, environments_since, more_errors]
       properties:
+        more_errors: {type: boolean, description: errors has only the latest 10}
         environments_since: {type: string, format: date-time, nullable: true, description: 'Null unless environments has only the last 500. Give it as until for earlier ones'}
         node: {$ref: '#/components/schemas/Node'}
         period: {$ref: '#/components/schemas/Period'}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -24,7 +25,7 @@ func largeReport(t *testing.T, resources, pluginLines int) []byte {
 	return samples.Enlarged(samples.Text(t, "reports/changed.yaml"), resources, pluginLines)
 }
 
-func TestShippersBeyondTheLimitOnOpenFilesAreTurnedAway(t *testing.T) {
+func TestClientsBeyondTheLimitOnOpenFilesLeaveTheServerServing(t *testing.T) {
 	t.Parallel()
 	flags := []string{"--data", t.TempDir(), "--listen", testenv.FreeAddress(t), "--nats-listen", testenv.FreeAddress(t)}
 	d := launch(t, exec.Command("sh", append([]string{"-c", `ulimit -n 1024 && exec "$0" serve --retention=0 "$@"`, filepath.Join(binDir, "runtrail")}, flags...)...))
@@ -44,6 +45,15 @@ func TestShippersBeyondTheLimitOnOpenFilesAreTurnedAway(t *testing.T) {
 	if shippers.Wait(); connected.Load() != 512 {
 		t.Errorf("%d got in", connected.Load())
 	}
+	for range 1200 { // Each would keep its connection.
+		browser := &http.Client{Transport: &http.Transport{}, Timeout: time.Minute}
+		t.Cleanup(browser.CloseIdleConnections)
+		answer, err := browser.Head(s.URL + "/healthz")
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = answer.Body.Close()
+	}
 	if _, err := s.Report(t.Context(), samples.Text(t, "reports/quiet.yaml")); err != nil {
 		t.Error(err)
 	}
@@ -51,6 +61,9 @@ func TestShippersBeyondTheLimitOnOpenFilesAreTurnedAway(t *testing.T) {
 	const named = "may open only 1,024 files"
 	d.output.WaitFor(t, named)
 	expect(t, command(append([]string{"runtrail", "doctor"}, flags...)...), 1, named)
+	if page := testenv.Get(t, s.URL+"/delivery"); !strings.Contains(page, named) || strings.Contains(page, "Nothing is held up") {
+		t.Errorf("Delivery says:\n%s", page)
+	}
 	if strings.Contains(d.output.String(), "write error") {
 		t.Error("the queue ran out of files")
 	}

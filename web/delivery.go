@@ -39,6 +39,8 @@ type deliveryPage struct {
 	SetAside      []ingest.UnfitMessage        `json:"set_aside"`
 	Shippers      result[query.ShipperTrouble] `json:"shippers"`
 	Refused       result[query.Refusal]        `json:"refused"`
+	// TurnedAway says why shippers cannot connect, or is empty.
+	TurnedAway string `json:"shippers_turned_away"`
 	// Missing says why runs may be missing although none waits here, or is empty.
 	Missing     string                `json:"missing"`
 	Deletion    *retention.Deletion   `json:"announced_deletion"`
@@ -55,7 +57,7 @@ func (s *site) delivery(v *visit) (*deliveryPage, error) {
 		return nil, err
 	}
 	notices := s.Notices()
-	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: notices.Deletion, Rediagnosis: notices.Rediagnosis}
+	p := &deliveryPage{SetAside: []ingest.UnfitMessage{}, Deletion: notices.Deletion, Rediagnosis: notices.Rediagnosis, TurnedAway: s.TurningAway()}
 	ctx, cancel := context.WithTimeout(v.Request().Context(), partTimeout)
 	defer cancel()
 	r := s.readsWithin(ctx)

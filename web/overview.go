@@ -143,10 +143,7 @@ func (s *site) overview(v *visit) (*overviewPage, error) {
 		return nil, err
 	}
 	p.Freshness, p.Firing = s.freshness(v.Request().Context(), fleet), s.Alerts.Firing()
-	p.Undelivered, p.Deletion = undelivered.Rows[0], s.Notices().Deletion
-	if why := s.TurningAway(); why != nil {
-		p.TurnedAway = why.Error()
-	}
+	p.Undelivered, p.Deletion, p.TurnedAway = undelivered.Rows[0], s.Notices().Deletion, s.TurningAway()
 	p.Totals.UnheardFailures = unheard.Rows[0].Count
 	p.addHealth(fleet.health)
 	p.addTotals(problems.Rows)

@@ -49,7 +49,7 @@ type Config struct {
 	// AcceptedMistake says why the file of accepted findings is not the one in force, if it is not.
 	AcceptedMistake func() error
 	// TurningAway says why the embedded NATS takes no more shippers, if it does not.
-	TurningAway func() error
+	TurningAway func() string
 	NoIngest    bool
 	// NATSURL is where shippers connect, without credentials.
 	NATSURL string

@@ -50,7 +50,7 @@ func (c *demoCommand) Run() (err error) {
 
 	s, stop, err := startServer(ctx, config)
 	if err != nil {
-		return err
+		return unlessStopped(ctx, err)
 	}
 	defer stop()
 	client := s.OwnClient()
@@ -69,10 +69,7 @@ func (c *demoCommand) Run() (err error) {
 		fmt.Println("History:   complete")
 		fleet.KeepRunning(ctx, client, config.Log)
 	}
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
+	return unlessStopped(ctx, err)
 }
 
 func scratchFolder(parent string) (string, error) {

@@ -39,10 +39,8 @@ func (c *serveCommand) Run() error { return serve(c.config()) }
 func serve(config server.Config) error {
 	ctx := cli.UntilSignal()
 	s, stop, err := startServer(ctx, config)
-	if err != nil && ctx.Err() != nil {
-		return nil // It was told to stop while it started.
-	} else if err != nil {
-		return err
+	if err != nil {
+		return unlessStopped(ctx, err)
 	}
 	defer stop()
 	if s.NATSURL != "" {
@@ -57,6 +55,16 @@ func serve(config server.Config) error {
 		fmt.Println("Ingesting.")
 	}
 	return s.Wait(ctx)
+}
+
+// unlessStopped drops the error of work that was told to stop.
+func unlessStopped(ctx context.Context, err error) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+		return err
+	}
 }
 
 // startServer also turns on the process's traces. Stop ends both.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -171,6 +172,8 @@ func hintFor(err error) string {
 		return "the server is busy with other shippers that are connecting"
 	case strings.Contains(text, "remote error: tls"), strings.Contains(text, "closed by remote after TLS handshake"):
 		return "the server refuses this host's certificate, and its log says why"
+	case strings.Contains(text, "maximum connections"), errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNRESET):
+		return "the server ended the connection, perhaps because it has no room for more: see its log, or run runtrail doctor there"
 	case errors.Is(err, io.EOF), errors.Is(err, os.ErrDeadlineExceeded) && strings.HasPrefix(text, "read "):
 		return "it did not greet as NATS does: check that --nats has the port of the server's --nats-listen, and not the dashboard's"
 	}

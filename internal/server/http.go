@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/runtrail/runtrail/internal/base/openfiles"
 	"github.com/runtrail/runtrail/internal/server/access"
 	"github.com/runtrail/runtrail/internal/server/api"
 )
@@ -28,6 +29,10 @@ func (s *Server) listen() (net.Listener, error) {
 		return nil, nil
 	}
 	if err := s.prepareHTTP(); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.files, err = openfiles.Own(); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", s.config.Listen)
@@ -59,6 +64,7 @@ func (s *Server) serveHTTP(listener net.Listener, starting http.Handler) (drain 
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
+	listener = boundConnections(httpServer, listener, s.files, s.config.Log)
 	go func() {
 		if s.secure != nil {
 			s.failed <- httpServer.ServeTLS(listener, "", "")
@@ -107,5 +113,8 @@ type ownTransport struct{ server *Server }
 func (t ownTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	answer := httptest.NewRecorder()
 	t.server.routes.Load().ServeHTTP(answer, request.Clone(access.Own(request.Context())))
-	return answer.Result(), errors.Join(request.Context().Err(), request.Body.Close())
+	if err := errors.Join(request.Context().Err(), request.Body.Close()); err != nil {
+		return nil, err
+	}
+	return answer.Result(), nil
 }

@@ -72,9 +72,9 @@ func (s *Server) shippersURL() string {
 	return credentials.ReplaceAllString(s.config.NATS.URL, "$1")
 }
 
-func (s *Server) turningAway() error {
+func (s *Server) turningAway() string {
 	if s.ownNATS == nil {
-		return nil
+		return ""
 	}
 	return s.ownNATS.TurningAway()
 }

@@ -34,7 +34,7 @@ func (l *logger) Errorf(format string, v ...any) {
 	switch complaint := fmt.Sprintf(format, v...); {
 	case strings.Contains(complaint, server.ErrTooManyConnections.Error()):
 		if l.capacity.noteRefusal() {
-			l.log.Error(l.capacity.trouble().Error())
+			l.log.Error(l.capacity.trouble())
 		}
 	case l.lines.Allow():
 		l.log.Error("NATS: " + complaint)

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/runtrail/runtrail/internal/base/durable"
+	"github.com/runtrail/runtrail/internal/base/openfiles"
 )
 
 const (
@@ -53,11 +54,11 @@ type Server struct {
 
 // Start returns once the server takes connections.
 func Start(ctx context.Context, options Options) (*Server, error) {
-	capacity, err := newCapacity()
+	files, err := openfiles.Own()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, capacity: capacity, stopped: make(chan struct{})}
+	s := &Server{options: options, capacity: &capacity{files: files}, stopped: make(chan struct{})}
 	if err := s.launch(ctx, options.Address); err != nil {
 		return nil, err
 	}
@@ -135,7 +136,7 @@ func (s *Server) serverOptions(address string) (*server.Options, error) {
 		Host:       host,
 		Port:       int(port),
 		MaxPayload: maxPayload,
-		MaxConn:    s.capacity.shippers + 1, // And this process.
+		MaxConn:    s.capacity.files.Shippers() + 1, // And this process.
 		NoSigs:     true,
 		JetStream:  true,
 		StoreDir:   s.options.Dir,
