@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,7 +30,6 @@ type rig struct {
 	serveArgs, shipperArgs []string
 	data, reportsDir, url  string
 	server, shipper        *daemon
-	engines                []int
 	faults                 map[string]func()
 }
 
@@ -104,9 +104,6 @@ func (r *rig) restart(d **daemon, signal syscall.Signal, args []string) {
 }
 
 func (r *rig) restartServer(signal syscall.Signal) {
-	if r.server != nil {
-		r.engines = append(r.engines, childrenOf(r.server)...)
-	}
 	r.restart(&r.server, signal, r.serveArgs)
 }
 
@@ -170,11 +167,13 @@ func (r *rig) play() {
 	r.restartShipper(syscall.SIGTERM)
 	expectNumberedRuns(r.T, s, *faultRuns)
 
-	r.engines = append(r.engines, childrenOf(r.server)...)
+	if runtime.GOOS == "linux" && !slices.Contains(r.serveArgs, "--clickhouse") && enginesIn(r.data) == 0 {
+		r.Error("the engine that runs is not found")
+	}
 	if err := r.server.stop(syscall.SIGTERM); err != nil {
 		r.Errorf("SIGTERM: %v", err)
 	}
-	testenv.Eventually(r.T, "no engine is left", func() bool { return !slices.ContainsFunc(r.engines, isEngine) })
+	testenv.Eventually(r.T, "no engine is left", func() bool { return enginesIn(r.data) == 0 })
 	r.Logf("%d runs, %d faults of %d kinds, %d posts sent again, in %v", *faultRuns, len(plan), len(r.faults), senders.retries.Load(), time.Since(began).Round(time.Second))
 }
 

@@ -37,6 +37,17 @@ func isEngine(pid int) bool {
 	return strings.Contains(string(arguments), "__clickhouse")
 }
 
+// enginesIn goes by the data folder, because process ids come round again in a long test.
+func enginesIn(data string) (count int) {
+	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, process := range processes {
+		if arguments, _ := os.ReadFile(process); strings.Contains(string(arguments), "__clickhouse") && strings.Contains(string(arguments), data) {
+			count++
+		}
+	}
+	return count
+}
+
 func engineOf(t *testing.T, server *daemon) (pid int) {
 	t.Helper()
 	needProc(t)
