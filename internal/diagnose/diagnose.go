@@ -12,7 +12,7 @@ import (
 )
 
 // RulesVersion is raised by any change to what [Run], [Diagnosis.Symptoms] or [WarningsOfRun] makes of a run, so that the stored runs are diagnosed again.
-const RulesVersion = 4
+const RulesVersion = 5
 
 // Diagnosis is everything that is derived from one run.
 type Diagnosis struct {

@@ -27,6 +27,10 @@ func TestAMassOfErrorsHidesNoOther(t *testing.T) {
 		if last := symptoms[len(symptoms)-1]; (last.Reason == "too_many_errors") != wantRest || len(d.Errors) != min(packages+1, 101) || len(symptoms) != len(d.Errors) {
 			t.Errorf("%d packages make %d errors and %d symptoms, the last with the reason %s", packages, len(d.Errors), len(symptoms), last.Reason)
 		}
+		listed, unlisted := d.ErrorKeys()
+		if len(listed) != len(d.Errors) || len(unlisted) != max(0, packages+1-100) {
+			t.Errorf("%d packages have %d listed keys, and %d others", packages, len(listed), len(unlisted))
+		}
 	}
 }
 

@@ -133,7 +133,7 @@ func (f Failure) Skips() string {
 func (d *Diagnosis) Failures() []Failure { return d.failures(d.fallbackSymptoms()) }
 
 func (d *Diagnosis) failures(fallbacks []Symptom, culprit Problem) (failures []Failure) {
-	for _, event := range costlyErrors(d.Certname, d.Events) {
+	for _, event := range listedErrors(d.Certname, d.Events) {
 		f := Failure{Event: event, Own: d.ProblemOf(event)}
 		if f.Under = f.Own; event.Type == EventCatalogError {
 			f.Under = cmp.Or(culprit, sameCause(fallbacks, f.Own))

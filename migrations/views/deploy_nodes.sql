@@ -29,8 +29,10 @@ WITH
             min(at) AS first_at, max(at) AS last_at, argMin(compiler, at) AS first_compiler,
             max(fresh AND status != 'unchanged' AND {{template "has_intended_change"}}) AS changes,
             groupUniqArrayArray(if(fresh, error_keys, arraySlice(error_keys, 1, 1)) AS keys) AS errors,
+            -- A run with unlisted errors ends its listed ones with one that stands for them.
+            groupUniqArrayArray(if(fresh, unlisted_error_keys, []) AS more_keys) AS unlisted, maxIf(error_keys[-1], notEmpty(more_keys)) AS stand_in,
             max(fresh AND NOT ifNull(noop, false) AND (status = 'failed' OR 2 * ifNull(resources_skipped, 0) <= ifNull(resources_total, 0)) AS whole) AS tried,
-            argMax(keys, toUInt64(at) + 4294967296 * whole) AS last_errors
+            argMax(keys, toUInt64(at) + 4294967296 * whole AS rank) AS last_errors, argMax(more_keys, rank) AS last_unlisted
         FROM stored_runs FINAL
         WHERE notEmpty(wanted) AND started_second >= toDateTime(greatest(read_from, 0), 'UTC') AND started_second < toDateTime(least(read_until, 4294967295), 'UTC')
           AND (fresh OR catalog_source != 'local' AND notEmpty(error_keys) AND {{template "is_error_of_code"}}) AND NOT {{template "is_preview"}}
@@ -39,9 +41,10 @@ WITH
     placed AS
     (
         SELECT
-            toString(s.certname) AS certname, fresh, toString(commit) AS commit, first_at, toInt64(first_at) AS began, first_compiler, changes, errors, tried, last_errors,
-            anyLastIf((toString(s.environment), commit, last_errors), fresh) OVER earlier AS served,
+            toString(s.certname) AS certname, fresh, toString(commit) AS commit, first_at, toInt64(first_at) AS began, first_compiler, changes, errors, unlisted, stand_in, tried,
+            anyLastIf((toString(s.environment), commit), fresh) OVER earlier AS served,
             anyLastIf(last_errors, tried) OVER earlier AS tried_errors, anyLast(last_errors) OVER earlier AS previous_errors,
+            arrayConcat(anyLastIf(last_unlisted, tried) OVER earlier, anyLast(last_unlisted) OVER earlier) AS known_unlisted,
             anyLastIf((commit, began), fresh) OVER later AS next_served, max(last_at) OVER later AS ran_until,
             -- A run without a fresh catalog can report another environment than its node's.
             if(fresh OR served.1 = '', toString(s.environment), served.1) AS environment
@@ -67,7 +70,7 @@ WITH
     -- A commit that is deployed again is not held against its own errors.
     compared AS
     (
-        SELECT *, anyLastIf((known_errors, ran_before), is_new) OVER (PARTITION BY certname ORDER BY first_at ROWS UNBOUNDED PRECEDING) AS baseline
+        SELECT *, anyLastIf((arrayConcat(known_errors, known_unlisted), ran_before), is_new) OVER (PARTITION BY certname ORDER BY first_at ROWS UNBOUNDED PRECEDING) AS baseline
         FROM (SELECT *, deploy.1 != lagInFrame(deploy.1) OVER (PARTITION BY certname ORDER BY first_at ROWS 1 PRECEDING) AS is_new FROM attributed)
     )
 SELECT
@@ -75,12 +78,13 @@ SELECT
     arrayMap(key -> {{template "problem_id" "cityHash64(key, false)"}}, gained) AS new_problems,
     arrayMap(key -> {{template "problem_id" "cityHash64(key, false)"}}, lost) AS cured_problems
 FROM (
-    WITH argMin(baseline, first_at) AS before, groupUniqArrayArray(errors) AS during
+    WITH argMin(baseline, first_at) AS before, groupUniqArrayArray(errors) AS during, groupUniqArrayArray(unlisted) AS during_unlisted,
+        if(empty(arrayExcept(during_unlisted, arrayConcat(before.1, during))), [], [max(stand_in)]) AS gained_unlisted
     SELECT
         environment, deploy.1 AS code_commit, deploy.2 AS since, certname, minOrNullIf(first_at, fresh) AS got_at,
         toString(argMinIf(first_compiler, first_at, fresh)) AS compiler, toBool(max(changes)) AS changed,
-        if(before.2, arraySort(arrayExcept(during, before.1)), []) AS gained,
-        if(max(tried), arraySort(arrayDistinct(arrayExcept(argMin(known_errors, first_at), during))), []) AS lost
+        if(before.2, arraySort(arrayUnion(arrayExcept(during, before.1), gained_unlisted)), []) AS gained,
+        if(max(tried), arraySort(arrayDistinct(arrayExcept(argMin(known_errors, first_at), arrayConcat(during, during_unlisted)))), []) AS lost
     FROM compared
     WHERE since >= {since:DateTime('UTC')} AND since < {until:DateTime('UTC')}
     GROUP BY environment, code_commit, since, certname)

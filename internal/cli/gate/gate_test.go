@@ -1,7 +1,9 @@
 package gate_test
 
 import (
+	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +36,15 @@ func runsOf(environment string, step time.Duration, story string) (runs []*run.R
 			c.CatalogError = "Failed to open TCP connection to puppet:8140 (Connection refused)"
 		case "-failing":
 			c.Failures = []string{"Package[ntp]"}
+		case "-wrecked":
+			c.Failures = packages(0, 150)
+		case "-wrecked-more":
+			c.Failures = packages(0, 151)
+		case "-wrecked-less":
+			c.Failures = packages(10, 150)
+		case "-wrecked-backwards":
+			c.Failures = packages(0, 150)
+			slices.Reverse(c.Failures)
 		case "-noop":
 			c.Noop = true
 		case "-cached":
@@ -51,6 +62,13 @@ func runsOf(environment string, step time.Duration, story string) (runs []*run.R
 		runs = append(runs, agents[certname].Run(time.Now().Add(time.Duration(i-len(words))*step), c))
 	}
 	return runs
+}
+
+func packages(from, to int) (titles []string) {
+	for i := from; i < to; i++ {
+		titles = append(titles, fmt.Sprintf("Package[lib%d]", i))
+	}
+	return titles
 }
 
 const a, b, c = "aaaaaaa", "bbbbbbb", "ccccccc"
@@ -84,6 +102,14 @@ func TestWhatADeployIsBlamedFor(t *testing.T) {
 	for name, test := range tests {
 		s.Expect(t, strings.Replace(deploys, " ORDER BY", " WHERE environment = '"+asName(name)+"' ORDER BY", 1), test.want...)
 	}
+}
+
+func TestEveryErrorCountsForADeployHoweverManyARunHas(t *testing.T) {
+	s := play(t, time.Minute, "more:a-wrecked less:a-wrecked same:a-wrecked more:b-wrecked-more less:b-wrecked-less same:b-wrecked-backwards")
+	s.expect(`WITH (SELECT groupUniqArray(problem_id) FROM run_problems WHERE reason = 'too_many_errors') AS stand_in
+		SELECT certname, broken, length(new_problems), hasAny(new_problems, stand_in), length(cured_problems)
+		FROM deploy_nodes(since = now() - 3600, until = now()) WHERE code_commit = '`+b+`' ORDER BY certname`,
+		"less false 0 0 10", "more true 1 1 0", "same false 0 0 0")
 }
 
 func TestAWaitNeverPassesFalsely(t *testing.T) {

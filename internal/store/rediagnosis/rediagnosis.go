@@ -36,6 +36,7 @@ var changedBy = map[int]string{
 	3: "cause != 'none' OR status = 'failed' OR notEmpty(findings) OR resources_total IN (1, 7) OR arrayExists(level -> level NOT IN ('notice', 'info', 'debug'), `log.level`)" +
 		" OR arrayExists(type -> startsWith(type, 'resource_'), `event.type`)",
 	4: "has(`log.level`, 'warning')",
+	5: "length(errors) > 100",
 }
 
 // isInDoubt is true for the runs that any rules since their own may diagnose otherwise, and for those that have today's.

@@ -26,7 +26,8 @@ func (r *Run) Rediagnosed(own []*Finding) *Run {
 	symptoms := after.Symptoms()
 
 	own = slices.DeleteFunc(slices.Clone(own), func(f *Finding) bool { return f.Version != r.Fullness }) // Those are another copy's.
-	same := len(own) == len(symptoms) && after.Remedy == r.Remedy && reflect.DeepEqual(old, after.Diagnosis()) && fmt.Sprint(after.Warnings) == fmt.Sprint(r.Warnings)
+	same := len(own) == len(symptoms) && after.Remedy == r.Remedy && reflect.DeepEqual(old, after.Diagnosis()) &&
+		slices.Equal(after.UnlistedErrorKeys, r.UnlistedErrorKeys) && fmt.Sprint(after.Warnings) == fmt.Sprint(r.Warnings)
 	was := r.Summary
 	if len(own) > 0 && !slices.ContainsFunc(own, func(f *Finding) bool { return f.Impact == r.FallbackImpact }) {
 		was.FallbackImpact = diagnose.ImpactNone // Where the run and its findings disagree, the findings had it right.

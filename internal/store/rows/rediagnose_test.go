@@ -177,3 +177,18 @@ func TestAScrubReachesTheInputsAndItsVerdictsLast(t *testing.T) {
 		t.Errorf("it is diagnosed again, with the fallbacks %v", again.Fallbacks)
 	}
 }
+
+func TestARunThatLacksItsUnlistedErrorsGetsThem(t *testing.T) {
+	wrecked := &run.Run{Certname: "db", StartedAt: time.Now(), Status: run.Failed}
+	for i := range 103 {
+		wrecked.ResourceEvents = append(wrecked.ResourceEvents, run.ResourceEvent{Resource: fmt.Sprintf("Package[lib%d]", i), Status: "failure", Message: "it did not work"})
+	}
+	stored := storeAndReadBack(t, wrecked)[0]
+	if stored.Rediagnosed(stored.own) != nil {
+		t.Error("a run that has them is written again")
+	}
+	stored.UnlistedErrorKeys = nil
+	if after := stored.Rediagnosed(stored.own); after == nil || len(after.UnlistedErrorKeys) != 3 {
+		t.Error("it does not get its three")
+	}
+}

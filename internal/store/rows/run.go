@@ -24,8 +24,9 @@ type Run struct {
 	StoredAt        time.Time `ch:"stored_at"`
 	Imported        bool      `ch:"imported"`
 	Remedy          string    `ch:"remedy"`
-	// ErrorKeys has the fingerprint of each of the summary's errors.
-	ErrorKeys []uint64 `ch:"error_keys"`
+	// These are those of [diagnose.Diagnosis.ErrorKeys].
+	ErrorKeys         []uint64 `ch:"error_keys"`
+	UnlistedErrorKeys []uint64 `ch:"unlisted_error_keys"`
 
 	SlowestResource []string  `ch:"slowest.resource"`
 	SlowestSeconds  []float64 `ch:"slowest.seconds"`
@@ -120,11 +121,8 @@ func (r *Run) with(lists *run.Run, d *diagnose.Diagnosis) *Run {
 		ChurnFrom: run.KnownTime(d.Churn.From), ChurnTo: run.KnownTime(d.Churn.To),
 	}
 	row.addLists(lists, d)
-	if row.Remedy = explain.RemedyOfRun(d); len(d.Errors) > 0 {
-		for _, failure := range d.Failures()[:len(d.Errors)] {
-			row.ErrorKeys = append(row.ErrorKeys, failure.Own.Fingerprint)
-		}
-	}
+	row.Remedy = explain.RemedyOfRun(d)
+	row.ErrorKeys, row.UnlistedErrorKeys = d.ErrorKeys()
 	return row
 }
 
