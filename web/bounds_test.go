@@ -13,6 +13,7 @@ import (
 
 const (
 	failedResources, branches = 3000, 300
+	timedTypes                = 50_000
 	largestAnswer             = 1000 << 10
 )
 
@@ -24,6 +25,9 @@ func worstDay() (failed *run.Run, all []*run.Run) {
 	}
 	failed = fleetsim.NewAgent("failing", "8.10.0").Run(now.Add(-12*time.Hour), broken)
 	failed.Logs[0].Message = strings.Repeat("long ", 1<<20)
+	for i := range timedTypes {
+		failed.Timings[fmt.Sprint("a_custom_type_", i)] = 1
+	}
 	flapping := fleetsim.NewAgent("flapping", "8.10.0")
 	for i := range branches {
 		onBranch := testenv.Healthy
@@ -52,6 +56,7 @@ func TestNoAnswerGrowsWithoutBound(t *testing.T) {
 	}
 
 	type page struct {
+		Run          struct{ Timings map[string]float64 }
 		Log          []struct{ Line int }
 		Resources    []struct{ Subject string }
 		NextLine     int `json:"next_line"`
@@ -63,6 +68,9 @@ func TestNoAnswerGrowsWithoutBound(t *testing.T) {
 	if second.Log[0].Line != len(first.Log)+1 || second.Resources[0].Subject != fmt.Sprintf("File[/srv/%d]", len(first.Resources)) ||
 		last.NextLine+last.NextResource != 0 || len(last.Resources) != 1 {
 		t.Errorf("the pages do not follow one another: %d lines and %d resources, then %v and %v, and at last %v", len(first.Log), len(first.Resources), second.Log[0], second.Resources[0], last)
+	}
+	if others := first.Run.Timings["(other)"]; others < timedTypes-500 || first.Run.Timings["total"] != failed.Timings["total"] {
+		t.Errorf("the other types took %v s, and the run %v s", others, first.Run.Timings["total"])
 	}
 
 	metrics, runs := testenv.Get(t, s.URL+"/metrics"), 0

@@ -70,17 +70,23 @@ type timedType struct {
 	Seconds float64
 }
 
-// SlowestTypes has up to ten, the slowest first.
-func (p *runPage) SlowestTypes() (types []timedType) {
-	for name, seconds := range p.Run.Timings {
-		if query.IsResourceType(name) && seconds >= noticeable {
+// SlowestTypes has up to ten.
+func (p *runPage) SlowestTypes() []timedType {
+	types := only(timedTypes(p.Run.Timings), func(t timedType) bool { return t.Seconds >= noticeable })
+	return types[:min(len(types), 10)]
+}
+
+// timedTypes has the slowest first.
+func timedTypes(timings map[string]float64) (types []timedType) {
+	for name, seconds := range timings {
+		if query.IsResourceType(name) {
 			types = append(types, timedType{name, seconds})
 		}
 	}
 	slices.SortFunc(types, func(a, b timedType) int {
 		return cmp.Or(cmp.Compare(b.Seconds, a.Seconds), cmp.Compare(a.Name, b.Name))
 	})
-	return types[:min(len(types), 10)]
+	return types
 }
 
 func lacksUnchanged(r query.Run, events []diagnose.Event) bool {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,8 @@ import (
 // This file keeps a run's page and JSON small, whatever the run. SQL has all of it.
 
 const (
+	// mostTypes is more than a real catalog has.
+	mostTypes = 500
 	// runsAtOnce bounds the memory of the runs that are read whole.
 	runsAtOnce = 3
 
@@ -77,6 +80,7 @@ func (p *runPage) cutDown(fromLine, fromResource int) {
 	p.Run.CauseMessage = clipped(p.Run.CauseMessage, longestText)
 	timed := min(len(p.Run.SlowestResources), mostOfAKind)
 	p.Run.SlowestResources, p.Run.SlowestSeconds = p.Run.SlowestResources[:timed], p.Run.SlowestSeconds[:timed]
+	p.Run.Timings = withFewTypes(p.Run.Timings)
 	p.Timeline = p.Timeline[:min(len(p.Timeline), mostOfAKind)]
 	for i := range p.Failures {
 		p.Failures[i].Message = clipped(p.Failures[i].Message, longestQuote)
@@ -90,6 +94,16 @@ func (p *runPage) cutDown(fromLine, fromResource int) {
 	if p.Comparison != nil {
 		p.Comparison.NewMessages = pageOf(p.Comparison.NewMessages, maxNewMessages, longestQuote, textsOfLine)
 	}
+}
+
+// withFewTypes sums up the types of resources beyond the slowest.
+func withFewTypes(timings map[string]float64) map[string]float64 {
+	types, kept := timedTypes(timings), maps.Clone(timings)
+	for _, quick := range types[min(len(types), mostTypes):] {
+		delete(kept, quick.Name)
+		kept["(other)"] += quick.Seconds
+	}
+	return kept
 }
 
 // lineURL leads to a line of the whole log, on whichever page it is.
