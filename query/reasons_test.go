@@ -38,6 +38,13 @@ func TestTwoHundredNodesWithAVaryingErrorAreOneProblem(t *testing.T) {
 	s.Expect(t, "SELECT count(), min(nodes), groupUniqArray(manifest) FROM problems("+always+")", fmt.Sprint(len(forms), ` 200 ["/code/site.pp:7"]`))
 	s.Expect(t, "SELECT message FROM problems("+always+") WHERE message LIKE '%request%'",
 		"Exec[a request's id]: Execution of 'deploy' returned <n>: cannot use request id: * for now")
+
+	for i, job := range []string{"Backup", "backup"} { // Their errors share no word.
+		r := playRecent(time.Hour, fmt.Sprint("db", i), "ok")[0]
+		r.Status, r.ResourceEvents = run.Failed, []run.ResourceEvent{{Resource: "Exec[" + job + "]", Status: "failure", Message: job + "Error"}}
+		s.Store(t, r)
+	}
+	s.Expect(t, "SELECT message FROM problems("+always+") WHERE nodes = 2", "Exec[Backup]: BackupError")
 }
 
 func TestCheckSQLAndPagesGiveOneReasonAndRemedy(t *testing.T) {

@@ -55,7 +55,7 @@ if(max(p.state = 'accepted') AND NOT max(p.state = 'active' AND (kind != 'error'
 {{- /* The most pressing first. */}}
 {{- define "states"}}['active', 'accepted', 'retired', 'cleared']{{end}}
 
-{{- /* The words of first_message, with * for those that are not in the array shared. */}}
+{{- /* The words of first_message, with * for those that are not in the array shared. If that leaves no word, it stays whole. */}}
 {{- define "common_message" -}}
-replaceRegexpAll(arrayStringConcat(arrayMap(word -> if(has(shared, word), word, '*'), splitByChar(' ', first_message)), ' '), '\\*( \\*)+', '*')
+replaceRegexpAll(arrayStringConcat(arrayMap(word -> if(has(shared, word) OR empty(shared), word, '*'), splitByChar(' ', first_message)), ' '), '\\*( \\*)+', '*')
 {{- end}}
