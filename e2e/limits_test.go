@@ -64,6 +64,7 @@ func TestClientsBeyondTheLimitOnOpenFilesLeaveTheServerServing(t *testing.T) {
 	if page := testenv.Get(t, s.URL+"/delivery"); !strings.Contains(page, named) || strings.Contains(page, "Nothing is held up") {
 		t.Errorf("Delivery says:\n%s", page)
 	}
+	expectText(t, testenv.Get(t, s.URL+"/metrics"), "\nruntrail_shippers_turned_away 1\n")
 	if strings.Contains(d.output.String(), "write error") {
 		t.Error("the queue ran out of files")
 	}

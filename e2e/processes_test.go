@@ -32,16 +32,18 @@ func childrenOf(d *daemon) (pids []int) {
 	return pids
 }
 
-func isEngine(pid int) bool {
+func commandOf(pid int) string {
 	arguments, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-	return strings.Contains(string(arguments), "__clickhouse")
+	return string(arguments)
 }
+
+func isEngine(pid int) bool { return strings.Contains(commandOf(pid), "__clickhouse") }
 
 // enginesIn goes by the data folder, because process ids come round again in a long test.
 func enginesIn(data string) (count int) {
-	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	processes, _ := filepath.Glob("/proc/[0-9]*")
 	for _, process := range processes {
-		if arguments, _ := os.ReadFile(process); strings.Contains(string(arguments), "__clickhouse") && strings.Contains(string(arguments), data) {
+		if pid, _ := strconv.Atoi(filepath.Base(process)); isEngine(pid) && strings.Contains(commandOf(pid), data) {
 			count++
 		}
 	}

@@ -67,6 +67,7 @@ tests:
       - {series: runtrail_queue_age_seconds, values: 0x9 0+60x10}
       - {series: runtrail_queue_set_aside_messages, values: 3x9 4x10}
       - {series: runtrail_shippers_dropped_runs, values: 3x9 4x10}
+      - {series: runtrail_shippers_turned_away, values: 0x9 1x10}
       - {series: runtrail_rules_file_valid, values: 1x9 0x10}
       - {series: 'runtrail_rejected_reports_total{reason="too_large"}', values: 2x9 3x10}
       - {series: 'runtrail_notifications_total{receiver="webhook", failed="true"}', values: 1x9 2+2x10}
@@ -85,6 +86,7 @@ tests:
           - {labels: '{alertname="RuntrailRunsMissing"}', value: 1}
           - {labels: '{alertname="RuntrailMessagesSetAside"}', value: 1}
           - {labels: '{alertname="RuntrailShippersInTrouble"}', value: 1}
+          - {labels: '{alertname="RuntrailTurningShippersAway"}', value: 1}
           - {labels: '{alertname="RuntrailRulesFileInvalid"}', value: 1}
           - {labels: '{alertname="RuntrailRejectingReports", reason="too_large"}', value: 1}
           - {labels: '{alertname="RuntrailNotificationsFailing", receiver="webhook"}', value: 1}

@@ -97,6 +97,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Shippers have lost runs, or cannot send files. Runtrail's page /delivery names them.
+      - alert: RuntrailTurningShippersAway
+        expr: runtrail_shippers_turned_away == 1
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: Shippers cannot connect, since the server may open too few files. Runtrail's page /delivery says what to raise.
       - alert: RuntrailNotificationsFailing
         expr: rate(runtrail_notifications_total{failed="true"}[2m]) > 0
         for: 5m

@@ -31,10 +31,6 @@ func (s *Server) listen() (net.Listener, error) {
 	if err := s.prepareHTTP(); err != nil {
 		return nil, err
 	}
-	var err error
-	if s.files, err = openfiles.Own(); err != nil {
-		return nil, err
-	}
 	listener, err := net.Listen("tcp", s.config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; stop what is using that address, or choose another with --listen", err)
@@ -64,7 +60,7 @@ func (s *Server) serveHTTP(listener net.Listener, starting http.Handler) (drain 
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(s.config.Log.Handler(), slog.LevelWarn),
 	}
-	listener = boundConnections(httpServer, listener, s.files, s.config.Log)
+	listener = boundConnections(httpServer, listener, openfiles.Own(), s.config.Log)
 	go func() {
 		if s.secure != nil {
 			s.failed <- httpServer.ServeTLS(listener, "", "")

@@ -12,7 +12,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/runtrail/runtrail/ingest"
-	"github.com/runtrail/runtrail/internal/base/openfiles"
 	"github.com/runtrail/runtrail/internal/base/reload"
 	"github.com/runtrail/runtrail/internal/host/puppetssl"
 	"github.com/runtrail/runtrail/internal/judge"
@@ -64,7 +63,6 @@ type Server struct {
 	accepted *reload.Files[[]policy.Acceptance]
 
 	front web.Front
-	files openfiles.Limit
 	// secure is nil for plain HTTP, and secureName is one that its certificate has.
 	secure     *tls.Config
 	secureName string

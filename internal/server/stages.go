@@ -112,7 +112,7 @@ func (s *Server) startWeb(ctx context.Context, rules alert.File) (*echo.Echo, er
 		TurningAway: s.turningAway, Simulating: s.config.Simulating,
 		Mistakes: s.mistakes, AcceptedMistake: s.acceptedMistake, Simulated: s.config.Simulated, NATSURL: s.shippersURL(), GitURL: s.config.GitURL,
 	}
-	err := s.metrics.ObserveQueue(s.backlog)
+	err := s.metrics.ObserveQueue(s.backlog, s.turningAway)
 	if s.config.Role == Ingest || err != nil {
 		return web.WithoutPages(config), err
 	}

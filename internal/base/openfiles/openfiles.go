@@ -11,10 +11,10 @@ import (
 type Limit int
 
 // Own returns the hard limit, to which Go has raised the soft one.
-func Own() (Limit, error) {
+func Own() Limit {
 	var limit syscall.Rlimit
-	err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit)
-	return Limit(min(limit.Cur, 1<<30)), err
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // It fails only for an unknown resource.
+	return Limit(min(limit.Cur, 1<<30))
 }
 
 // Shippers is how many may be connected at once.

@@ -54,11 +54,7 @@ type Server struct {
 
 // Start returns once the server takes connections.
 func Start(ctx context.Context, options Options) (*Server, error) {
-	files, err := openfiles.Own()
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{options: options, capacity: &capacity{files: files}, stopped: make(chan struct{})}
+	s := &Server{options: options, capacity: &capacity{files: openfiles.Own()}, stopped: make(chan struct{})}
 	if err := s.launch(ctx, options.Address); err != nil {
 		return nil, err
 	}

@@ -14,15 +14,19 @@ const (
 )
 
 // ObserveQueue asks JetStream whenever the metrics are read.
-func (m *Metrics) ObserveQueue(readBacklog func(context.Context) (ingest.Backlog, error)) error {
+func (m *Metrics) ObserveQueue(readBacklog func(context.Context) (ingest.Backlog, error), turningAway func() string) error {
 	g := gauges{meter: m}
 	var (
 		up       = g.add("runtrail.queue.up", "", "1 if NATS answered, else 0.")
 		messages = g.add("runtrail.queue.messages", "{message}", "Messages that wait to be stored. One can hold many runs.")
 		age      = g.add("runtrail.queue.age", "s", "How long the oldest of them has waited.")
 		setAside = g.add("runtrail.queue.set_aside.messages", "{message}", "Messages that cannot be stored, and are set aside.")
+		refusing = g.add("runtrail.shippers.turned_away", "", "1 if the embedded NATS has turned a shipper away in the last minute, for lack of open files.")
 	)
 	return g.readBy(func(ctx context.Context, set setter) {
+		if set(refusing, 0); turningAway() != "" {
+			set(refusing, 1)
+		}
 		ctx, cancel := context.WithTimeout(ctx, queueTimeout)
 		defer cancel()
 		backlog, err := readBacklog(ctx)
