@@ -31,6 +31,20 @@ func (d Deploy) Life() Range {
 	return Range{d.FirstSeen, *d.DisplacedAt}
 }
 
+// Served is when a catalog with its commit belongs to it, since a compiler can lag. The history is that of [DeployHistory].
+func (d Deploy) Served(history []Deploy) Range {
+	served := d.Life()
+	if d.DisplacedAt != nil {
+		served.Until = served.Until.Add(day) // As deploy_nodes does.
+	}
+	for _, again := range history {
+		if again.Environment == d.Environment && again.Commit == d.Commit && again.FirstSeen.After(d.FirstSeen) && again.FirstSeen.Before(served.Until) {
+			served.Until = again.FirstSeen
+		}
+	}
+	return served
+}
+
 // ShortCommit is a commit as the views have it.
 func ShortCommit(commit string) string { return strings.ToLower(commit[:min(len(commit), 7)]) }
 
@@ -163,13 +177,13 @@ type ProblemSample struct {
 	RunID    string `json:"example_run_id" ch:"run_id"`
 }
 
-// Samples has one for each of the problems that an error had around the deploy, from its own time if it can be,
+// Samples has one for each of the problems that an error had around the deploy, from its own environment and time if it can be,
 // and one more for each of the nodes that had it.
 func (d Deploy) Samples(problemIDs, certnames []string) Query[ProblemSample] {
 	const lookBack = 3 * day // As deploy_nodes does.
 	where := Range{d.FirstSeen.Add(-lookBack), Always.Until}.byOwnClock()
 	where.add("kind = 'error'", "problem_id IN "+store.List(problemIDs))
 	return newQuery[ProblemSample]("the deploy's problems", "SELECT "+columnsOf[ProblemSample](), "FROM run_problems", where.where(),
-		"ORDER BY started_second >= "+store.Time(d.Life().Until)+", environment != "+store.Quote(d.Environment)+", started_at DESC",
+		"ORDER BY environment != "+store.Quote(d.Environment)+", started_second >= "+store.Time(d.Life().Until)+", started_at DESC",
 		"LIMIT 1 BY problem_id, if(has("+store.List(certnames)+"::Array(String), certname), certname, '')")
 }

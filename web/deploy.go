@@ -32,6 +32,7 @@ type deployPage struct {
 	Chart                chart  `json:"-"`
 	NodesSQL, RolloutSQL string `json:"-"`
 	MoreChanges          bool   `json:"-"`
+	served               query.Range
 }
 
 // compilerReach counts the nodes that first got a deploy from one compiler.
@@ -53,11 +54,20 @@ func (p *deployPage) title() string {
 	return "Deploy " + p.Deploy.Commit + " in " + p.Deploy.Environment
 }
 
-// Within is another page, for the deploy's environment and time.
-func (p *deployPage) Within(path string, pairs ...string) string {
-	pairs = append(pairs, "environment", p.Deploy.Environment, "since", timeParam(p.Deploy.FirstSeen))
-	if end := p.Deploy.DisplacedAt; end != nil && end.After(p.Deploy.FirstSeen) {
-		pairs = append(pairs, "until", timeParam(*end))
+// WhileCurrent is another page, for the deploy's environment and time.
+func (p *deployPage) WhileCurrent(path string, pairs ...string) string {
+	return p.within(p.Deploy.Life(), path, pairs)
+}
+
+// OfItsCatalogs is another page, for the runs that had the deploy's commit.
+func (p *deployPage) OfItsCatalogs(path string, pairs ...string) string {
+	return p.within(p.served, path, append(pairs, "commit", p.Deploy.Commit))
+}
+
+func (p *deployPage) within(r query.Range, path string, pairs []string) string {
+	pairs = append(pairs, "environment", p.Deploy.Environment, "since", timeParam(r.Since))
+	if r.Until.After(r.Since) && r.Until.Before(time.Now()) {
+		pairs = append(pairs, "until", timeParam(r.Until))
 	}
 	return address(path, nil, pairs...)
 }
@@ -76,11 +86,11 @@ func (s *site) deploy(v *visit) (*deployPage, error) {
 			"No stored catalog of %s has carried the commit %s, and it was not announced. It may not be deployed, or it may compile for nobody.", of.Environment, of.Commit))
 	}
 	d := *known.deploy
-	p := &deployPage{Deploy: query.CountedDeploy{Deploy: d}, Rollout: known.Rollout, NodesSQL: known.reached.SQL, RolloutSQL: known.lacking.SQL}
+	p := &deployPage{Deploy: query.CountedDeploy{Deploy: d}, Rollout: known.Rollout, NodesSQL: known.reached.SQL, RolloutSQL: known.lacking.SQL, served: known.served}
 	var times result[query.RunTimes]
 	r := s.reads(v)
 	load(r, &times, d.RunTimes())
-	load(r, &p.Changes, query.Changes(query.ChangeFilter{Range: d.Life(), Environments: []string{d.Environment}, Commit: d.Commit}, "resource", query.Page{Limit: listedOfDeploy + 1}))
+	load(r, &p.Changes, query.Changes(query.ChangeFilter{Range: p.served, Environments: []string{d.Environment}, Commit: d.Commit}, "resource", query.Page{Limit: listedOfDeploy + 1}))
 	if err := r.Wait(); err != nil {
 		return nil, err
 	}
@@ -137,7 +147,7 @@ func (p *deployPage) rolloutChart(v *visit, got []query.DeployNode) chart {
 		}
 		columns = append(columns, column{t, human.Count(sofar, "node") + " so far", []float64{float64(sofar)}})
 	}
-	all := series{Class: "changed", Label: "nodes that got its catalog", Total: human.Number(len(got)), URL: p.Within("/runs", "commit", p.Deploy.Commit)}
+	all := series{Class: "changed", Label: "nodes that got its catalog", Total: human.Number(len(got)), URL: p.OfItsCatalogs("/runs")}
 	return chart{Title: "Roll-out", SQL: p.NodesSQL, Series: []series{all}}.plot(x, countAxis, columns, "commit", p.Deploy.Commit, "environment", p.Deploy.Environment)
 }
 

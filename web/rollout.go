@@ -62,6 +62,7 @@ type progress struct {
 	api.Rollout
 	// deploy is nil for a commit that has had none.
 	deploy  *query.Deploy
+	served  query.Range
 	lacking result[query.RolloutNode]
 	reached result[query.DeployNode]
 	samples result[query.ProblemSample]
@@ -77,7 +78,7 @@ func (s *site) readProgress(v *visit, of api.Announcement, at time.Time, set que
 	}
 	for _, d := range only(history, func(d query.Deploy) bool { return d.Environment == of.Environment }) {
 		if p.CurrentCommit = cmp.Or(p.CurrentCommit, d.Commit); p.deploy == nil && d.Commit == of.Commit && (at.IsZero() || !d.FirstSeen.After(at)) {
-			p.deploy, p.FirstSeen = &d, &d.FirstSeen
+			p.deploy, p.FirstSeen, p.served = &d, &d.FirstSeen, d.Served(history)
 		}
 	}
 	var known result[query.Count]
