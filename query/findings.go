@@ -5,6 +5,7 @@ import (
 
 	"github.com/runtrail/runtrail/internal/diagnose"
 	"github.com/runtrail/runtrail/internal/diagnose/explain"
+	"github.com/runtrail/runtrail/internal/diagnose/reasons"
 	"github.com/runtrail/runtrail/internal/run"
 	"github.com/runtrail/runtrail/internal/store"
 )
@@ -74,6 +75,9 @@ func (p Problem) Diagnosed() diagnose.Problem {
 	return diagnose.Problem{Cause: p.Cause, Reason: p.Reason, Message: p.Message}
 }
 
+// CanBeAccepted is false for the problem that stands for unlisted errors, which the views never take for accepted.
+func (p Problem) CanBeAccepted() bool { return p.Reason != reasons.TooManyErrors }
+
 // Example is how one run shows a problem.
 type Example struct {
 	ProblemID string `json:"-" ch:"problem_id"`
@@ -114,16 +118,16 @@ func (f ProblemFilter) conditions(r Range) (where conditions) {
 	where.with("reason = %s", f.Reason)
 	if text := store.Quote(f.Search); f.Search != "" {
 		fits := conditions{"positionCaseInsensitiveUTF8(concat(cause, ' ', reason, ' ', message), " + text + ") > 0"}
-		var reasons []string
+		var named []string
 		for _, titled := range explain.Titled(f.Search) {
 			if titled.Reason != "" {
-				reasons = append(reasons, titled.Reason)
+				named = append(named, titled.Reason)
 			} else {
 				fits.add("cause = " + store.Quote(titled.Cause) + " AND has([cause, 'unknown', ''], reason) AND position(message, " + store.Quote(titled.Message) + ") > 0")
 			}
 		}
-		if reasons != nil {
-			fits.add("reason IN " + store.List(reasons))
+		if named != nil {
+			fits.add("reason IN " + store.List(named))
 		}
 		fits.add("problem_id IN (SELECT problem_id FROM run_problems WHERE kind IN ('fallback', 'error') AND " +
 			among("runs", r.conditions(), "positionCaseInsensitiveUTF8(cause_message, "+text+") > 0") + ")")

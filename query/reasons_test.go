@@ -193,6 +193,25 @@ func TestAFailedRunCountsUnderEachErrorThatIsNotAccepted(t *testing.T) {
 	s.Expect(t, counted)
 }
 
+func TestUnlistedErrorsCannotBeAccepted(t *testing.T) {
+	s := testenv.Start(t, func(c *server.Config) {
+		c.Policy.Accepted = []policy.Acceptance{{Match: policy.Match{"kind": "error"}, Reason: "Known.", Expires: time.Now().Add(time.Hour)}}
+	})
+	wrecked := testenv.Healthy
+	for i := range 101 {
+		wrecked.Failures = append(wrecked.Failures, fmt.Sprintf("Package[lib%d]", i))
+	}
+	s.Store(t, testenv.FirstRuns("web", 1, time.Now().Add(-time.Hour), wrecked)...)
+	s.Expect(t, "SELECT reason FROM node_problems("+always+") WHERE kind = 'error' AND state != 'accepted'", "too_many_errors")
+	counted := query.Signal{Subject: query.Failures, Window: 3 * time.Hour}.Sightings(query.Now(time.Now())).SQL
+	s.Expect(t, "SELECT counted FROM ("+counted+")", "1")
+
+	id := s.Rows(t, "SELECT problem_id FROM run_problems WHERE reason = 'too_many_errors'")[0]
+	if got := testenv.Do(t, http.MethodPost, s.URL+"/api/v1/acceptances", `{"problem_id": "`+id+`", "reason": "Known.", "expires": "2099-01-01"}`); got.Status != http.StatusBadRequest {
+		t.Errorf("accepting it gave %d: %s", got.Status, got.Body)
+	}
+}
+
 func TestAFirstSyncOfOneExternalFactShowsANewNode(t *testing.T) {
 	s := testenv.Start(t)
 	s.Store(t, slices.Concat(samples.Runs(t, "puppet8/one-plugin-failed.yaml"), samples.Runs(t, "puppet8/one-plugin-worked.yaml"))...)

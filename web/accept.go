@@ -49,10 +49,13 @@ func (s *site) accept(c echo.Context, request acceptRequest) (none query.Accepta
 		return none, badRequest("The expiry must be a date after today and before 2100, such as %s, and not %q.", inAMonth(), request.Expires)
 	}
 	found, err := query.Problems(query.Always, query.ProblemFilter{ID: a.ProblemID}, query.Page{}).One(ctx, s.DB)
-	if errors.Is(err, query.ErrNotFound) {
+	switch {
+	case errors.Is(err, query.ErrNotFound):
 		return none, echo.NewHTTPError(http.StatusNotFound, fmt.Sprintf("No stored run has the problem %.40q.", a.ProblemID))
-	} else if err != nil {
+	case err != nil:
 		return none, err
+	case !found.CanBeAccepted():
+		return none, badRequest("This problem stands for errors that are not listed, so accepting it would hide any new one.")
 	}
 	certnames, err := s.nodesToAccept(c, request, a.ProblemID)
 	if err != nil {

@@ -21,16 +21,16 @@
 -- | clears_before | DateTime64(3) | The findings last seen before this are cleared once it has ended. It is 1970 for a run that clears none
 -- | noop | Bool | It was a no-op run
 -- | resources_pending | UInt32 | As in `runs`
--- | untried | Bool | It skipped resources, or left them pending in no-op, within a day of a resource that failed, or ran in no-op in an unusual environment within a day of any failure. So it does not show that the node is well
+-- | untried | Bool | It skipped resources, or left them pending in no-op, within a day of a resource that failed, or ran in no-op in an unusual environment within a day of any failure, or had more errors than are listed. So it does not show that the node is well
 -- | imported | Bool | It came by `runtrail import`
 
 SELECT
-    * EXCEPT (dated_at, dry, pending, partial, failure, any_failure, elsewhere, by_import),
+    * EXCEPT (dated_at, dry, pending, partial, overflows, failure, any_failure, elsewhere, by_import),
     -- A finding clears when two later fresh catalogs lack it: this one and the one before.
     if(fresh AND NOT untried, lagInFrame(dated_at) OVER (PARTITION BY certname, fresh AND NOT untried ORDER BY dated_at ROWS 1 PRECEDING),
         toDateTime64(0, 3, 'UTC')) AS clears_before,
     toBool(dry) AS noop, pending AS resources_pending,
-    toBool((dry AND pending > 0 OR partial) AND failure > dated_at - INTERVAL 1 DAY
+    toBool(overflows OR (dry AND pending > 0 OR partial) AND failure > dated_at - INTERVAL 1 DAY
         OR dry AND elsewhere AND status != 'failed' AND any_failure > dated_at - INTERVAL 1 DAY) AS untried,
     by_import AS imported
 FROM (
@@ -52,7 +52,7 @@ FROM (
                 maxIf(started_second, catalog_source IN ('server', 'cache')) OVER node + INTERVAL 7 DAY)) AS counts,
             toBool(counts AND catalog_source IN ('server', 'local')) AS fresh,
             ifNull(noop, false) AS dry, resources_pending AS pending, imported AS by_import,
-            status != 'failed' AND {{template "is_partial"}} AS partial
+            status != 'failed' AND {{template "is_partial"}} AS partial, notEmpty(unlisted_error_keys) AS overflows
         FROM stored_runs FINAL
         WHERE started_second >= {since:DateTime('UTC')} {{template "and_judged" .}}
         WINDOW node AS (PARTITION BY certname), earlier AS (PARTITION BY certname ORDER BY dated_at ROWS UNBOUNDED PRECEDING))

@@ -53,6 +53,7 @@ func Rules() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"runID":              RunID,
 		"reasonsOfCode":      func() string { return "('" + strings.Join(reasons.OfCode(), "', '") + "')" },
+		"tooManyErrors":      func() string { return reasons.TooManyErrors },
 		"remediesOfWarnings": remediesOfWarnings,
 		"defaultInterval":    func() int { return int(run.DefaultInterval.Seconds()) },
 		"clockTolerance":     func() int { return int(run.ClockTolerance.Seconds()) },

@@ -112,6 +112,11 @@ func TestEveryErrorCountsForADeployHoweverManyARunHas(t *testing.T) {
 		"less false 0 0 10", "more true 1 1 0", "same false 0 0 0")
 }
 
+func TestAnErrorThatIsNoLongerListedHasNotCleared(t *testing.T) {
+	s := play(t, time.Minute, "web:a-wrecked db:a-wrecked "+strings.Repeat("web:b-wrecked-backwards db:b ", 2))
+	s.expect("SELECT DISTINCT certname, state FROM node_problems"+always+" WHERE kind = 'error' ORDER BY certname", "db cleared", "web active")
+}
+
 func TestAWaitNeverPassesFalsely(t *testing.T) {
 	s := play(t, 2*time.Minute, "dry:a-noop frozen:a stale:a-lagging sick:a-failing db:a web:a db:b-uncompiled web:b "+
 		"dry:b-noop frozen:b-cached stale:a-lagging sick:b-failing")
@@ -147,6 +152,11 @@ func TestASilentNodeIsMissedAndALaterCommitCounts(t *testing.T) {
 func TestALaterCommitDoesNotCountForOneThatFailedSince(t *testing.T) {
 	s := play(t, time.Minute, "web:a web:b db:b db:a-failing web:b")
 	s.expect("SELECT certname, state FROM rollout(environment = 'production', commit = '"+a+"') ORDER BY certname", "db failed", "web has_it")
+
+	// The deploy's page shows that late run, and not one of its own time from another environment.
+	s.Store(t, runsOf("branch", 270*time.Second, "other:c-failing")...)
+	late := s.Rows(t, "SELECT run_id FROM runs WHERE certname = 'db' AND status = 'failed'")[0]
+	s.shows("/api/v1/deploys/production/"+a, `"example_run_id":"`+late+`"`, `"resource":"Package[ntp]"`)
 }
 
 func TestAWaitEndsWhenTheLastNodeReports(t *testing.T) {

@@ -28,6 +28,9 @@ const (
 // Unknown is the reason of an error that the catalogue lacks.
 const Unknown = "unknown"
 
+// TooManyErrors is the reason of the error that stands for those of a run that are not listed.
+const TooManyErrors = "too_many_errors"
+
 // Chapter is one file of the catalogue. Its From and By hold for all its reasons.
 type Chapter struct {
 	Title string   `yaml:"chapter"`
