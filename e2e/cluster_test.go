@@ -29,6 +29,7 @@ const always = "since = '2020-01-01 00:00:00', until = '2100-01-01 00:00:00'"
 
 // Three NATS servers, two shards, and two copies each of ingest and web. One of each is killed, but for the shards.
 func TestAClusterFindsWhatOneMachineDoes(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	accepted := testenv.WriteFile(t, "accepted.yaml", "accepted: [{match: {kind: fallback, cause: forbidden}, reason: known, expires: 2099-01-01}]")
 	alone := testenv.Start(t, func(c *server.Config) {

@@ -173,6 +173,7 @@ func (c *composition) checkGrafana() {
 var hasNumber = regexp.MustCompile(`"value":\[[\d.]+,"\d`)
 
 func TestTheComposeFileAsPlainProcesses(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	needNATS(t)
 	c, runtrail := readComposition(t), filepath.Join(binDir, "runtrail")

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -130,9 +129,7 @@ func (r *Runtrail) Expect(t testing.TB, query string, want ...string) {
 // WaitFor waits until a query has these [Runtrail.Rows].
 func (r *Runtrail) WaitFor(t testing.TB, query string, want ...string) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !slices.Equal(r.Rows(t, query), want); time.Sleep(maxPause / 2) {
-		if time.Now().After(deadline) {
-			t.Fatalf("%s: still %q, want %q", query, r.Rows(t, query), want)
-		}
+	if !comesTrue(func() bool { return slices.Equal(r.Rows(t, query), want) }) {
+		t.Fatalf("%s: still %q, want %q", query, r.Rows(t, query), want)
 	}
 }

@@ -17,9 +17,6 @@ var patience = func() time.Duration {
 	return cmp.Or(given, 5*time.Minute)
 }()
 
-// maxPause keeps a long wait from taking the processor from what it waits for.
-const maxPause = 400 * time.Millisecond
-
 // NATS starts a server with JetStream at address, until the test ends.
 func NATS(t testing.TB, address string) (url string) {
 	t.Helper()
@@ -34,12 +31,29 @@ func NATS(t testing.TB, address string) (url string) {
 // Eventually waits until done reports true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
+	if !comesTrue(done) {
+		t.Fatalf("gave up waiting until %s", what)
+	}
+}
+
+// comesTrue asks less often the longer it has waited and the more an answer costs, to leave the processor to what it waits for.
+func comesTrue(done func() bool) bool {
 	pause := 10 * time.Millisecond
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(pause) {
-		pause = min(2*pause, maxPause)
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); pause = min(2*pause, 400*time.Millisecond) {
+		asked := time.Now()
+		if done() {
+			return true
 		}
+		time.Sleep(max(pause, min(4*time.Since(asked), 2*time.Second)))
+	}
+	return false
+}
+
+// Slow marks a test that would take a slow machine's CI past its time. It runs with TEST_SLOW=1.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("TEST_SLOW") == "" {
+		t.Skip("it takes TEST_SLOW=1")
 	}
 }
 

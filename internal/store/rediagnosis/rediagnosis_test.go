@@ -188,7 +188,7 @@ func TestOldRunsSetOffNoAlertAndAreNoArrivals(t *testing.T) {
 	s.Stop()
 	age(t, s)
 	missFallbacks(t, s, "old01")
-	s.Config.Alerts = alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: time.Second}
+	s.Config.Alerts = alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: 3 * time.Second}
 	s, log := restart(t, s)
 	log.WaitFor(t, finished)
 	judge(t, s)

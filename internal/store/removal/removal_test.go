@@ -57,7 +57,7 @@ func start(t *testing.T) site {
 	t.Cleanup(receiver.Close)
 	s.Runtrail = testenv.Start(t, func(c *server.Config) {
 		c.DataDir, c.NATSListen, c.Redaction = t.TempDir(), "127.0.0.1:0", redact.Rules{KeepDiffs: true, KeepSecrets: true}
-		c.Alerts = alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: time.Second, Webhook: receiver.URL}
+		c.Alerts = alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: 4 * time.Second, Webhook: receiver.URL}
 	})
 	return s
 }
@@ -257,7 +257,7 @@ func TestACopyThatFollowsHasTheLeaderChangeTheAlerts(t *testing.T) {
 	t.Parallel()
 	nats := testenv.NATS(t, "127.0.0.1:0")
 	leader := testenv.Start(t, func(c *server.Config) {
-		c.NATS.URL, c.Alerts = nats, alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: time.Second}
+		c.NATS.URL, c.Alerts = nats, alert.Settings{File: testenv.WriteFile(t, "rules.yaml", rules), Interval: 4 * time.Second}
 	})
 	leader.StoreRecords(t, history(t, "web01")...)
 	follower := testenv.Start(t, func(c *server.Config) { *c = leader.Config; c.Role = server.Web })
